@@ -1,0 +1,69 @@
+"""What news is like before a forest has seen any: how common each term is, and where vectors centre."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest_models.weights import Arrays, read_weights, write_weights
+
+# The share of articles taken to hold a term that the training articles did not.
+UNSEEN_SHARE = 1 / 3000
+# The row of the tables that serves languages without one of their own.
+OTHER_LANGUAGE = "und"
+
+
+def hash_terms(terms: Sequence[str]) -> NDArray[np.uint32]:
+    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
+
+
+@dataclass(frozen=True)
+class Background:
+    """Terms are held as sorted hashes, so the model carries no text.
+
+    For each language, `arrays` has "LANG.terms", "LANG.shares" and "LANG.centre". "ordinary" lists
+    the words that are usually written in lower case.
+    """
+
+    arrays: Arrays
+    encoder: str
+
+    @classmethod
+    def load(cls, path: Path) -> "Background":
+        arrays, notes = read_weights(path)
+        return cls(arrays, notes["encoder"])
+
+    def save(self, path: Path) -> None:
+        write_weights(path, self.arrays, {"encoder": self.encoder})
+
+    def share(self, terms: NDArray[np.uint32], lang: str) -> NDArray[np.float64]:
+        """The share of articles that hold each term."""
+        rows, known = _look_up(self._table(lang, "terms"), terms)
+        return np.where(known, self._table(lang, "shares")[rows].astype(np.float64), 0) + UNSEEN_SHARE
+
+    def rarity(self, terms: NDArray[np.uint32], lang: str) -> NDArray[np.float64]:
+        return rarity_of(self.share(terms, lang))
+
+    def is_ordinary(self, terms: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        return _look_up(self.arrays["ordinary"], terms)[1]
+
+    def centre(self, lang: str) -> NDArray[np.float32]:
+        return self._table(lang, "centre")
+
+    def _table(self, lang: str, name: str) -> NDArray[np.generic]:
+        return self.arrays.get(f"{lang}.{name}", self.arrays[f"{OTHER_LANGUAGE}.{name}"])
+
+
+def rarity_of(share: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Inverse document frequency, scaled so that an unseen term has about 1."""
+    return np.log1p(1 / share) / np.log(1 / UNSEEN_SHARE)
+
+
+def _look_up(
+    table: NDArray[np.uint32], terms: NDArray[np.uint32]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    rows = np.searchsorted(table, terms) % len(table)
+    return rows, table[rows] == terms

@@ -1,0 +1,27 @@
+"""The sentence encoder. Importing this module does not import torch; `load_encoder` does."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+DEFAULT_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class Encoder(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Identifies the weights, whether they came from the hub or from a folder."""
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
+        """One unit vector a text, in the order given."""
+
+
+def load_encoder(name: str = DEFAULT_ENCODER, device: Device = "auto") -> Encoder:
+    """Load an encoder by its Hugging Face name, or from a folder."""
+    from storyforest_models.encoder.transformer import TransformerEncoder
+
+    return TransformerEncoder(name, device)

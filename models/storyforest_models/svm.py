@@ -1,0 +1,93 @@
+"""The classifier behind the same-event and same-story decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest_models import ModelError
+from storyforest_models.weights import Arrays, read_weights, write_weights
+
+Matrix = NDArray[np.float64]
+
+LANDMARKS = 300
+# Far outside the training data the kernel says nothing, and the linear part must not shout.
+_MAX_DEVIATIONS = 6
+
+
+@dataclass(frozen=True)
+class Svm:
+    """An SVM with an RBF plus a linear kernel, whose margin is scaled to a probability.
+
+    The RBF kernel is approximated at a few landmarks (the Nystroem method), so the cost of a
+    decision does not depend on the amount of training data. Scoring needs numpy alone.
+    """
+
+    features: tuple[str, ...]
+    arrays: Arrays
+
+    @classmethod
+    def load(cls, path: Path, features: Sequence[str]) -> "Svm":
+        arrays, notes = read_weights(path)
+        if notes.get("features") != ",".join(features):
+            raise ModelError(f"{path} was trained on other features. Run `storyforest train` again.")
+        return cls(tuple(features), arrays)
+
+    def save(self, path: Path) -> None:
+        write_weights(path, self.arrays, {"features": ",".join(self.features)})
+
+    def probability(self, rows: Matrix) -> Matrix:
+        arrays = self.arrays
+        points = _standardise(rows, arrays["mean"], arrays["scale"])
+        landmarks = arrays["landmarks"]
+        distances = (points**2).sum(1)[:, None] - 2 * points @ landmarks.T + arrays["landmark_norms"]
+        margin = np.exp(-arrays["gamma"] * distances) @ arrays["dual"] + points @ arrays["linear"]
+        return np.asarray(0.5 + 0.5 * np.tanh((margin + arrays["intercept"]) / 2))
+
+
+def fit_svm(
+    features: Sequence[str], rows: Matrix, labels: NDArray[np.bool_], weights: Matrix, *, width: float, cost: float
+) -> Svm:
+    """`width` is the kernel's, in squared deviations for each feature; `cost` is the SVM's C."""
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.svm import LinearSVC
+
+    same = int(labels.sum())
+    if min(same, len(labels) - same) < 10:
+        raise ModelError(
+            f"The labels give {same} pairs that belong together and {len(labels) - same} that do not. "
+            "Training needs at least 10 of each."
+        )
+    mean, scale = rows.mean(0), rows.std(0) + 1e-3
+    points = _standardise(rows, mean, scale)
+    gamma = 1 / (width * len(features))
+    # Most candidates are plainly different. Half the landmarks go to each class, to be near the border.
+    random = np.random.default_rng(0)
+    chosen = np.concatenate([random.permutation(np.flatnonzero(labels == side))[: LANDMARKS // 2] for side in (0, 1)])
+    kernel = Nystroem(gamma=gamma, n_components=len(chosen), random_state=0).fit(points[chosen])
+    linear_scale = np.sqrt(gamma)
+    mapped = np.hstack([kernel.transform(points), points * linear_scale])
+    svm = LinearSVC(C=cost, dual=False, tol=1e-3).fit(mapped, labels, sample_weight=weights)
+    platt = LogisticRegression().fit(svm.decision_function(mapped)[:, None], labels, sample_weight=weights)
+    slope = platt.coef_[0, 0]
+    coefficients = slope * svm.coef_[0]
+    return Svm(
+        tuple(features),
+        {
+            "mean": mean,
+            "scale": scale,
+            "gamma": np.array([gamma]),
+            "landmarks": kernel.components_,
+            "landmark_norms": (kernel.components_**2).sum(1),
+            "dual": kernel.normalization_.T @ coefficients[: len(chosen)],
+            "linear": coefficients[len(chosen) :] * linear_scale,
+            "intercept": slope * svm.intercept_ + platt.intercept_,
+        },
+    )
+
+
+def _standardise(rows: Matrix, mean: Matrix, scale: Matrix) -> Matrix:
+    return ((rows - mean) / scale).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

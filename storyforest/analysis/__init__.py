@@ -1,0 +1,1 @@
+"""The stateless step: from an article to its language, terms, keywords and vector."""

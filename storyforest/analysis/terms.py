@@ -1,0 +1,145 @@
+"""Terms: the stems, Chinese words, names and numbers by which articles are compared and found."""
+
+import html
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Any
+
+import opencc
+import rjieba
+import Stemmer
+
+from storyforest.analysis.lead import body_of, opening
+from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WORDS
+
+# What is known of a term, as bits.
+IN_TITLE, IN_LEAD, NAME, NUMBER, LOWER_CASE, CAPITALISED = (1 << bit for bit in range(6))
+
+READ_CHARACTERS = 5000  # News puts its facts first; what comes later is background.
+_LEAD_CHARACTERS = {"zh": 80}
+_DEFAULT_LEAD_CHARACTERS = 250
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
+_HAN_RUN = re.compile(f"[{_HAN}]+")
+_WORD = re.compile(rf"[^\W\d_{_HAN}][^\W_{_HAN}]+")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,:]\d+)*")
+_INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
+_CAPITALISED_RUN = re.compile(r"(\b[a-z]+,? )?\b([A-ZÀ-Þ]\w+(?: [A-ZÀ-Þ]\w+)*)")
+_KANA = re.compile("[\u3040-\u30ff]")
+_NAME_TAGS = ("nr", "ns", "nt", "nz")
+# Particles, prepositions, conjunctions, pronouns, adverbs, measure words, directions and exclamations.
+_FUNCTION_TAGS = tuple("upcrdqfyeo")
+
+
+@dataclass(slots=True)
+class Term:
+    label: str  # As it is written, for people to read.
+    count: int = 0
+    flags: int = 0
+
+
+def normalise(text: str) -> str:
+    """One spelling for entities, full-width forms, initials and traditional characters."""
+    text = unicodedata.normalize("NFKC", html.unescape(text))
+    text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
+    return str(_simplifier().convert(text.replace("\0", " "))) if _HAN_RUN.search(text) else text
+
+
+def detect_language(text: str) -> str:
+    """ "zh", "en", or "und" for any other."""
+    words = _WORD.findall(text)
+    if sum(map(len, _HAN_RUN.findall(text))) > len(words):
+        return "und" if len(_KANA.findall(text)) > len(text) / 10 else "zh"
+    is_latin = sum(word.isascii() for word in words) > len(words) / 2
+    # Headlines and tables have few stop words, so only prose can show that it is not English.
+    prose = [word for word in words if word.islower()]
+    is_foreign = len(prose) >= 40 and sum(word in STOP_WORDS for word in prose) < len(prose) / 10
+    return "en" if is_latin and not is_foreign else "und"
+
+
+def read_terms(title: str, text: str) -> tuple[str, dict[str, Term]]:
+    """The article's language and its terms. An article without a title has its first sentence for one."""
+    body = normalise(body_of(title, text)[:READ_CHARACTERS])
+    title = normalise(title[:READ_CHARACTERS])
+    lang = detect_language(f"{title}\n{body[:1000]}")
+    lead = opening(body, _LEAD_CHARACTERS.get(lang, _DEFAULT_LEAD_CHARACTERS))
+    lead_flags = IN_LEAD if title else IN_LEAD | IN_TITLE
+    terms: dict[str, Term] = {}
+    # The body comes first: its letter case is the best evidence, and gives the best labels.
+    for part, place, is_prose in (
+        (lead, lead_flags, True),
+        (body[len(lead) :], 0, True),
+        (title, IN_TITLE if body else IN_TITLE | IN_LEAD, False),
+    ):
+        for key, label, count, flags in _tokens(part, is_prose):
+            term = terms.get(key) or terms.setdefault(key, Term(label))
+            if flags & LOWER_CASE and not term.flags & LOWER_CASE:
+                term.label = label
+            term.count += count
+            term.flags |= flags | place
+    return lang, terms
+
+
+def search_words(text: str) -> set[str]:
+    """What a text is indexed and searched by. Pairs of characters match Chinese however it is segmented."""
+    text = normalise(text)
+    words = {word[0] for word in map(_read_word, _WORD.findall(text)) if word}
+    words.update(number.replace(",", "") for number in _NUMBER.findall(text))
+    for run in _HAN_RUN.findall(text):
+        words.update(map("".join, pairwise(run)) if len(run) > 1 else run)
+    return words
+
+
+def _tokens(text: str, is_prose: bool) -> Iterator[tuple[str, str, int, int]]:
+    for written, count in Counter(_WORD.findall(text)).items():
+        if word := _read_word(written):
+            yield word[0], written, count, word[1]
+    for written, count in Counter(_NUMBER.findall(text)).items():
+        yield written.replace(",", ""), written, count, NUMBER
+    if is_prose:
+        yield from _capitalised_names(text)
+    if _HAN_RUN.search(text):
+        for (written, tag), count in Counter(rjieba.tag(text)).items():
+            if len(written) > 1 and _HAN_RUN.match(written) and not tag.startswith(_FUNCTION_TAGS):
+                yield written, written, count, NAME if tag.startswith(_NAME_TAGS) else 0
+
+
+def _capitalised_names(text: str) -> Iterator[tuple[str, str, int, int]]:
+    """Words with a capital inside a sentence, and pairs of them: "South Korea" is not "South Africa"."""
+    for before, run in _CAPITALISED_RUN.findall(text):
+        if not before and (" " not in run or run.isupper()):
+            continue
+        words = [(written, _read_word(written)) for written in run.split()]
+        names = [(written, word[0]) if word and word[1] == CAPITALISED else None for written, word in words]
+        for name in names if before else names[1:]:
+            if name:
+                yield name[1], name[0], 0, NAME
+        for first, second in pairwise(names):
+            if first and second:
+                yield f"{first[1]} {second[1]}", f"{first[0]} {second[0]}", 1, NAME
+
+
+@lru_cache(maxsize=100_000)
+def _read_word(written: str) -> tuple[str, int] | None:
+    word = written.casefold()
+    if (word in STOP_WORDS and written not in ("US", "WHO")) or len(word) > 40:
+        return None
+    if word in NUMBER_WORDS:
+        return NUMBER_WORDS[word], NUMBER
+    is_plain = written[0].islower() or word in CALENDAR_WORDS
+    return _stemmer().stemWord(word), LOWER_CASE if is_plain else CAPITALISED
+
+
+@cache
+def _stemmer() -> Any:
+    return Stemmer.Stemmer("english")
+
+
+@cache
+def _simplifier() -> Any:
+    return opencc.OpenCC("t2s")

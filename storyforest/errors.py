@@ -1,0 +1,25 @@
+"""What can go wrong. Every message names the cause and, where there is one, the cure."""
+
+
+class StoryForestError(Exception):
+    """The base of the errors that Story Forest raises on purpose."""
+
+
+class BadArticle(StoryForestError):
+    """One article or message cannot be read. The others go on."""
+
+
+class StoreError(StoryForestError):
+    """The store cannot be opened, read or written."""
+
+
+class StaleWriter(StoreError):
+    """Another writer has committed, or taken the forest, since this one read it. Nothing was written."""
+
+
+class ModelMismatch(StoryForestError):
+    """Vectors of two encoders would be compared."""
+
+
+class NotFound(StoryForestError, LookupError):
+    """The forest holds nothing by this id."""

@@ -1,0 +1,1 @@
+"""From what users send to valid articles, in order of time."""

@@ -1,0 +1,177 @@
+"""The article, as users send it and as it is kept."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from storyforest.errors import BadArticle
+from storyforest.intake.dates import parse_date
+
+DEFAULT_FOREST = "default"
+GOLD_LABELS = ("event", "story")
+MAX_ARTICLE_BYTES = 900_000  # With its analysis, it still fits Kafka's default limit of 1 MB.
+# A local date sent without its zone can be 14 hours ahead of UTC.
+_FUTURE_TOLERANCE = timedelta(days=1)
+
+Moment = Annotated[datetime, BeforeValidator(parse_date)]
+ForestName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+class Article(BaseModel):
+    """One news document. It needs a title or a text; other fields are kept as metadata."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: str = Field("", max_length=2000, description="Identity in its forest; derived if left out.")
+    title: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
+    text: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
+    published_at: Moment | None = Field(None, description="If left out, the time of receipt.")
+    updated_at: Moment | None = Field(None, description="Orders the versions of one id.")
+    withdrawn: bool = Field(False, description="Removes the article with this id or URL.")
+    source: str | None = Field(None, max_length=2000)
+    url: str | None = None
+    lang: str | None = Field(None, description="If left out, it is detected.")
+    forest: ForestName | None = None
+    metadata: dict[str, JsonValue] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sort_fields(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        fields: dict[str, Any] = {}
+        metadata: dict[str, Any] = {}
+        for key, value in given.items():
+            name = str(key).strip().lower()
+            if name == "metadata" and isinstance(value, Mapping):
+                metadata.update(value)
+            elif name in cls.model_fields and name != "metadata":
+                blank = value is None or value != value or (isinstance(value, str) and not value.strip())
+                if not blank and fields.setdefault(name, value) != value:
+                    raise ValueError(f"{name} is given twice, with different values")
+            elif name not in GOLD_LABELS:
+                metadata[key] = value
+        if isinstance(source := fields.get("source"), Mapping):
+            metadata["source"], fields["source"] = source, source.get("name")
+        return {**fields, "metadata": metadata}
+
+    @model_validator(mode="after")
+    def _check_content(self) -> Self:
+        if self.withdrawn and (self.id or self.url):
+            return self
+        if not (self.title or self.text):
+            others = ", ".join(list(self.metadata)[:20])
+            raise ValueError("it has no title and no text" + (f"; its other fields: {others}" if others else ""))
+        return self
+
+    @property
+    def publisher(self) -> str:
+        """Who published it, or "" if the article does not say."""
+        try:
+            name = self.source or urlsplit(self.url or "").hostname or ""
+        except ValueError:
+            name = ""
+        return name.strip().casefold().removeprefix("www.")
+
+
+class Received(BaseModel):
+    """An article with its id settled, and stamped once with the time at which it entered."""
+
+    model_config = ConfigDict(frozen=True)
+
+    article: Article
+    received_at: Moment
+
+    @property
+    def id(self) -> str:
+        return self.article.id
+
+    @property
+    def forest(self) -> str:
+        return self.article.forest or DEFAULT_FOREST
+
+    @property
+    def is_from_the_future(self) -> bool:
+        published_at = self.article.published_at
+        return published_at is not None and published_at - self.received_at > _FUTURE_TOLERANCE
+
+    @property
+    def time(self) -> int:
+        """The article time that drives the algorithms, in seconds."""
+        stated = None if self.is_from_the_future else self.article.published_at
+        return int((stated or self.received_at).timestamp())
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content: of everything but the version's date and the forest."""
+        return _hash(self.article.model_dump(mode="json", exclude={"updated_at", "forest"}))
+
+    @property
+    def version(self) -> tuple[datetime, datetime, str]:
+        """Among versions of one id, the greatest wins."""
+        # An undated withdrawal must beat every version before it, and every replay after it.
+        undated = self.received_at if self.article.withdrawn else datetime.min.replace(tzinfo=UTC)
+        return self.article.updated_at or undated, self.received_at, self.digest
+
+
+def receive(given: object, forest: str, received_at: datetime) -> Received:
+    """Validate an Article, a mapping or the bytes of a JSON object. Raises BadArticle."""
+    if isinstance(given, bytes):
+        given = decode(given)
+    if not isinstance(given, Article | Mapping):
+        raise BadArticle(f"an article is a JSON object, and this is a {type(given).__name__}")
+    try:
+        article = Article.model_validate(given)
+        size = len(article.model_dump_json().encode())
+    except ValidationError as error:
+        raise BadArticle(explain(error)) from None
+    except ValueError:
+        raise BadArticle("it holds text that is not Unicode, such as half of an emoji") from None
+    if size > MAX_ARTICLE_BYTES:
+        raise BadArticle(f"it takes {size:,} bytes, and the limit is {MAX_ARTICLE_BYTES:,}")
+    settled = {"id": article.id or _derive_id(article), "forest": article.forest or forest}
+    return Received(article=article.model_copy(update=settled), received_at=received_at)
+
+
+def decode(raw: bytes) -> object:
+    try:
+        # pandas writes NaN for an empty cell.
+        return json.loads(raw, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        raise BadArticle(f"not JSON ({error.msg}, column {error.colno})") from None
+    except UnicodeDecodeError:
+        raise BadArticle("not UTF-8 text") from None
+    except (RecursionError, ValueError):
+        raise BadArticle("its JSON is nested too deeply, or holds a number that is too long") from None
+
+
+def explain(error: ValidationError) -> str:
+    problems = error.errors(include_url=False, include_input=False)[:3]
+    return "; ".join(
+        ": ".join([*map(str, problem["loc"][:2]), problem["msg"].removeprefix("Value error, ")])
+        for problem in problems
+    )
+
+
+def _derive_id(article: Article) -> str:
+    content = article.model_dump(mode="json", include={"title", "text", "published_at", "source"})
+    return _hash(article.url.strip() if article.url else content)
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]

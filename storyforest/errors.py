@@ -1,8 +1,6 @@
 """What can go wrong. Every message names the cause and, where there is one, the cure."""
 
-
-class StoryForestError(Exception):
-    """The base of the errors that Story Forest raises on purpose."""
+from storyforest_models import StoryForestError as StoryForestError
 
 
 class BadArticle(StoryForestError):

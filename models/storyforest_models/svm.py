@@ -48,7 +48,7 @@ class Svm:
 
 
 def fit_svm(
-    features: Sequence[str], rows: Matrix, labels: NDArray[np.bool_], weights: Matrix, *, width: float, cost: float
+    features: Sequence[str], rows: Matrix, labels: Matrix, *, width: float, cost: float
 ) -> Svm:
     """`width` is the kernel's, in squared deviations for each feature; `cost` is the SVM's C."""
     from sklearn.kernel_approximation import Nystroem
@@ -69,6 +69,8 @@ def fit_svm(
     chosen = np.concatenate([random.permutation(np.flatnonzero(labels == side))[: LANDMARKS // 2] for side in (0, 1)])
     kernel = Nystroem(gamma=gamma, n_components=len(chosen), random_state=0).fit(points[chosen])
     linear_scale = np.sqrt(gamma)
+    kept, weights = _thin(points, labels, random)
+    points, labels = points[kept], labels[kept]
     mapped = np.hstack([kernel.transform(points), points * linear_scale])
     svm = LinearSVC(C=cost, dual=False, tol=1e-3).fit(mapped, labels, sample_weight=weights)
     platt = LogisticRegression().fit(svm.decision_function(mapped)[:, None], labels, sample_weight=weights)
@@ -87,6 +89,16 @@ def fit_svm(
             "intercept": slope * svm.intercept_ + platt.intercept_,
         },
     )
+
+
+def _thin(points: Matrix, labels: Matrix, random: np.random.Generator) -> tuple[NDArray[np.bool_], Matrix]:
+    """Keep one in ten of the pairs that even a linear model finds obvious, and weigh it tenfold."""
+    from sklearn.linear_model import LogisticRegression
+
+    doubt = np.abs(LogisticRegression(max_iter=500).fit(points, labels).predict_proba(points)[:, 1] - labels)
+    chance = np.where((doubt < 0.01) & (len(labels) > 10_000), 0.1, 1)
+    kept = random.random(len(labels)) < chance
+    return kept, 1 / chance[kept]
 
 
 def _standardise(rows: Matrix, mean: Matrix, scale: Matrix) -> Matrix:

@@ -15,11 +15,12 @@ from pydantic import (
     Field,
     JsonValue,
     StringConstraints,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
 
-from storyforest.errors import BadArticle
+from storyforest.errors import BadArticle, StoryForestError
 from storyforest.intake.dates import parse_date
 
 DEFAULT_FOREST = "default"
@@ -131,6 +132,8 @@ class Received(BaseModel):
 
 def receive(given: object, forest: str, received_at: datetime) -> Received:
     """Validate an Article, a mapping or the bytes of a JSON object. Raises BadArticle."""
+    if isinstance(given, BadArticle):  # The reader has refused it already.
+        raise given
     if isinstance(given, bytes):
         given = decode(given)
     if not isinstance(given, Article | Mapping):
@@ -146,6 +149,13 @@ def receive(given: object, forest: str, received_at: datetime) -> Received:
         raise BadArticle(f"it takes {size:,} bytes, and the limit is {MAX_ARTICLE_BYTES:,}")
     settled = {"id": article.id or _derive_id(article), "forest": article.forest or forest}
     return Received(article=article.model_copy(update=settled), received_at=received_at)
+
+
+def forest_name(name: str) -> str:
+    try:
+        return TypeAdapter(ForestName).validate_python(name)
+    except ValidationError:
+        raise StoryForestError("A forest's name has 1 to 200 characters.") from None
 
 
 def decode(raw: bytes) -> object:

@@ -30,10 +30,6 @@ def parse_date(value: object) -> datetime:
         raise ValueError(f"the time zone of {text!r} is ambiguous; write an offset like +08:00") from None
 
 
-def format_time(seconds: float) -> str:
-    return datetime.fromtimestamp(int(seconds), UTC).isoformat().replace("+00:00", "Z")
-
-
 def _parse(text: str) -> datetime:
     if _EPOCH_NUMBER.fullmatch(text):
         number = float(text)

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+FILE ?=
+STORE ?= $(if $(value FILE),storyforest.db,sample.db)
+KAFKA_PORT ?= 9092
+REDIS_PORT ?= 6379
+BIN := .venv/bin
+
+.PHONY: run test setup lint services servers bench
+
+# A file's name reaches the shell as a variable, so that it stays a name whatever it holds.
+run: export INPUT := $(or $(value FILE),examples/sample.jsonl)
+run: export STORYFOREST_STORE := $(STORE)
+run: setup
+	@case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; $(BIN)/storyforest ingest -- "$$INPUT"
+	@echo
+	@$(BIN)/storyforest stories --sort size --limit 10
+	@for story in $$($(BIN)/storyforest stories --sort size --limit 3 | grep -o '^story-[0-9]*'); do \
+		echo; $(BIN)/storyforest show $$story; done
+	@echo; echo "More: $(BIN)/storyforest show ID --store $$STORYFOREST_STORE"
+
+test: lint servers
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed: set PYTHON." if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing into .venv. The first time takes a few minutes, most of them for torch."
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+services: setup servers
+	@exec $(BIN)/python -m tests.services $(KAFKA_PORT) $(REDIS_PORT)
+
+servers:
+	@sh tests/services/install.sh
+
+bench: setup servers
+	$(BIN)/python -m benchmarks

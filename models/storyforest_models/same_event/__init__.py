@@ -1,0 +1,7 @@
+"""The same-event classifier's recipe. Its features come from the engine; see README.md beside this file."""
+
+from functools import partial
+
+from storyforest_models.svm import fit_svm
+
+fit = partial(fit_svm, width=2.0, cost=1.0)

@@ -1,0 +1,21 @@
+"""The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
+
+from storyforest.cli import learning, reading, writing
+from storyforest.cli.terminal import new_app, run
+
+app = new_app("News articles in, story trees out.")
+for command in (
+    writing.ingest,
+    reading.stories,
+    reading.show,
+    reading.export,
+    writing.publish,
+    writing.reanalyse,
+    learning.evaluate,
+    learning.train,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,100 @@
+"""Stories, events and articles, drawn for a terminal."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from storyforest.cli.terminal import plain
+from storyforest.query import views
+
+_MAX_INDENT = 40
+_ACTIONS = {
+    "start": "It is the first event of its story.",
+    "extend": "It extends {event.parent}, which scored {event.reason.parent_score}.",
+    "insert": "It is under the root: the best earlier event scored only {event.reason.parent_score}.",
+}
+
+
+def story_table(stories: Sequence[views.StorySummary]) -> Table:
+    rows = [
+        (s.id, f"{s.started_at:%Y-%m-%d}", f"{s.ended_at:%Y-%m-%d}", s.event_count, s.article_count, s.title)
+        for s in stories
+    ]
+    return _table(("story", "from", "to", "events", "articles", "title"), rows)
+
+
+def story_tree(story: views.Story) -> Group:
+    counts = f"{_count(story.event_count, 'event')}, {_count(story.article_count, 'article')}"
+    about = f"{story.id}: {counts}, {story.started_at:%Y-%m-%d} to {story.ended_at:%Y-%m-%d}"
+    return Group(plain(story.title, "bold"), plain(about, "dim"), *_branches(story.events))
+
+
+def event_page(event: views.Event, articles: Sequence[views.ArticleSummary]) -> Group:
+    counts = f"{_count(len(articles), 'article')} from {_count(event.source_count, 'source')}"
+    scores = ", ".join(f"{story} {score:.2f}" for story, score in event.reason.story_scores.items())
+    rows = [(a.id, f"{a.published_at:%Y-%m-%d %H:%M}", a.source or "", a.title) for a in articles]
+    return Group(
+        plain(event.title, "bold"),
+        plain(f"{event.id} in {event.story}: {counts}", "dim"),
+        plain(f"Keywords: {', '.join(event.keywords)}"),
+        plain(_ACTIONS[event.reason.action].format(event=event)),
+        plain(f"Stories that it was compared with: {scores or 'none'}"),
+        "",
+        _table(("article", "published", "source", "title"), rows),
+    )
+
+
+def article_page(article: views.ArticleDetail) -> Group:
+    origin = ", ".join(filter(None, (f"{article.published_at:%Y-%m-%d %H:%M} UTC", article.source, article.url)))
+    rows = [
+        (match.article, match.event, f"{match.score:.2f}", ", ".join(match.shared_keywords[:3]), match.title)
+        for match in article.matches[:5]
+    ]
+    return Group(
+        plain(article.title, "bold"),
+        plain(f"{article.id} in {article.event} of {article.story}: {origin}", "dim"),
+        plain(f"Keywords: {', '.join(article.keywords)}"),
+        "",
+        *map(plain, article.text.splitlines()),
+        "",
+        _table(("compared with", "event", "score", "shared", "title"), rows) if rows else "Nothing was near it.",
+    )
+
+
+def _branches(events: Sequence[views.Event]) -> Iterator[Table]:
+    children: defaultdict[str | None, list[views.Event]] = defaultdict(list)
+    for event in events:
+        children[event.parent].append(event)
+    # A stack, because a story of years can be deeper than Python recurses.
+    pending = [(event, "") for event in reversed(children[None])]
+    while pending:
+        event, indent = pending.pop()
+        is_last = event is children[event.parent][-1]
+        below = indent + ("   " if is_last else "│  ")
+        below = below if len(below) <= _MAX_INDENT else "…" + below[-_MAX_INDENT + 1 :]
+        pending += [(child, below) for child in reversed(children[event.id])]
+        line = Table.grid(padding=(0, 1))
+        line.add_column(no_wrap=True)
+        line.add_column(overflow="fold")
+        line.add_row(
+            Text.assemble(indent, "└─ " if is_last else "├─ ", (f"{event.started_at:%Y-%m-%d}", "cyan")),
+            Text.assemble(plain(event.title), (f" [{event.id}, {len(event.articles)}]", "dim")),
+        )
+        yield line
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        justify = "right" if heading in ("events", "articles") else "left"
+        table.add_column(heading, no_wrap=heading in ("story", "from", "to"), overflow="fold", justify=justify)  # type: ignore[arg-type]
+    for row in rows:
+        table.add_row(*(plain(str(cell)) for cell in row))
+    return table
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

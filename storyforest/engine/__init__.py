@@ -1,0 +1,1 @@
+"""The cluster step: analysed articles in, changes to a forest out."""

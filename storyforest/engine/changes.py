@@ -1,0 +1,83 @@
+"""From a ledger's changes to one commit: its records, its index rows and its updates."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from storyforest.messages import Update
+from storyforest.store.base import Commit, Head
+from storyforest.store.indexes import rows_of
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Event, Story, moment
+
+ARTICLES_AN_UPDATE = 100  # Keeps an update within the size of a Kafka message.
+
+Fields = dict[str, Any]
+
+
+def build_commit(ledger: Ledger, head: Head) -> Commit:
+    commit = Commit(head)
+    events, stories = list(ledger.events.transitions()), list(ledger.stories.transitions())
+    for _, before, after in chain(ledger.entries.transitions(), events, stories):
+        old, new = rows_of(before), rows_of(after)
+        for index, member in old ^ new:
+            commit.indexes[index][member] = (index, member) in new
+    for seq, fields in enumerate(_updates(ledger, events, stories), head.seq + 1):
+        commit.changes.append(Update(forest=ledger.store.forest, seq=seq, **fields).model_dump_json().encode())
+    commit.records = ledger.drain()
+    return commit
+
+
+def _updates(
+    ledger: Ledger,
+    events: Sequence[tuple[str, Event | None, Event | None]],
+    stories: Sequence[tuple[str, Story | None, Story | None]],
+) -> Iterator[Fields]:
+    """Things are announced before they are named, and retired after the last mention of them."""
+    for id, earlier, story in stories:
+        if story and (not earlier or earlier.title != story.title):
+            yield {"type": "story", "story": id, "title": story.title}
+    living = [(before, after) for _, before, after in events if after]
+    for before, after in sorted(living, key=lambda pair: pair[1].rank):
+        joined = _articles_only_in(after, before)
+        if joined or not before or _fields(before) != _fields(after):
+            yield from _in_parts(_fields(after), joined)
+    for id, old, new in events:
+        if old:
+            removed = [article for article in _articles_only_in(old, new) if not ledger.placements.get(article)]
+            if removed:
+                yield from _in_parts({"type": "articles_removed", "story": old.story, "event": id}, removed)
+            if not new:
+                yield _retirement(ledger, "event", id) | {"story": old.story}
+    for id, earlier, story in stories:
+        if earlier and not story:
+            yield _retirement(ledger, "story", id)
+
+
+def _fields(event: Event) -> Fields:
+    return {
+        "type": "event",
+        "story": event.story,
+        "event": event.id,
+        "parent": event.parent,
+        "title": event.title,
+        "started_at": moment(event.start),
+        "source_count": event.source_count,
+    }
+
+
+def _articles_only_in(event: Event, other: Event | None) -> list[str]:
+    shared = {member.id for member in other.members} if other else set()
+    return [member.id for member in event.members if member.id not in shared]
+
+
+def _in_parts(fields: Fields, articles: list[str]) -> Iterator[Fields]:
+    for start in range(0, max(len(articles), 1), ARTICLES_AN_UPDATE):
+        yield fields | {"articles": articles[start : start + ARTICLES_AN_UPDATE]}
+
+
+def _retirement(ledger: Ledger, kind: str, id: str) -> Fields:
+    successor = ledger.resolve(id)
+    if (ledger.events if kind == "event" else ledger.stories).get(successor):
+        return {"type": f"{kind}_merged", kind: id, "replaced_by": successor}
+    return {"type": f"{kind}_removed", kind: id}

@@ -1,0 +1,154 @@
+"""The writer of one forest. `ingest`, the Python interface and the cluster worker all go through it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from storyforest.analysis.analyser import Analysis
+from storyforest.engine.changes import build_commit
+from storyforest.engine.steps import Arrival, Placer
+from storyforest.engine.versions import winners
+from storyforest.errors import ModelMismatch, StaleWriter
+from storyforest.events import matching as event_matching
+from storyforest.intake.article import Received
+from storyforest.messages import Analysed
+from storyforest.models import Models, check_models, load_background, load_judge
+from storyforest.store.base import Head, Store
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Original
+from storyforest.stories import matching as story_matching
+
+T = TypeVar("T")
+
+# The engine's matrices are small, and BLAS's waiting threads would take the encoder's cores.
+_BLAS = ThreadpoolController().select(internal_api="openblas")
+
+
+@dataclass
+class Counts:
+    """What became of some articles. A `known` one changed nothing."""
+
+    new: int = 0
+    known: int = 0
+    updated: int = 0
+    withdrawn: int = 0
+
+    def include(self, other: "Counts") -> None:
+        for name, count in vars(other).items():
+            setattr(self, name, getattr(self, name) + count)
+
+
+def load_models(folder: Path | None = None) -> Models:
+    return Models(
+        load_background(folder),
+        load_judge("same_event", event_matching.FEATURES, folder),
+        load_judge("same_story", story_matching.FEATURES, folder),
+    )
+
+
+class Engine:
+    """Keeps a cache of the forest between commits, and drops it whenever it may be wrong."""
+
+    def __init__(self, store: Store, models: Models) -> None:
+        self.store = store
+        self.models = models
+        self._epoch: int | None = None
+        self._cache: tuple[Head, Placer] | None = None
+
+    def claim(self) -> None:
+        """Become the forest's owner. Once another claims it, every write here raises StaleWriter."""
+        self._epoch = self.store.claim()
+
+    def apply(self, messages: Sequence[Analysed]) -> Counts:
+        """Place the articles and commit. When this returns, they are durable; it is safe to repeat."""
+        return self.transact(lambda placer: self._apply(placer, messages))
+
+    def unknown(self, batch: Sequence[Received]) -> list[Received]:
+        """The articles that would change the forest. Only these are worth analysing."""
+        stored = Ledger(self.store).originals.stored([received.id for received in batch])
+        return [batch[row] for row in winners(batch, stored)]
+
+    def check(self, message: Analysed) -> None:
+        """Raise the ModelMismatch that `apply` would, so that one message need not fail its batch."""
+        if message.body.analysis:
+            self._check_encoder(Ledger(self.store).state.encoder, message.body.analysis)
+
+    @property
+    def relayed(self) -> int:
+        """The last change known to have reached `news.updates`."""
+        return Ledger(self.store).state.relayed
+
+    def mark_relayed(self, seq: int) -> None:
+        if seq > self.relayed:
+            self.transact(lambda placer: placer.ledger.update_state(relayed=seq))
+
+    def forget(self) -> None:
+        self._cache = None
+
+    def transact(self, work: Callable[[Placer], T]) -> T:
+        """Run `work` and commit what it changed. If another writer gets in first, run it again."""
+        while True:
+            with self.store.turn(), _BLAS.limit(limits=1):
+                # 1. Take the cache, if the forest is as it was left. It is put back only after a commit.
+                head = self.store.head()
+                if self._epoch not in (None, head.epoch):
+                    raise StaleWriter(f"Another worker now owns the forest {self.store.forest!r}.")
+                cache, self._cache = self._cache, None
+                placer = cache[1] if cache and cache[0] == head else Placer(Ledger(self.store), self.models)
+                try:
+                    # 2. Work in memory.
+                    result = work(placer)
+                    placer.describe()
+                    # 3. Write records, indexes and updates together, if the head has not moved.
+                    commit = build_commit(placer.ledger, head)
+                    after = self.store.commit(commit) if commit.records else head
+                except (StaleWriter, KeyError):
+                    # On Redis, another writer's commit can also make a record vanish under a reader.
+                    if self.store.head() == head:
+                        raise
+                    continue
+            self._cache = after, placer
+            return result
+
+    def _apply(self, placer: Placer, messages: Sequence[Analysed]) -> Counts:
+        ledger = placer.ledger
+        bodies = [message.body for message in messages]
+        stored = ledger.originals.stored([body.id for body in bodies])
+        counts = Counts()
+        arrivals: list[Arrival] = []
+        for row in winners(bodies, stored):
+            body, old, analysis = bodies[row], stored[row], bodies[row].analysis
+            json = body.model_dump_json(exclude={"analysis"})
+            if old and old.received.digest == body.digest:
+                # Only its version has moved. Its time of receipt may be what dates it, and so it stays.
+                kept = Received(article=body.article, received_at=old.received.received_at)
+                ledger.originals.put(body.id, Original(kept.model_dump_json(), old.lang, old.vector))
+            elif analysis is None:
+                tombstone = body.model_dump_json(exclude={"analysis": True, "article": {"title", "text"}})
+                ledger.originals.put(body.id, Original(tombstone))
+                placer.withdraw(body.id)
+                counts.withdrawn += not (old and old.received.article.withdrawn)
+            else:
+                self._check_encoder(ledger.state.encoder, analysis)
+                ledger.update_state(encoder=analysis.encoder)
+                ledger.originals.put(body.id, Original(json, analysis.lang, analysis.vector))
+                arrivals.append((body, analysis))
+                counts.updated += bool(old)
+                counts.new += not old
+        placer.place(arrivals)
+        counts.known = len(messages) - counts.new - counts.updated - counts.withdrawn
+        return counts
+
+    def _check_encoder(self, recorded: str, analysis: Analysis) -> None:
+        encoder = analysis.encoder
+        if recorded not in ("", encoder):
+            raise ModelMismatch(
+                f"The forest {self.store.forest!r} was analysed with the encoder {recorded}, "
+                f"and these articles with {encoder}. Run `storyforest reanalyse` to bring it to the new one."
+            )
+        check_models(self.models.background, encoder)
+        if len(analysis.vector) != 2 * len(self.models.background.centre(analysis.lang)):
+            raise ModelMismatch(f"The vector has not the length of the encoder {encoder}.")

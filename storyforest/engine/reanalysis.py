@@ -1,0 +1,54 @@
+"""Bringing a stored forest to new models. Articles stay in their events, and events in their trees."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from storyforest.analysis.analyser import Analyser, Analysis
+from storyforest.engine.engine import Engine
+from storyforest.engine.steps import Placer
+from storyforest.events.weighing import weigh
+from storyforest.store import indexes
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import DAY, Entry, Original
+
+# While the forest holds vectors of two encoders it matches neither, so no article can be added.
+UNFINISHED = "(a reanalysis is unfinished)"
+
+
+def reanalyse(engine: Engine, analyser: Analyser, batch_size: int) -> Iterator[int]:
+    """Commit batch by batch, and yield the size of each. If it is interrupted, run it again."""
+
+    def pages(index: str) -> Iterator[list[str]]:
+        for members in engine.store.scan(index, batch_size):
+            yield [indexes.id_in(member) for member in members]
+
+    engine.transact(lambda placer: placer.ledger.update_state(encoder=UNFINISHED))
+    for ids in pages(indexes.ARTICLES):
+        originals = Ledger(engine.store).originals.many(ids)
+        analyses = analyser.analyse([original.received.article for original in originals])
+        engine.transact(partial(_renew_articles, engine, dict(zip(ids, analyses, strict=True))))
+        yield len(ids)
+    for ids in pages(indexes.LATEST):
+        engine.transact(partial(_renew_stories, ids))
+    engine.transact(lambda placer: placer.ledger.update_state(encoder=engine.models.background.encoder))
+    engine.forget()
+
+
+def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Placer) -> None:
+    """The window's buckets keep the old entries meanwhile, which serve as well for counting terms."""
+    ledger = placer.ledger
+    for id, analysis in analyses.items():
+        entry = ledger.entries[id]
+        placer.window.move_to(entry.member.time // DAY)
+        profile, keywords = weigh(analysis, placer.window, engine.models.background)
+        ledger.entries.put(id, Entry(entry.member, entry.page, entry.title, keywords, profile))
+        ledger.originals.put(id, Original(ledger.originals[id].json, analysis.lang, analysis.vector))
+
+
+def _renew_stories(ids: list[str], placer: Placer) -> None:
+    ledger = placer.ledger
+    for story in ledger.stories.many(ids):
+        for event in ledger.events.many(node.event for node in story.nodes):
+            event.profile = placer.grouper.profile_of(event.members)
+            ledger.events.put(event.id, event)
+        placer.filer.save(story)

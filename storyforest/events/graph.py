@@ -1,0 +1,79 @@
+"""The document graph: articles, joined by the pairs that the classifier has judged.
+
+Its accepted pairs are the edges that Louvain sees. Its refused pairs count too, because a chain of
+accepted ones must not fuse two groups that were found to differ.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+from statistics import fmean
+
+import networkx
+
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Member
+
+Group = list[Member]
+
+EDGE = 0.5
+JOIN = 0.4  # The mean score at which two groups are one event.
+RESOLUTION = 0.5
+# The cap on any neighbourhood. A larger event is settled: it grows and merges, but does not split.
+MAX_NEIGHBOURHOOD = 48
+
+
+class DocumentGraph:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def agreement(self, one: Group, other: Group) -> float:
+        """The mean score of the pairs that have been judged between two groups."""
+        scores = [score for *_, score in (*self._judged(one, other), *self._judged(other, one))]
+        return fmean(scores) if scores else 0
+
+    def communities(self, group: Group) -> list[Group]:
+        """The events among these articles: Louvain on each component, and then fragments rejoined."""
+        if not 1 < len(group) <= MAX_NEIGHBOURHOOD:
+            return [group] if group else []
+        members = {member.number: member for member in sorted(group)}
+        judged = list(self._judged(sorted(group), group))
+        graph = networkx.Graph()
+        graph.add_nodes_from(members)
+        graph.add_weighted_edges_from(pair for pair in judged if pair[2] >= EDGE)
+        if graph.number_of_edges() == len(judged) and networkx.is_connected(graph):
+            return [group]  # Whatever Louvain cut would be rejoined.
+        fragments = [
+            [members[number] for number in sorted(found)]
+            for component in networkx.connected_components(graph)
+            for found in _louvain(graph, component)
+        ]
+        return self._rejoin(sorted(fragments))
+
+    def _rejoin(self, fragments: list[Group]) -> list[Group]:
+        while len(fragments) > 1:
+            agreement, one, other = max((self.agreement(a, b), a, b) for a, b in combinations(fragments, 2))
+            if agreement < JOIN:
+                break
+            fragments.remove(other)
+            one += other
+        return fragments
+
+    def _judged(self, sources: Group, targets: Group) -> Iterator[tuple[int, int, float]]:
+        """The pairs judged when the last sources were placed, as (turn, turn, score)."""
+        if len(sources) > MAX_NEIGHBOURHOOD:
+            sources = sorted(sources, key=lambda member: member.number)[-MAX_NEIGHBOURHOOD:]
+        turns = {member.id: member.number for member in targets}
+        placements = self._ledger.placements.many(member.id for member in sources)
+        for source, placement in zip(sources, placements, strict=True):
+            for id, score in placement.links.items():
+                # A target with a later turn has been corrected since, and the score was for its old text.
+                if turns.get(id, source.number) < source.number:
+                    yield source.number, turns[id], score
+
+
+def _louvain(graph: networkx.Graph, component: set[int]) -> list[set[int]]:
+    if len(component) < 4:
+        return [component]
+    alone = networkx.Graph()
+    alone.add_weighted_edges_from(graph.edges(sorted(component), data="weight"))
+    return list(networkx.community.louvain_communities(alone, resolution=RESOLUTION, seed=0))

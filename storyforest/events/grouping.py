@@ -1,0 +1,91 @@
+"""Keeping the events, and their ids, in step with the document graph."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from storyforest.analysis.analyser import MAX_TERMS
+from storyforest.events.graph import EDGE, JOIN, DocumentGraph, Group
+from storyforest.profile import Profile, spread
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Event, Member, Placement, Reason, age
+
+MERGE = 0.5  # Joining two events that already exist takes more than joining an article to one.
+PROFILE_ARTICLES = 8
+
+
+@dataclass
+class Regrouping:
+    """What happened to events, for the story trees to follow."""
+
+    changed: list[Event] = field(default_factory=list)  # New ones have no story yet.
+    # Each event that is gone, with the one that took it in, if any did.
+    retired: list[tuple[Event, Event | None]] = field(default_factory=list)
+
+
+class EventGrouper:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._graph = DocumentGraph(ledger)
+
+    def place(self, member: Member, links: dict[str, float]) -> Regrouping:
+        """Put a new or corrected article in an event, and regroup the events that it touches."""
+        home = self._home(member.id)
+        self._ledger.placements.put(member.id, Placement("", links))
+        accepted = self._ledger.placements.many(id for id, score in links.items() if score >= EDGE)
+        linked = self._ledger.events.many(dict.fromkeys(placement.event for placement in accepted))
+        others = {event.id: _without(event, member.id) for event in linked}
+        group = [member]
+        touched: list[Event] = []
+        for event in sorted(linked, key=lambda event: -self._graph.agreement([member], others[event.id])):
+            if self._graph.agreement(group, others[event.id]) >= (MERGE if touched else JOIN):
+                group += others[event.id]
+                touched.append(event)
+        parts = self._graph.communities(group)
+        if home and all(event.id != home.id for event in touched):
+            parts += self._graph.communities(_without(home, member.id))
+            touched.append(home)
+        return self._settle(touched, parts)
+
+    def remove(self, id: str) -> Regrouping:
+        home = self._ledger.events[self._ledger.placements[id].event]
+        self._ledger.placements.put(id, None)
+        return self._settle([home], self._graph.communities(_without(home, id)))
+
+    def profile_of(self, members: Group) -> Profile:
+        entries = self._ledger.entries.many(member.id for member in spread(members, PROFILE_ARTICLES))
+        return Profile.blend([entry.profile for entry in entries], MAX_TERMS)
+
+    def _home(self, id: str) -> Event | None:
+        placement = self._ledger.placements.get(id)
+        return self._ledger.events[placement.event] if placement else None
+
+    def _settle(self, events: list[Event], parts: list[Group]) -> Regrouping:
+        """An event's id goes to its largest part, and a part that inherits several keeps the oldest."""
+        parts = sorted(sorted(part) for part in parts)
+        part_of = {member.id: row for row, part in enumerate(parts) for member in part}
+        heirs: dict[int, Event] = {}
+        result = Regrouping()
+        for event in sorted(events, key=lambda event: age(event.id)):
+            shares = Counter(part_of[member.id] for member in event.members if member.id in part_of)
+            heir = heirs.setdefault(shares.most_common(1)[0][0], event) if shares else None
+            if heir is not event:
+                self._ledger.events.put(event.id, None)
+                if heir:
+                    self._ledger.successors.put(event.id, heir.id)
+                result.retired.append((event, heir))
+        for row, part in enumerate(parts):
+            profile = self.profile_of(part)
+            event = heirs.get(row) or Event(f"event-{self._ledger.next_number('events')}", [], profile, Reason())
+            stayed = {member.number for member in event.members}
+            for member in part:
+                if member.number not in stayed:
+                    links = self._ledger.placements[member.id].links
+                    self._ledger.placements.put(member.id, Placement(event.id, links))
+            event.members, event.profile = part, profile
+            self._ledger.events.put(event.id, event)
+            result.changed.append(event)
+        return result
+
+
+def _without(event: Event, id: str) -> Group:
+    return [member for member in event.members if member.id != id]

@@ -1,0 +1,113 @@
+"""Which earlier articles a new one is compared with, and what the same-event classifier sees of each pair."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+
+import numpy as np
+
+from storyforest.events.window import Window
+from storyforest.models import Judge
+from storyforest.profile import BROAD, LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import DAY, Entry, Event
+from storyforest.topics.tracker import Topics
+from storyforest_models.svm import Matrix
+
+BY_VECTOR = 16
+BY_KEYWORDS = 16
+BY_TOPIC = 4
+CANDIDATES = 12
+# So that a large event cannot crowd out the others, and no feature depends on an event's size.
+CANDIDATES_AN_EVENT = 3
+
+FEATURES = (
+    *("vector", "text", "title", "lead", "names", "numbers", "broad", "rare_names"),
+    *("title_found_least", "title_found_most", "lead_found_least", "lead_found_most"),
+    *("names_found_least", "names_found_most", "numbers_found_most", "fewest_terms", "most_terms"),
+    *("log_gap", "closeness", "log_event_age", "same_topic"),
+    *("event_vector", "event_text", "event_lead", "event_names", "event_title_found"),
+    *("over_best_rival", "over_usual_rival", "vector_over_rival", "text_over_rival", "related_events"),
+)
+
+
+class EventMatcher:
+    def __init__(self, ledger: Ledger, window: Window, judge: Judge) -> None:
+        self._ledger = ledger
+        self._window = window
+        self._judge = judge
+
+    def link(self, entry: Entry, by_vector: Sequence[Entry], topics: Topics) -> dict[str, float]:
+        """The probability of the same event for each of the best candidates, the likeliest first."""
+        topic = topics.of(entry.keywords)
+        found = chain(
+            by_vector,
+            self._holding(entry.keywords, entry, BY_KEYWORDS),
+            self._holding(islice(topic.keywords, 6) if topic else (), entry, BY_TOPIC),
+        )
+        pool = list({other.member.id: other for other in found}.values())
+        if not pool:
+            return {}
+        likeness = entry.profile.compare([other.profile for other in pool])
+        gaps = np.array([abs(other.member.time - entry.member.time) for other in pool]) / DAY
+        event_ids = [place.event for place in self._ledger.placements.many(other.member.id for other in pool)]
+        rows = _best_rows(likeness.overall - 0.04 * np.log1p(gaps), event_ids)
+        candidates = [pool[row] for row in rows]
+        events = self._ledger.events.many(event_ids[row] for row in rows)
+        same_topic = [topic is not None and topics.of(other.keywords) is topic for other in candidates]
+        features = _features(entry, candidates, events, likeness[rows], gaps[rows], same_topic)
+        ids = [other.member.id for other in candidates]
+        scores = self._judge(features, entry.member.id, ids).round(3).tolist()
+        return dict(sorted(zip(ids, scores, strict=True), key=lambda link: -link[1]))
+
+    def _holding(self, terms: Iterable[str], entry: Entry, count: int) -> list[Entry]:
+        """The earlier articles that have most of these keywords."""
+        postings = list(chain.from_iterable(map(self._window.postings, terms)))
+        earlier = {id(other): other for other in postings if other.member.number < entry.member.number}
+        votes = Counter(filter(earlier.__contains__, map(id, postings)))
+        return [earlier[key] for key, _ in votes.most_common(count)]
+
+
+def _best_rows(promise: Matrix, event_ids: list[str]) -> list[int]:
+    taken: Counter[str] = Counter()
+    rows = []
+    for row in np.argsort(-promise, kind="stable").tolist():
+        taken[event_ids[row]] += 1
+        if taken[event_ids[row]] <= CANDIDATES_AN_EVENT:
+            rows.append(row)
+    return rows[:CANDIDATES]
+
+
+def _features(
+    entry: Entry, others: list[Entry], events: list[Event], pair: Likeness, gaps: Matrix, same_topic: list[bool]
+) -> Matrix:
+    whole = entry.profile.compare([event.profile for event in events])
+    cosine = np.sqrt(pair.cosine.clip(min=0))
+    least, most = np.minimum(pair.mine_found, pair.theirs_found), np.maximum(pair.mine_found, pair.theirs_found)
+    sizes, size = np.log([len(other.profile.terms) for other in others]), np.log(len(entry.profile.terms))
+    # Rivals are the candidates from other events. They show what a mere look-alike scores here and now.
+    event_ids = np.array([event.id for event in events])
+    is_rival = event_ids[:, None] != event_ids
+    overall = pair.overall
+    rivals = np.where(is_rival, overall, 0)
+    columns = (
+        pair.vector,
+        *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, NUMBERS, BROAD, RARE_NAMES)),
+        *(found[:, channel] for channel in (TITLE, LEAD, NAMES) for found in (least, most)),
+        most[:, NUMBERS],
+        np.minimum(sizes, size),
+        np.maximum(sizes, size),
+        np.log1p(gaps),
+        np.exp(-gaps),
+        np.log1p([abs(entry.member.time - event.start) / DAY for event in events]),
+        same_topic,
+        whole.vector,
+        *(np.sqrt(whole.cosine[:, channel].clip(min=0)) for channel in (TEXT, LEAD, NAMES)),
+        whole.mine_found[:, TITLE],
+        overall - rivals.max(1),
+        overall - rivals.sum(1) / (is_rival.sum(1) + 1),
+        pair.vector - np.where(is_rival, pair.vector, 0).max(1),
+        cosine[:, TEXT] - np.where(is_rival, cosine[:, TEXT], 0).max(1),
+        np.log1p(((rivals - 0.25).clip(min=0) / (~is_rival).sum(1)).sum(1)),
+    )
+    return np.array(columns, np.float64).T

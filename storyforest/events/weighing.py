@@ -1,0 +1,41 @@
+"""From an article's analysis to its profile: terms are weighed by their rarity in news, and just now."""
+
+import numpy as np
+
+from storyforest.analysis.analyser import MAX_TERMS, Analysis
+from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
+from storyforest.events.window import Window
+from storyforest.profile import Profile
+from storyforest_models.background import Background, hash_terms, rarity_of
+
+KEYWORDS = 16
+PRIOR_ARTICLES = 200  # How many of the window's articles the shipped prior is worth.
+
+
+def weigh(analysis: Analysis, window: Window, background: Background) -> tuple[Profile, dict[str, str]]:
+    """The article's profile, and its keywords as a map from term to label."""
+    terms = hash_terms(analysis.terms)
+    prior = background.share(terms, analysis.lang)
+    local = (window.articles_with(terms) + PRIOR_ARTICLES * prior) / (len(window) + PRIOR_ARTICLES)
+    general = rarity_of(prior)
+    # With the window alone, a huge event would make its own words worthless.
+    rarity = np.sqrt(general * rarity_of(local).clip(max=1))
+    flags, frequency = np.array(analysis.flags, np.int64), np.array(analysis.weights)
+    is_name, is_number = flags & NAME > 0, flags & NUMBER > 0
+    text = frequency * rarity
+    weights = np.column_stack(
+        [
+            text,
+            rarity * (flags & IN_TITLE > 0),
+            rarity * (flags & (IN_TITLE | IN_LEAD) > 0),
+            text * is_name,
+            text * is_number,
+            frequency * general,
+            rarity**2 * is_name,
+        ]
+    )
+    vector = np.frombuffer(analysis.vector, "<f2") - background.centre(analysis.lang)
+    salience = (text * np.where(is_name, 1.25, np.where(is_number, 0.5, 1)))[: len(analysis.keywords)]
+    best = np.argsort(-salience, kind="stable")[:KEYWORDS]
+    keywords = {analysis.terms[row]: analysis.keywords[row] for row in best}
+    return Profile.of(terms, weights, vector, MAX_TERMS), keywords

@@ -1,0 +1,169 @@
+"""The articles near one day, with their indexes: a cache of the store's buckets of article time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Entry
+from storyforest.topics.graph import KeywordCounts
+
+REACH_DAYS = 30  # On each side.
+TOPIC_REACH_DAYS = 7
+CAPACITY = 100_000  # Articles. Past it, the window reaches less far.
+PAGE_SIZE = 2048
+MAX_POSTINGS = 64  # Read for one keyword, the nearest in time first.
+_IDLE_STEPS = 64  # After which a bucket out of reach is dropped.
+_TERM_SLOTS = 1 << 20
+
+
+class Bucket:
+    """One page of one day's articles."""
+
+    def __init__(self, day: int, entries: Iterable[Entry]) -> None:
+        self.day = day
+        self.last_step = 0
+        self.entries: list[Entry] = []
+        self.postings: defaultdict[str, list[Entry]] = defaultdict(list)
+        self.keywords = KeywordCounts()
+        self._vectors: NDArray[np.float32] | None = None
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self.keywords.add(entry.keywords)
+        for term in entry.keywords:
+            self.postings[term].append(entry)
+        self._vectors = None
+
+    @property
+    def vectors(self) -> NDArray[np.float32]:
+        if self._vectors is None:
+            self._vectors = np.array([entry.profile.vector for entry in self.entries], np.float32)
+        return self._vectors
+
+
+class Window:
+    """What the window shows depends on the day and the records alone, never on what is cached."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._day = 0
+        self._steps = 0
+        self._cached: dict[str, Bucket] = {}
+        self._in_reach: dict[str, Bucket] = {}  # The nearest first.
+        self._term_counts = np.zeros(_TERM_SLOTS, np.int32)
+
+    def __len__(self) -> int:
+        return sum(len(bucket.entries) for bucket in self._in_reach.values())
+
+    def move_to(self, day: int) -> None:
+        self._day = day
+        self._steps += 1
+        before, self._in_reach = self._in_reach, {}
+        room = CAPACITY
+        for near_day, page in self._pages_nearest_first():
+            if room <= 0:
+                break
+            bucket = self._in_reach[page] = self._bucket(near_day, page)
+            room -= len(bucket.entries)
+        for page in before.keys() - self._in_reach.keys():
+            self._count(before[page].entries, -1)
+        for page in self._in_reach.keys() - before.keys():
+            self._count(self._in_reach[page].entries, 1)
+        self._evict(room)
+
+    def open_page(self) -> str:
+        """The page of the current day that takes the next article."""
+        pages = self._ledger.days.get(str(self._day)) or 0
+        page = f"{self._day}/{pages - 1}"
+        if not pages or len(self._ledger.pages[page]) >= PAGE_SIZE:
+            page = f"{self._day}/{pages}"
+            self._ledger.days.put(str(self._day), pages + 1)
+            self._ledger.pages.put(page, [])
+            self._in_reach = {page: self._bucket(self._day, page), **self._in_reach}
+        return page
+
+    def add(self, entry: Entry) -> None:
+        ids = self._ledger.pages[entry.page]
+        ids.append(entry.member.id)
+        self._ledger.pages.put(entry.page, ids)
+        self._ledger.entries.put(entry.member.id, entry)
+        self._in_reach[entry.page].add(entry)
+        self._count([entry], 1)
+
+    def remove(self, entry: Entry) -> None:
+        """Take out an article of any day. The window must then be moved before it is read."""
+        id = entry.member.id
+        self._ledger.pages.put(entry.page, [other for other in self._ledger.pages[entry.page] if other != id])
+        self._ledger.entries.put(id, None)
+        self._cached.pop(entry.page, None)
+        if bucket := self._in_reach.pop(entry.page, None):
+            self._count(bucket.entries, -1)
+
+    def articles_with(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
+        return self._term_counts[terms % _TERM_SLOTS]
+
+    def postings(self, term: str) -> list[Entry]:
+        found: list[Entry] = []
+        for bucket in self._in_reach.values():
+            if term in bucket.postings:
+                found += bucket.postings[term][-MAX_POSTINGS:]
+                if len(found) >= MAX_POSTINGS:
+                    break
+        return found
+
+    def nearest(self, entries: Sequence[Entry], count: int) -> list[list[Entry]]:
+        """For each entry, those with the most similar vectors among the ones that come before it."""
+        buckets = [bucket for bucket in self._in_reach.values() if bucket.entries]
+        everyone = list(chain.from_iterable(bucket.entries for bucket in buckets))
+        queries = np.array([entry.profile.vector for entry in entries], np.float32)
+        products = np.hstack([queries @ bucket.vectors.T for bucket in buckets])
+        # The entries are the day's newest, so they are in the first pages.
+        turns = np.array([entry.member.number for entry in everyone[: 2 * PAGE_SIZE]])
+        found = []
+        for entry, row in zip(entries, products, strict=True):
+            row[: len(turns)][turns >= entry.member.number] = -np.inf
+            floor = np.partition(row, -count)[-count] if len(row) > count else -np.inf
+            best = np.flatnonzero((row >= floor) & (row > -np.inf))
+            found.append([everyone[column] for column in best[np.argsort(-row[best], kind="stable")[:count]]])
+        return found
+
+    def keyword_counts(self) -> KeywordCounts:
+        total = KeywordCounts()
+        for bucket in self._in_reach.values():
+            if abs(bucket.day - self._day) <= TOPIC_REACH_DAYS:
+                total.include(bucket.keywords)
+        return total
+
+    def _pages_nearest_first(self) -> list[tuple[int, str]]:
+        days = [self._day + shift for shift in sorted(range(-REACH_DAYS, REACH_DAYS + 1), key=abs)]
+        pages = self._ledger.days.find([str(day) for day in days])
+        return [
+            (day, f"{day}/{page}")
+            for day, count in zip(days, pages, strict=True)
+            for page in reversed(range(count or 0))
+        ]
+
+    def _bucket(self, day: int, page: str) -> Bucket:
+        if page not in self._cached:
+            self._cached[page] = Bucket(day, self._ledger.entries.many(self._ledger.pages[page]))
+        self._cached[page].last_step = self._steps
+        return self._cached[page]
+
+    def _count(self, entries: list[Entry], change: int) -> None:
+        if entries:
+            slots = np.concatenate([entry.profile.terms for entry in entries]) % _TERM_SLOTS
+            np.add.at(self._term_counts, slots, np.int32(change))
+
+    def _evict(self, room: int) -> None:
+        """Keep lately used buckets while there is room: late articles often come in runs."""
+        idle = [page for page in self._cached if page not in self._in_reach]
+        for page in sorted(idle, key=lambda page: -self._cached[page].last_step):
+            room -= len(self._cached[page].entries)
+            if room < 0 or self._steps - self._cached[page].last_step > _IDLE_STEPS:
+                del self._cached[page]

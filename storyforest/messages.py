@@ -1,0 +1,84 @@
+"""The messages on Kafka's topics and in the change log. All are JSON, and all carry a version."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from storyforest.analysis.analyser import Analysis
+from storyforest.errors import BadArticle
+from storyforest.intake.article import ForestName, Received, explain
+
+
+class Body(Received):
+    analysis: Analysis | None = None
+
+
+class Analysed(BaseModel):
+    """The one way into the engine, and the value on `news.analysed`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    kind: Literal["article", "withdrawal"]
+    forest: ForestName
+    id: str = Field(min_length=1)
+    body: Body
+
+    @classmethod
+    def of(cls, received: Received, analysis: Analysis | None) -> "Analysed":
+        return cls(
+            kind="withdrawal" if received.article.withdrawn else "article",
+            forest=received.forest,
+            id=received.id,
+            body=Body(article=received.article, received_at=received.received_at, analysis=analysis),
+        )
+
+    @classmethod
+    def parse(cls, raw: bytes) -> "Analysed":
+        try:
+            return cls.model_validate_json(raw)
+        except ValidationError as error:
+            raise BadArticle(explain(error)) from None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        body = self.body
+        if (self.forest, self.id) != (body.forest, body.id):
+            raise ValueError("the forest and the id must be the article's")
+        if not (self.kind == "withdrawal") == body.article.withdrawn == (body.analysis is None):
+            raise ValueError("an article comes with its analysis, and a withdrawal without one")
+        return self
+
+
+class Update(BaseModel):
+    """One change to a forest. Applied in the order of `seq`, the updates rebuild its trees."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    forest: str
+    seq: int = Field(description="Counts from 1 in each forest, without gaps.")
+    type: Literal[
+        "story", "event", "articles_removed", "event_merged", "event_removed", "story_merged", "story_removed"
+    ]
+    story: str
+    event: str | None = None
+    articles: list[str] = Field([], description="Those that join the event, or that are removed from it.")
+    replaced_by: str | None = Field(None, description="The id that survives a merge.")
+    parent: str | None = Field(None, description="The event's parent; null under the root.")
+    title: str | None = None
+    started_at: datetime | None = None
+    source_count: int | None = None
+
+
+class Rejected(BaseModel):
+    """A message that could not be used, on `news.rejected`."""
+
+    version: Literal[1] = 1
+    reason: str
+    topic: str
+    partition: int
+    offset: int
+    original: str = Field(description="Its value, with bytes that are not UTF-8 as backslash escapes.")
+    truncated: bool = Field(description="Whether `original` was cut to fit a Kafka message.")

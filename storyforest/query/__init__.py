@@ -1,0 +1,1 @@
+"""Reading a forest. Written once, over the store's contract, for every interface."""

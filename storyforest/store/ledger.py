@@ -1,0 +1,116 @@
+"""A forest's records as objects: read through a cache, changed in memory, written in one commit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
+
+from msgspec import msgpack
+
+from storyforest.profile import Profile
+from storyforest.store.base import Store
+from storyforest.store.records import Entry, Event, Original, Placement, Schedule, State, Story, Topic
+
+T = TypeVar("T")
+
+_CACHED_RECORDS = 100_000
+_ENCODER = msgpack.Encoder(enc_hook=Profile.pack)
+
+
+class Table(Generic[T]):
+    """The records of one kind. Whoever changes a record in place must `put` it."""
+
+    def __init__(self, store: Store, kind: str, shape: type[T]) -> None:
+        self.kind = kind
+        self._store = store
+        self._decode = msgpack.Decoder(shape, dec_hook=lambda _, packed: Profile.unpack(packed)).decode
+        self._cache: dict[str, T | None] = {}
+        self._changed: dict[str, T | None] = {}
+
+    def __getitem__(self, key: str) -> T:
+        return self.many([key])[0]
+
+    def get(self, key: str) -> T | None:
+        return self.find([key])[0]
+
+    def find(self, keys: Sequence[str]) -> list[T | None]:
+        cache = self._cache
+        if unread := [key for key in keys if key not in cache]:
+            cache.update(zip(unread, self.stored(unread), strict=True))
+        return [cache[key] for key in keys]
+
+    def many(self, keys: Iterable[str]) -> list[T]:
+        """Like `find`, for records that must exist."""
+        keys = list(keys)
+        found = [record for record in self.find(keys) if record is not None]
+        if len(found) < len(keys):
+            raise KeyError(f"{self.kind} {next(key for key in keys if self._cache[key] is None)}")
+        return found
+
+    def stored(self, keys: Sequence[str]) -> list[T | None]:
+        """The records as last committed, past the cache."""
+        return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
+
+    def put(self, key: str, record: T | None) -> None:
+        """None deletes."""
+        self._cache[key] = self._changed[key] = record
+
+    def changed(self) -> list[T]:
+        return [record for record in self._changed.values() if record is not None]
+
+    def transitions(self) -> Iterator[tuple[str, T | None, T | None]]:
+        """Each changed key, with its record before and after."""
+        keys = list(self._changed)
+        return zip(keys, self.stored(keys), self._changed.values(), strict=True)
+
+    def drain(self) -> dict[str, bytes | None]:
+        """Hand the changes over to a commit. If that fails, the ledger must be thrown away."""
+        changed, self._changed = self._changed, {}
+        if len(self._cache) > _CACHED_RECORDS:
+            self._cache.clear()
+        return {key: None if record is None else _ENCODER.encode(record) for key, record in changed.items()}
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.states = Table(store, "state", State)
+        # By article id:
+        self.originals = Table(store, "original", Original)
+        self.entries = Table(store, "entry", Entry)
+        self.placements = Table(store, "placement", Placement)
+        # By day, its number of pages; by page, the ids of its articles:
+        self.days = Table(store, "day", int)
+        self.pages = Table(store, "page", list[str])
+        # By week:
+        self.topics = Table(store, "topics", list[Topic])
+        self.schedules = Table(store, "schedule", Schedule)
+        # By id:
+        self.events = Table(store, "event", Event)
+        self.stories = Table(store, "story", Story)
+        self.successors = Table(store, "successor", str)
+        # By the hash of a term, its weight in each story that is posted under it:
+        self.postings = Table(store, "postings", dict[str, int])
+
+    @property
+    def state(self) -> State:
+        return self.states.get("") or State()
+
+    def update_state(self, **fields: Any) -> None:
+        state = self.state
+        for name, value in fields.items():
+            setattr(state, name, value)
+        self.states.put("", state)
+
+    def next_number(self, counter: str) -> int:
+        number: int = getattr(self.state, counter) + 1
+        self.update_state(**{counter: number})
+        return number
+
+    def resolve(self, id: str) -> str:
+        """The id that an event or a story goes by now."""
+        while successor := self.successors.get(id):
+            id = successor
+        return id
+
+    def drain(self) -> dict[str, dict[str, bytes | None]]:
+        tables = [table for table in vars(self).values() if isinstance(table, Table)]
+        return {table.kind: records for table in tables if (records := table.drain())}

@@ -1,0 +1,161 @@
+"""What a forest stores. Records are MessagePack arrays, so a new field goes last and needs a default.
+
+Times are whole seconds since 1970.
+"""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from storyforest.intake.article import Received
+from storyforest.profile import Profile
+
+DAY = 86400
+
+
+class Record(Struct, array_like=True, gc=False):
+    pass
+
+
+class State(Record):
+    """The forest's one record about itself."""
+
+    profile: str = "standard"
+    encoder: str = ""
+    # The last number given to each kind of thing. None is used twice.
+    articles: int = 0
+    events: int = 0
+    stories: int = 0
+    topics: int = 0
+    relayed: int = 0  # The last change known to have reached `news.updates`.
+
+
+class Original(Record):
+    """An article's winning version. A withdrawn one stays, without its text, as a tombstone."""
+
+    json: str
+    lang: str = ""
+    vector: bytes = b""
+
+    @property
+    def received(self) -> Received:
+        return Received.model_validate_json(self.json)
+
+
+class Member(Record, order=True, frozen=True):
+    time: int
+    id: str
+    number: int  # Its turn in the order of placing. A corrected article takes a new turn.
+    publisher: str
+
+
+class Entry(Record):
+    """An article as the algorithms see it."""
+
+    member: Member
+    page: str
+    title: str
+    keywords: dict[str, str]  # From term to label, the heaviest first.
+    profile: Profile
+
+
+class Placement(Record):
+    event: str
+    # The classifier's score against each article that it was compared with, all placed before it.
+    links: dict[str, float]
+
+
+class Reason(Record):
+    """Why an event is where it is."""
+
+    stories: dict[str, float] = {}  # The stories that it was compared with, and their scores.
+    action: Literal["start", "extend", "insert"] = "start"
+    score: float = 0.0  # Of the best parent, whether or not it was good enough.
+
+
+class Event(Record):
+    id: str
+    members: list[Member]  # Sorted.
+    profile: Profile
+    reason: Reason
+    story: str = ""
+    parent: str | None = None
+    title: str = ""
+    keywords: dict[str, str] = {}
+    words: list[str] = []  # What it is found by in a search.
+
+    @property
+    def start(self) -> int:
+        return self.members[0].time
+
+    @property
+    def end(self) -> int:
+        return self.members[-1].time
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return self.start, age(self.id)
+
+    @property
+    def source_count(self) -> int:
+        return len({member.publisher for member in self.members})
+
+
+class Node(Record):
+    """An event's place in its tree. With these, a story is rearranged without reading its events."""
+
+    event: str
+    start: int
+    end: int
+    articles: int
+    parent: str | None = None
+    compatibility: float = 0.0  # With the parent.
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """A parent ranks before its children, so no tree has a cycle."""
+        return self.start, age(self.event)
+
+
+class Story(Record):
+    id: str
+    nodes: list[Node]  # Sorted by rank.
+    profile: Profile
+    posted: list[int] = []  # The terms under which it may be in the postings.
+    title: str = ""
+    keywords: dict[str, str] = {}
+    topic: str | None = None
+
+    @property
+    def start(self) -> int:
+        return self.nodes[0].start
+
+    @property
+    def end(self) -> int:
+        return max(node.end for node in self.nodes)
+
+    @property
+    def articles(self) -> int:
+        return sum(node.articles for node in self.nodes)
+
+
+class Topic(Record):
+    id: str
+    keywords: dict[str, str]  # From term to label, the commonest first.
+
+
+class Schedule(Record):
+    """When a week's topics are next due."""
+
+    arrivals: int = 0
+    due_at: int = 0
+
+
+def age(id: str) -> int:
+    """Ids end in a number that counts up, so the older has the smaller."""
+    return int(id.rpartition("-")[2])
+
+
+def moment(time: int) -> datetime:
+    return datetime.fromtimestamp(time, UTC)

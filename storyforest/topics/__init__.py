@@ -1,0 +1,1 @@
+"""Topics: communities of the keywords that occur together in the news of a few weeks."""

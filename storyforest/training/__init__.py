@@ -1,0 +1,1 @@
+"""Training and evaluation: the only code that reads gold labels."""

@@ -1,0 +1,54 @@
+"""Articles with gold labels, and the score of a clustering against them."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from storyforest.errors import BadArticle, StoryForestError
+from storyforest.intake.article import DEFAULT_FOREST, GOLD_LABELS, Received, decode, receive
+from storyforest.intake.files import read_lines
+
+
+@dataclass(frozen=True)
+class Labelled:
+    received: Received
+    event: str | None
+    story: str | None
+
+    @property
+    def group(self) -> str:
+        """The widest thing that the article is known to be part of."""
+        return self.story or self.event or self.received.id
+
+
+def read_labelled(path: Path) -> list[Labelled]:
+    """A bad line stops the reading: a score on part of a file would mislead."""
+    now = datetime.now(UTC)
+    rows: dict[str, Labelled] = {}
+    for place, line in read_lines([path]):
+        try:
+            fields = decode(line) if isinstance(line, bytes) else line
+            received = receive(fields, DEFAULT_FOREST, now)
+            if received.id in rows or received.article.withdrawn:
+                raise BadArticle(f"the id {received.id!r} is repeated or withdrawn")
+        except BadArticle as error:
+            raise StoryForestError(f"{place}: {error}") from None
+        assert isinstance(fields, dict)
+        given = {key.strip().lower(): str(value) for key, value in fields.items() if value not in (None, "")}
+        article = received.article.model_copy(update={"forest": DEFAULT_FOREST})
+        rows[received.id] = Labelled(Received(article=article, received_at=now), *map(given.get, GOLD_LABELS))
+    if not any(row.event or row.story for row in rows.values()):
+        raise StoryForestError(f"No article of {path} has an `event` or a `story` label.")
+    return list(rows.values())
+
+
+def b_cubed(gold: Sequence[Hashable], found: Sequence[Hashable]) -> dict[str, float]:
+    """Precision and recall of each article's cluster, averaged over the articles."""
+    cells = Counter(zip(gold, found, strict=True))
+    scores = {}
+    for name, side, sizes in (("precision", 1, Counter(found)), ("recall", 0, Counter(gold))):
+        scores[name] = sum(count**2 / sizes[cell[side]] for cell, count in cells.items()) / len(gold)
+    f1 = 2 / (1 / scores["precision"] + 1 / scores["recall"])
+    return {name: round(score, 4) for name, score in {"f1": f1, **scores}.items()}

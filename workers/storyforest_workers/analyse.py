@@ -1,0 +1,35 @@
+"""From `news.articles` to `news.analysed`. It keeps no state, so any number can run."""
+
+from collections.abc import Sequence
+
+from storyforest import kafka
+from storyforest.errors import BadArticle
+from storyforest.intake.article import receive
+from storyforest.pipeline import Pipeline
+from storyforest_workers.loop import Incoming, Outgoing, log, rejection
+
+
+class AnalyseStep:
+    def __init__(self, pipeline: Pipeline, forest: str) -> None:
+        self._pipeline = pipeline
+        self._forest = forest
+
+    def handle(self, batch: Sequence[Incoming]) -> list[Outgoing]:
+        accepted, outgoing = [], []
+        for message in batch:
+            try:
+                accepted.append(receive(message.value, self._forest, message.time))
+            except BadArticle as error:
+                outgoing.append(rejection(message, error))
+        for received in accepted:
+            if received.is_from_the_future:
+                log.warning("The article %r is dated in the future; it is placed at today.", received.id)
+        # Keyed by forest, so that one cluster worker gets all of it.
+        analysed = self._pipeline.analyse(accepted)
+        return outgoing + [Outgoing(kafka.ANALYSED, each.forest, each.model_dump_json().encode()) for each in analysed]
+
+    def sent(self) -> None:
+        pass
+
+    def rebalanced(self) -> None:
+        pass

@@ -1,0 +1,87 @@
+import os
+from contextlib import ExitStack, closing
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from storyforest.pipeline import Pipeline
+from storyforest.store import open_store
+from storyforest_models import ModelError
+from tests import services
+from tests.news import SAMPLE, analyse, read_jsonl
+
+DATA = Path(os.environ.get("STORYFOREST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+_forests = count()
+
+
+def unavailable(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"In CI nothing may be missing: {reason}", pytrace=False)
+    pytest.skip(f"NOT TESTED: {reason}")
+
+
+def _serve(server):
+    try:
+        with server() as address:
+            yield address
+    except services.Unavailable as error:
+        unavailable(error)
+
+
+@pytest.fixture(scope="session")
+def redis_url():
+    yield from _serve(services.redis_server)
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    yield from _serve(services.kafka_broker)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        unavailable("the labelled news is absent; STORYFOREST_DATA names its folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    pipeline = Pipeline(device="cpu")
+    try:
+        pipeline.analyser.analyse([])
+    except ModelError as error:
+        unavailable(error)
+    return pipeline
+
+
+@pytest.fixture(scope="session")
+def sample(pipeline):
+    """The invented sample, analysed, in order of time."""
+    return analyse(pipeline, read_jsonl(SAMPLE))
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def location(request, tmp_path):
+    return str(tmp_path / "news.db") if request.param == "sqlite" else request.getfixturevalue("redis_url")
+
+
+@pytest.fixture
+def connect(location):
+    """Opens connections to one forest that no other test uses, in each kind of store."""
+    forest = f"forest {next(_forests)}"
+    with ExitStack() as stack:
+        yield lambda name=forest: stack.enter_context(closing(open_store(location, name)))
+
+
+@pytest.fixture
+def store():
+    with closing(open_store(":memory:", "default")) as opened:
+        yield opened
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("STORYFOREST_")]:
+        monkeypatch.delenv(name)

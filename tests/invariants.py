@@ -1,0 +1,73 @@
+"""What must hold of any forest, whatever it was fed."""
+
+import json
+
+from storyforest.store import indexes
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import age
+from tests.news import export
+
+
+def check_forest(store):
+    articles, trees = export(store)
+    placed = [(id, event.id, tree.id) for tree in trees for event in tree.events for id in event.articles]
+    assert sorted(placed) == sorted((article.id, article.event, article.story) for article in articles)
+    assert len({article.id for article in articles}) == len(articles)
+    for tree in trees:
+        assert tree.title and tree.events
+        earlier = {}
+        for event in tree.events:
+            assert event.title and event.articles
+            assert event.parent is None or earlier[event.parent].started_at <= event.started_at
+            earlier[event.id] = event
+    assert rebuild(json.loads(change) for change in store.changes(0, 10**9)) == shapes(trees)
+    _check_indexes(store, trees)
+
+
+def shapes(trees):
+    return {
+        tree.id: (tree.title, {event.id: (event.parent, event.title, set(event.articles)) for event in tree.events})
+        for tree in trees
+    }
+
+
+def rebuild(updates):
+    """The consumer that docs/kafka.md describes."""
+    titles, events, event_of, seq = {}, {}, {}, 0
+    for update in updates:
+        if update["seq"] <= seq:
+            continue
+        assert update["seq"] == seq + 1
+        seq = update["seq"]
+        match update["type"]:
+            case "story":
+                titles[update["story"]] = update["title"]
+            case "event":
+                assert update["story"] in titles and update["parent"] in (None, *events)
+                events[update["event"]] = update
+                event_of.update(dict.fromkeys(update["articles"], update["event"]))
+            case "articles_removed":
+                for id in update["articles"]:
+                    del event_of[id]
+            case "event_merged" | "event_removed":
+                del events[update["event"]]
+            case "story_merged" | "story_removed":
+                del titles[update["story"]]
+        if survivor := update["replaced_by"]:
+            assert age(survivor) < age(update["event"] or update["story"])
+    trees = {story: (title, {}) for story, title in titles.items()}
+    for id, event in events.items():
+        trees[event["story"]][1][id] = (event["parent"], event["title"], set())
+    for article, id in event_of.items():
+        trees[events[id]["story"]][1][id][2].add(article)
+    return trees
+
+
+def _check_indexes(store, trees):
+    ledger = Ledger(store)
+    stories = {tree.id for tree in trees}
+    for index in indexes.STORY_ORDERS.values():
+        assert sorted(map(indexes.id_in, store.members(index, "", 10**9))) == sorted(stories)
+    for story in ledger.stories.many(stories):
+        for posted in ledger.postings.find([str(term) for term in story.posted]):
+            assert set(posted or ()) <= stories

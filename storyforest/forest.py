@@ -102,4 +102,6 @@ def open(
     models: str | PathLike[str] | None = None,
 ) -> Forest:
     """Open a forest in an SQLite file, which is made if need be, or at a redis:// address."""
-    return Forest(fspath(store), forest_name(forest), Pipeline(encoder, device, Path(models) if models else None))
+    return Forest(
+        fspath(store), forest_name(forest), Pipeline(encoder, device, Path(models) if models else None)
+    )

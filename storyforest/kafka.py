@@ -27,13 +27,18 @@ def create_topics(servers: str, topics: Iterable[str]) -> None:
             except errors.TopicAlreadyExistsError:
                 continue
             except (errors.TopicAuthorizationFailedError, errors.ClusterAuthorizationFailedError) as error:
-                raise StoryForestError(f"The topic {topic} is missing, and Kafka does not allow creating it.") from error
+                raise StoryForestError(
+                    f"The topic {topic} is missing, and Kafka does not allow creating it."
+                ) from error
 
 
 def publish(servers: str, batches: Iterable[list[Received]]) -> Iterator[int]:
     """Send each batch to `news.articles`, and yield its size once the broker has acknowledged all of it."""
     create_topics(servers, [ARTICLES])
-    with _errors(servers), closing(KafkaProducer(acks="all", linger_ms=5, **_connection(servers))) as producer:
+    with (
+        _errors(servers),
+        closing(KafkaProducer(acks="all", linger_ms=5, **_connection(servers))) as producer,
+    ):
         for batch in batches:
             sends = [
                 producer.send(

@@ -39,9 +39,14 @@ class Pipeline:
     def analyse(self, batch: Sequence[Received]) -> list[Analysed]:
         articles = [received.article for received in batch if not received.article.withdrawn]
         analyses = iter(self.analyser.analyse(articles) if articles else ())
-        return [Analysed.of(received, None if received.article.withdrawn else next(analyses)) for received in batch]
+        return [
+            Analysed.of(received, None if received.article.withdrawn else next(analyses))
+            for received in batch
+        ]
 
-    def ingest(self, spool: Spool, engine_for: Callable[[str], Engine], batch_size: int = BATCH_SIZE) -> Iterator[Counts]:
+    def ingest(
+        self, spool: Spool, engine_for: Callable[[str], Engine], batch_size: int = BATCH_SIZE
+    ) -> Iterator[Counts]:
         """Commit the articles batch by batch, and yield what became of each batch."""
         yield Counts(known=spool.repeats)
         for forest in spool.forests():
@@ -70,5 +75,8 @@ def receive_all(
             reject(place, str(error))
             continue
         if received.is_from_the_future:
-            warn(place, f"its date, {received.article.published_at:%Y-%m-%d}, is in the future; it is placed at today")
+            warn(
+                place,
+                f"it is dated {received.article.published_at:%Y-%m-%d}, and is placed at today",
+            )
         yield received

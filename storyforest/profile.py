@@ -16,9 +16,8 @@ from storyforest_models.svm import Matrix
 T = TypeVar("T")
 
 # Each term has one weight in each channel. All channels but the last have unit length.
-CHANNELS = ("text", "title", "lead", "names", "numbers", "broad", "rare_names")
-# BROAD ignores what is common just now: a running story's own names are, yet they identify it.
-TEXT, TITLE, LEAD, NAMES, NUMBERS, BROAD, RARE_NAMES = range(len(CHANNELS))
+CHANNELS = ("text", "title", "lead", "names", "numbers", "rare_names")
+TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES = range(len(CHANNELS))
 # Vectors are whole numbers of this length. Their products are exact in float32, in any order of addition.
 VECTOR_LENGTH = 400
 
@@ -26,13 +25,17 @@ VECTOR_LENGTH = 400
 class Profile:
     __slots__ = ("terms", "vector", "weights")
 
-    def __init__(self, terms: NDArray[np.uint32], weights: NDArray[np.float16], vector: NDArray[np.int8]) -> None:
+    def __init__(
+        self, terms: NDArray[np.uint32], weights: NDArray[np.float16], vector: NDArray[np.int8]
+    ) -> None:
         self.terms = terms  # Hashes, sorted.
         self.weights = weights
         self.vector = vector
 
     @classmethod
-    def of(cls, terms: NDArray[np.uint32], weights: NDArray[Any], vector: NDArray[Any], limit: int) -> "Profile":
+    def of(
+        cls, terms: NDArray[np.uint32], weights: NDArray[Any], vector: NDArray[Any], limit: int
+    ) -> "Profile":
         """Add up the weights of equal terms, keep the `limit` heaviest, and normalise."""
         if not len(terms):
             terms, weights = np.zeros(1, np.uint32), np.zeros((1, len(CHANNELS)))
@@ -41,12 +44,14 @@ class Profile:
         firsts = np.flatnonzero(np.concatenate(([True], terms[1:] != terms[:-1])))
         terms, weights = terms[firsts], np.add.reduceat(weights[order], firsts)
         if len(terms) > limit:
-            kept = np.sort(np.argsort(-weights[:, TEXT] - weights[:, BROAD], kind="stable")[:limit])
+            kept = np.sort(np.argsort(-weights[:, TEXT], kind="stable")[:limit])
             terms, weights = terms[kept], weights[kept]
         lengths = np.sqrt((weights**2).sum(0)) + 1e-9
         lengths[RARE_NAMES] = 1
         scaled = vector * (VECTOR_LENGTH / (np.sqrt((vector**2).sum()) + 1e-9))
-        return cls(terms, (weights / lengths).astype(np.float16), scaled.round().clip(-127, 127).astype(np.int8))
+        return cls(
+            terms, (weights / lengths).astype(np.float16), scaled.round().clip(-127, 127).astype(np.int8)
+        )
 
     @classmethod
     def blend(cls, profiles: Sequence["Profile"], limit: int) -> "Profile":
@@ -55,14 +60,18 @@ class Profile:
         return cls.of(
             np.concatenate([profile.terms for profile in profiles]),
             np.concatenate([profile.weights for profile in profiles], dtype=np.float32) / len(profiles),
-            np.sum([profile.vector for profile in profiles], axis=0, dtype=np.float32),
+            np.array([profile.vector for profile in profiles], np.float32).sum(0),
             limit,
         )
 
     def heaviest(self, count: int) -> dict[int, float]:
-        weights = self.weights[:, TEXT].astype(np.float32) + self.weights[:, BROAD]
+        weights = self.weights[:, TEXT]
         rows = np.argsort(-weights, kind="stable")[:count]
-        return {term: weight for term, weight in zip(self.terms[rows].tolist(), weights[rows].tolist(), strict=True) if weight}
+        return {
+            term: weight
+            for term, weight in zip(self.terms[rows].tolist(), weights[rows].tolist(), strict=True)
+            if weight
+        }
 
     def compare(self, others: Sequence["Profile"]) -> "Likeness":
         terms = np.concatenate([other.terms for other in others])
@@ -78,7 +87,11 @@ class Profile:
         return Likeness(sums[:, 0], sums[:, 1], sums[:, 2], products.astype(np.float64) / VECTOR_LENGTH**2)
 
     def pack(self) -> list[bytes]:
-        return [self.terms.astype("<u4").tobytes(), self.weights.astype("<f2").tobytes(), self.vector.tobytes()]
+        return [
+            self.terms.astype("<u4").tobytes(),
+            self.weights.astype("<f2").tobytes(),
+            self.vector.tobytes(),
+        ]
 
     @classmethod
     def unpack(cls, packed: list[bytes]) -> "Profile":

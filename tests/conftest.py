@@ -1,7 +1,6 @@
 import os
 from contextlib import ExitStack, closing
 from itertools import count
-from pathlib import Path
 
 import pytest
 
@@ -9,9 +8,9 @@ from storyforest.pipeline import Pipeline
 from storyforest.store import open_store
 from storyforest_models import ModelError
 from tests import services
+from tests.data import DATA
 from tests.news import SAMPLE, analyse, read_jsonl
 
-DATA = Path(os.environ.get("STORYFOREST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 _forests = count()
 
 
@@ -52,6 +51,8 @@ def pipeline():
     try:
         pipeline.analyser.analyse([])
     except ModelError as error:
+        if "cannot be downloaded" not in str(error):
+            raise
         unavailable(error)
     return pipeline
 

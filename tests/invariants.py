@@ -26,7 +26,10 @@ def check_forest(store):
 
 def shapes(trees):
     return {
-        tree.id: (tree.title, {event.id: (event.parent, event.title, set(event.articles)) for event in tree.events})
+        tree.id: (
+            tree.title,
+            {event.id: (event.parent, event.title, set(event.articles)) for event in tree.events},
+        )
         for tree in trees
     }
 

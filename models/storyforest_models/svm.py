@@ -48,7 +48,7 @@ class Svm:
 
 
 def fit_svm(
-    features: Sequence[str], rows: Matrix, labels: Matrix, *, width: float, cost: float
+    features: Sequence[str], rows: Matrix, labels: Matrix, weights: Matrix, *, width: float, cost: float
 ) -> Svm:
     """`width` is the kernel's, in squared deviations for each feature; `cost` is the SVM's C."""
     from sklearn.kernel_approximation import Nystroem
@@ -66,11 +66,13 @@ def fit_svm(
     gamma = 1 / (width * len(features))
     # Most candidates are plainly different. Half the landmarks go to each class, to be near the border.
     random = np.random.default_rng(0)
-    chosen = np.concatenate([random.permutation(np.flatnonzero(labels == side))[: LANDMARKS // 2] for side in (0, 1)])
+    chosen = np.concatenate(
+        [random.permutation(np.flatnonzero(labels == side))[: LANDMARKS // 2] for side in (0, 1)]
+    )
     kernel = Nystroem(gamma=gamma, n_components=len(chosen), random_state=0).fit(points[chosen])
     linear_scale = np.sqrt(gamma)
-    kept, weights = _thin(points, labels, random)
-    points, labels = points[kept], labels[kept]
+    kept, stands_for = _thin(points, labels, random)
+    points, labels, weights = points[kept], labels[kept], weights[kept] * stands_for
     mapped = np.hstack([kernel.transform(points), points * linear_scale])
     svm = LinearSVC(C=cost, dual=False, tol=1e-3).fit(mapped, labels, sample_weight=weights)
     platt = LogisticRegression().fit(svm.decision_function(mapped)[:, None], labels, sample_weight=weights)

@@ -55,7 +55,7 @@ class Analyser:
         keys, terms = list(found), list(found.values())
         hashes = hash_terms(keys)
         flags = np.array([term.flags for term in terms], np.int64)
-        # A capital in a headline or at a sentence's start proves nothing, unless the word is not an ordinary one.
+        # A capital in a headline or at a sentence's start makes no name of an ordinary word.
         likely_name = (flags & CAPITALISED > 0) & ~self._background.is_ordinary(hashes)
         is_name = ((flags & NAME > 0) | likely_name) & (flags & LOWER_CASE == 0)
         flags = flags & (IN_TITLE | IN_LEAD | NUMBER) | NAME * is_name

@@ -48,7 +48,9 @@ def event_page(event: views.Event, articles: Sequence[views.ArticleSummary]) -> 
 
 
 def article_page(article: views.ArticleDetail) -> Group:
-    origin = ", ".join(filter(None, (f"{article.published_at:%Y-%m-%d %H:%M} UTC", article.source, article.url)))
+    origin = ", ".join(
+        filter(None, (f"{article.published_at:%Y-%m-%d %H:%M} UTC", article.source, article.url))
+    )
     rows = [
         (match.article, match.event, f"{match.score:.2f}", ", ".join(match.shared_keywords[:3]), match.title)
         for match in article.matches[:5]
@@ -60,7 +62,9 @@ def article_page(article: views.ArticleDetail) -> Group:
         "",
         *map(plain, article.text.splitlines()),
         "",
-        _table(("compared with", "event", "score", "shared", "title"), rows) if rows else "Nothing was near it.",
+        _table(("compared with", "event", "score", "shared", "title"), rows)
+        if rows
+        else "Nothing was near it.",
     )
 
 
@@ -89,8 +93,12 @@ def _branches(events: Sequence[views.Event]) -> Iterator[Table]:
 def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
     table = Table(box=None, pad_edge=False)
     for heading in headings:
-        justify = "right" if heading in ("events", "articles") else "left"
-        table.add_column(heading, no_wrap=heading in ("story", "from", "to"), overflow="fold", justify=justify)  # type: ignore[arg-type]
+        table.add_column(
+            heading,
+            justify="right" if heading in ("events", "articles") else "left",
+            no_wrap=heading in ("story", "from", "to"),
+            overflow="fold",
+        )
     for row in rows:
         table.add_row(*(plain(str(cell)) for cell in row))
     return table

@@ -38,7 +38,11 @@ def evaluate(
         print(json.dumps(scores))
         return
     for level in filter(scores.__contains__, GOLD_LABELS):
-        print("{}: B-cubed F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}".format(level, **scores[level]))
+        print(
+            "{}: B-cubed F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}".format(
+                level, **scores[level]
+            )
+        )
 
 
 def train(

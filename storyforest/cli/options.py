@@ -10,7 +10,9 @@ from storyforest_models.encoder import Device
 
 
 def option(name: str, help: str, **more: Any) -> Any:
-    return typer.Option(f"--{name}", envvar=f"STORYFOREST_{name.upper().replace('-', '_')}", help=help, **more)
+    return typer.Option(
+        f"--{name}", envvar=f"STORYFOREST_{name.upper().replace('-', '_')}", help=help, **more
+    )
 
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON Lines, plain or .gz; - is stdin.")]
@@ -19,7 +21,9 @@ ForestOption = Annotated[str, option("forest", "An independent set of stories.",
 ProfileOption = Annotated[Literal["standard"], option("profile", "The set of models.")]
 EncoderOption = Annotated[str, option("encoder", "The encoder: a Hugging Face name, or a folder.")]
 DeviceOption = Annotated[Device, option("device", "Where the encoder runs.")]
-ModelsOption = Annotated[Path | None, option("models", "A folder from `train`, used before the shipped models.")]
+ModelsOption = Annotated[
+    Path | None, option("models", "A folder from `train`, used before the shipped models.")
+]
 BatchSizeOption = Annotated[int, option("batch-size", "Articles for each commit.", min=1, max=10_000)]
 KafkaOption = Annotated[str, option("kafka", "The brokers.", metavar="HOST:PORT")]
 JsonOption = Annotated[bool, option("json", "Print JSON.")]

@@ -18,7 +18,12 @@ from storyforest.query.reader import Order, Reader
 from storyforest.store import DEFAULT_STORE, open_store
 
 _ROWS_IN_A_TABLE = 20
-_SCHEMAS: dict[str, type[BaseModel]] = {"article": Article, "analysed": Analysed, "update": Update, "rejected": Rejected}
+_SCHEMAS: dict[str, type[BaseModel]] = {
+    "article": Article,
+    "analysed": Analysed,
+    "update": Update,
+    "rejected": Rejected,
+}
 
 
 def stories(
@@ -34,7 +39,9 @@ def stories(
     words = " ".join(query or ())
     with _reader(store, forest) as reader:
         if as_json:
-            print(TypeAdapter(list[views.StorySummary]).dump_json(reader.stories(words, sort, limit)).decode())
+            print(
+                TypeAdapter(list[views.StorySummary]).dump_json(reader.stories(words, sort, limit)).decode()
+            )
             return
         rows = limit or _ROWS_IN_A_TABLE
         found = reader.stories(words, sort, rows + 1)

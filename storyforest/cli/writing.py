@@ -39,10 +39,14 @@ class _Input:
 
     def report(self, counts: dict[str, int], as_json: bool) -> None:
         counts = counts | {"rejected": self.rejected}
-        shown = {name: count for name, count in counts.items() if count or name not in ("updated", "withdrawn")}
-        print(json.dumps(counts) if as_json else ", ".join(f"{count} {name}" for name, count in shown.items()))
+        shown = {
+            name: count for name, count in counts.items() if count or name not in ("updated", "withdrawn")
+        }
+        print(
+            json.dumps(counts) if as_json else ", ".join(f"{count} {name}" for name, count in shown.items())
+        )
         if self.rejected and not self.spool.added:
-            note("error: No line is an article. The input is JSON Lines: an object a line, with `title` or `text`.")
+            note("error: No line is an article. Each must be a JSON object with `title` or `text`.")
             raise typer.Exit(1)
 
     def _reject(self, place: str, reason: str) -> None:

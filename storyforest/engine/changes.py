@@ -23,7 +23,9 @@ def build_commit(ledger: Ledger, head: Head) -> Commit:
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
     for seq, fields in enumerate(_updates(ledger, events, stories), head.seq + 1):
-        commit.changes.append(Update(forest=ledger.store.forest, seq=seq, **fields).model_dump_json().encode())
+        commit.changes.append(
+            Update(forest=ledger.store.forest, seq=seq, **fields).model_dump_json().encode()
+        )
     commit.records = ledger.drain()
     return commit
 
@@ -44,7 +46,9 @@ def _updates(
             yield from _in_parts(_fields(after), joined)
     for id, old, new in events:
         if old:
-            removed = [article for article in _articles_only_in(old, new) if not ledger.placements.get(article)]
+            removed = [
+                article for article in _articles_only_in(old, new) if not ledger.placements.get(article)
+            ]
             if removed:
                 yield from _in_parts({"type": "articles_removed", "story": old.story, "event": id}, removed)
             if not new:

@@ -41,7 +41,7 @@ def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Place
         entry = ledger.entries[id]
         placer.window.move_to(entry.member.time // DAY)
         profile, keywords = weigh(analysis, placer.window, engine.models.background)
-        ledger.entries.put(id, Entry(entry.member, entry.page, entry.title, keywords, profile))
+        ledger.entries.put(id, Entry(entry.member, entry.page, analysis.lang, entry.title, keywords, profile))
         ledger.originals.put(id, Original(ledger.originals[id].json, analysis.lang, analysis.vector))
 
 

@@ -31,7 +31,7 @@ class Placer:
         self.filer = StoryFiler(ledger, models.same_story)
         self._background = models.background
         self._topics = TopicTracker(ledger)
-        self._matcher = EventMatcher(ledger, self.window, models.same_event)
+        self._matcher = EventMatcher(ledger, self.window, models)
 
     def place(self, arrivals: Sequence[Arrival]) -> None:
         """Cut the articles into steps that span at most a day, and run them in (time, id) order."""
@@ -88,6 +88,6 @@ class Placer:
         member = Member(received.time, received.id, self.ledger.next_number("articles"), article.publisher)
         profile, keywords = weigh(analysis, self.window, self._background)
         title = " ".join((article.title or opening(article.text, 60))[:MAX_TITLE].split())
-        entry = Entry(member, self.window.open_page(), title, keywords, profile)
+        entry = Entry(member, self.window.open_page(), analysis.lang, title, keywords, profile)
         self.window.add(entry)
         return entry

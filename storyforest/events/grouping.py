@@ -75,7 +75,9 @@ class EventGrouper:
                 result.retired.append((event, heir))
         for row, part in enumerate(parts):
             profile = self.profile_of(part)
-            event = heirs.get(row) or Event(f"event-{self._ledger.next_number('events')}", [], profile, Reason())
+            event = heirs.get(row) or Event(
+                f"event-{self._ledger.next_number('events')}", [], profile, Reason()
+            )
             stayed = {member.number for member in event.members}
             for member in part:
                 if member.number not in stayed:

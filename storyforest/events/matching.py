@@ -1,17 +1,18 @@
 """Which earlier articles a new one is compared with, and what the same-event classifier sees of each pair."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, islice
 
 import numpy as np
 
 from storyforest.events.window import Window
-from storyforest.models import Judge
-from storyforest.profile import BROAD, LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
+from storyforest.models import Models
+from storyforest.profile import LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Entry, Event
 from storyforest.topics.tracker import Topics
+from storyforest_models.background import THEMES
 from storyforest_models.svm import Matrix
 
 BY_VECTOR = 16
@@ -22,28 +23,30 @@ CANDIDATES = 12
 CANDIDATES_AN_EVENT = 3
 
 FEATURES = (
-    *("vector", "text", "title", "lead", "names", "numbers", "broad", "rare_names"),
+    *("vector", "text", "title", "lead", "names", "numbers", "rare_names"),
     *("title_found_least", "title_found_most", "lead_found_least", "lead_found_most"),
     *("names_found_least", "names_found_most", "numbers_found_most", "fewest_terms", "most_terms"),
-    *("log_gap", "closeness", "log_event_age", "same_topic"),
+    *("log_gap", "closeness", "log_event_age", "same_topic", "both_chinese", "languages_differ"),
     *("event_vector", "event_text", "event_lead", "event_names", "event_title_found"),
     *("over_best_rival", "over_usual_rival", "vector_over_rival", "text_over_rival", "related_events"),
+    # How long an event's coverage lasts depends on the kind of news.
+    *(f"theme_{number}" for number in range(THEMES)),
 )
 
 
 class EventMatcher:
-    def __init__(self, ledger: Ledger, window: Window, judge: Judge) -> None:
+    def __init__(self, ledger: Ledger, window: Window, models: Models) -> None:
         self._ledger = ledger
         self._window = window
-        self._judge = judge
+        self._models = models
 
     def link(self, entry: Entry, by_vector: Sequence[Entry], topics: Topics) -> dict[str, float]:
         """The probability of the same event for each of the best candidates, the likeliest first."""
         topic = topics.of(entry.keywords)
         found = chain(
             by_vector,
-            self._holding(entry.keywords, entry, BY_KEYWORDS),
-            self._holding(islice(topic.keywords, 6) if topic else (), entry, BY_TOPIC),
+            self._window.holding(entry.keywords, entry.member.number, BY_KEYWORDS),
+            self._window.holding(islice(topic.keywords, 6) if topic else (), entry.member.number, BY_TOPIC),
         )
         pool = list({other.member.id: other for other in found}.values())
         if not pool:
@@ -56,16 +59,11 @@ class EventMatcher:
         events = self._ledger.events.many(event_ids[row] for row in rows)
         same_topic = [topic is not None and topics.of(other.keywords) is topic for other in candidates]
         features = _features(entry, candidates, events, likeness[rows], gaps[rows], same_topic)
+        themes = self._models.background.themes(entry.profile.vector)
+        features = np.hstack([features, np.tile(themes, (len(rows), 1))])
         ids = [other.member.id for other in candidates]
-        scores = self._judge(features, entry.member.id, ids).round(3).tolist()
+        scores = self._models.same_event(features, entry.member.id, ids).round(3).tolist()
         return dict(sorted(zip(ids, scores, strict=True), key=lambda link: -link[1]))
-
-    def _holding(self, terms: Iterable[str], entry: Entry, count: int) -> list[Entry]:
-        """The earlier articles that have most of these keywords."""
-        postings = list(chain.from_iterable(map(self._window.postings, terms)))
-        earlier = {id(other): other for other in postings if other.member.number < entry.member.number}
-        votes = Counter(filter(earlier.__contains__, map(id, postings)))
-        return [earlier[key] for key, _ in votes.most_common(count)]
 
 
 def _best_rows(promise: Matrix, event_ids: list[str]) -> list[int]:
@@ -79,11 +77,19 @@ def _best_rows(promise: Matrix, event_ids: list[str]) -> list[int]:
 
 
 def _features(
-    entry: Entry, others: list[Entry], events: list[Event], pair: Likeness, gaps: Matrix, same_topic: list[bool]
+    entry: Entry,
+    others: list[Entry],
+    events: list[Event],
+    pair: Likeness,
+    gaps: Matrix,
+    same_topic: list[bool],
 ) -> Matrix:
     whole = entry.profile.compare([event.profile for event in events])
     cosine = np.sqrt(pair.cosine.clip(min=0))
-    least, most = np.minimum(pair.mine_found, pair.theirs_found), np.maximum(pair.mine_found, pair.theirs_found)
+    least, most = (
+        np.minimum(pair.mine_found, pair.theirs_found),
+        np.maximum(pair.mine_found, pair.theirs_found),
+    )
     sizes, size = np.log([len(other.profile.terms) for other in others]), np.log(len(entry.profile.terms))
     # Rivals are the candidates from other events. They show what a mere look-alike scores here and now.
     event_ids = np.array([event.id for event in events])
@@ -92,7 +98,7 @@ def _features(
     rivals = np.where(is_rival, overall, 0)
     columns = (
         pair.vector,
-        *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, NUMBERS, BROAD, RARE_NAMES)),
+        *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES)),
         *(found[:, channel] for channel in (TITLE, LEAD, NAMES) for found in (least, most)),
         most[:, NUMBERS],
         np.minimum(sizes, size),
@@ -101,6 +107,8 @@ def _features(
         np.exp(-gaps),
         np.log1p([abs(entry.member.time - event.start) / DAY for event in events]),
         same_topic,
+        [other.lang == entry.lang == "zh" for other in others],
+        [(other.lang == "zh") != (entry.lang == "zh") for other in others],
         whole.vector,
         *(np.sqrt(whole.cosine[:, channel].clip(min=0)) for channel in (TEXT, LEAD, NAMES)),
         whole.mine_found[:, TITLE],

@@ -9,7 +9,7 @@ from storyforest.profile import Profile
 from storyforest_models.background import Background, hash_terms, rarity_of
 
 KEYWORDS = 16
-PRIOR_ARTICLES = 200  # How many of the window's articles the shipped prior is worth.
+PRIOR_ARTICLES = 100  # How many of the window's articles the shipped prior is worth.
 
 
 def weigh(analysis: Analysis, window: Window, background: Background) -> tuple[Profile, dict[str, str]]:
@@ -17,9 +17,8 @@ def weigh(analysis: Analysis, window: Window, background: Background) -> tuple[P
     terms = hash_terms(analysis.terms)
     prior = background.share(terms, analysis.lang)
     local = (window.articles_with(terms) + PRIOR_ARTICLES * prior) / (len(window) + PRIOR_ARTICLES)
-    general = rarity_of(prior)
     # With the window alone, a huge event would make its own words worthless.
-    rarity = np.sqrt(general * rarity_of(local).clip(max=1))
+    rarity = np.sqrt(rarity_of(prior) * rarity_of(local).clip(max=1))
     flags, frequency = np.array(analysis.flags, np.int64), np.array(analysis.weights)
     is_name, is_number = flags & NAME > 0, flags & NUMBER > 0
     text = frequency * rarity
@@ -30,7 +29,6 @@ def weigh(analysis: Analysis, window: Window, background: Background) -> tuple[P
             rarity * (flags & (IN_TITLE | IN_LEAD) > 0),
             text * is_name,
             text * is_number,
-            frequency * general,
             rarity**2 * is_name,
         ]
     )

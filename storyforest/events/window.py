@@ -1,6 +1,7 @@
 """The articles near one day, with their indexes: a cache of the store's buckets of article time."""
 
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -27,7 +28,7 @@ class Bucket:
         self.day = day
         self.last_step = 0
         self.entries: list[Entry] = []
-        self.postings: defaultdict[str, list[Entry]] = defaultdict(list)
+        self.postings: defaultdict[str, list[int]] = defaultdict(list)
         self.keywords = KeywordCounts()
         self._vectors: NDArray[np.float32] | None = None
         for entry in entries:
@@ -37,7 +38,7 @@ class Bucket:
         self.entries.append(entry)
         self.keywords.add(entry.keywords)
         for term in entry.keywords:
-            self.postings[term].append(entry)
+            self.postings[term].append(entry.member.number)
         self._vectors = None
 
     @property
@@ -56,10 +57,11 @@ class Window:
         self._steps = 0
         self._cached: dict[str, Bucket] = {}
         self._in_reach: dict[str, Bucket] = {}  # The nearest first.
+        self._by_turn: dict[int, Entry] = {}
         self._term_counts = np.zeros(_TERM_SLOTS, np.int32)
 
     def __len__(self) -> int:
-        return sum(len(bucket.entries) for bucket in self._in_reach.values())
+        return len(self._by_turn)
 
     def move_to(self, day: int) -> None:
         self._day = day
@@ -108,14 +110,18 @@ class Window:
     def articles_with(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
         return self._term_counts[terms % _TERM_SLOTS]
 
-    def postings(self, term: str) -> list[Entry]:
-        found: list[Entry] = []
-        for bucket in self._in_reach.values():
-            if term in bucket.postings:
-                found += bucket.postings[term][-MAX_POSTINGS:]
-                if len(found) >= MAX_POSTINGS:
-                    break
-        return found
+    def holding(self, terms: Iterable[str], before: int, count: int) -> list[Entry]:
+        """The articles with most of these keywords, among those whose turn came before this one."""
+        turns: list[int] = []
+        for term in terms:
+            room = MAX_POSTINGS
+            for bucket in self._in_reach.values():
+                if postings := bucket.postings.get(term):
+                    end = bisect_left(postings, before)
+                    turns += postings[max(end - room, 0) : end]
+                    if (room := room - end) <= 0:
+                        break
+        return [self._by_turn[turn] for turn, _ in Counter(turns).most_common(count)]
 
     def nearest(self, entries: Sequence[Entry], count: int) -> list[list[Entry]]:
         """For each entry, those with the most similar vectors among the ones that come before it."""
@@ -156,6 +162,11 @@ class Window:
         return self._cached[page]
 
     def _count(self, entries: list[Entry], change: int) -> None:
+        for entry in entries:
+            if change > 0:
+                self._by_turn[entry.member.number] = entry
+            else:
+                del self._by_turn[entry.member.number]
         if entries:
             slots = np.concatenate([entry.profile.terms for entry in entries]) % _TERM_SLOTS
             np.add.at(self._term_counts, slots, np.int32(change))

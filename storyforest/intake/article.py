@@ -17,6 +17,7 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     ValidationError,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -29,7 +30,8 @@ MAX_ARTICLE_BYTES = 900_000  # With its analysis, it still fits Kafka's default 
 # A local date sent without its zone can be 14 hours ahead of UTC.
 _FUTURE_TOLERANCE = timedelta(days=1)
 
-Moment = Annotated[datetime, BeforeValidator(parse_date)]
+Moment = Annotated[datetime, BeforeValidator(parse_date), WithJsonSchema({"type": ["string", "number"]})]
+Id = Annotated[str, WithJsonSchema({"type": ["string", "number"], "maxLength": 2000})]
 ForestName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -38,7 +40,7 @@ class Article(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
-    id: str = Field("", max_length=2000, description="Identity in its forest; derived if left out.")
+    id: Id = Field("", max_length=2000, description="Identity in its forest; derived if left out.")
     title: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
     text: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
     published_at: Moment | None = Field(None, description="If left out, the time of receipt.")
@@ -77,7 +79,9 @@ class Article(BaseModel):
             return self
         if not (self.title or self.text):
             others = ", ".join(list(self.metadata)[:20])
-            raise ValueError("it has no title and no text" + (f"; its other fields: {others}" if others else ""))
+            raise ValueError(
+                "it has no title and no text" + (f"; its other fields: {others}" if others else "")
+            )
         return self
 
     @property

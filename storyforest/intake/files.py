@@ -26,7 +26,9 @@ def read_lines(paths: Iterable[str | Path]) -> Iterator[tuple[str, bytes | BadAr
                     if isinstance(line, BadArticle) or line.strip():
                         yield f"{name}:{number}", line
         except (OSError, EOFError, zlib.error) as error:
-            raise StoryForestError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+            raise StoryForestError(
+                f"{name} cannot be read: {getattr(error, 'strerror', None) or error}."
+            ) from error
 
 
 def _open(path: str) -> AbstractContextManager[BinaryIO | BufferedIOBase]:

@@ -26,7 +26,9 @@ class Spool:
             self.repeats += 1
             if Received.model_validate_json(held[0]).version >= received.version:
                 return
-        self._db.execute("REPLACE INTO spool VALUES (?, ?, ?, ?)", (*key, received.time, received.model_dump_json()))
+        self._db.execute(
+            "REPLACE INTO spool VALUES (?, ?, ?, ?)", (*key, received.time, received.model_dump_json())
+        )
 
     def forests(self) -> list[str]:
         return [forest for (forest,) in self._db.execute("SELECT DISTINCT forest FROM spool ORDER BY 1")]

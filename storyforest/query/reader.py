@@ -28,13 +28,17 @@ class Reader:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def stories(self, query: str = "", order: Order = "latest", limit: int | None = None) -> list[views.StorySummary]:
+    def stories(
+        self, query: str = "", order: Order = "latest", limit: int | None = None
+    ) -> list[views.StorySummary]:
         """With a query, the stories that have all its words in their titles or keywords."""
         index = indexes.STORY_ORDERS[order]
         if query.strip():
             found = Ledger(self._store).stories.stored(self._search(query))
             stories = [story for story in found if story]
-            stories = heapq.nsmallest(limit or len(stories), stories, key=lambda s: dict(indexes.rows_of(s))[index])
+            stories = heapq.nsmallest(
+                limit or len(stories), stories, key=lambda s: dict(indexes.rows_of(s))[index]
+            )
         else:
             stories = list(islice(self._all_stories(index), limit))
         return [views.StorySummary(**_summary(story)) for story in stories]
@@ -75,7 +79,9 @@ class Reader:
                 if other
             ]
             text = ledger.originals[id].received.article.text
-            return views.ArticleDetail(**dict(found[0]), text=text, keywords=[*keywords.values()], matches=matches)
+            return views.ArticleDetail(
+                **dict(found[0]), text=text, keywords=[*keywords.values()], matches=matches
+            )
 
         return self._consistently(read)
 
@@ -159,7 +165,9 @@ def _event(ledger: Ledger, event: records.Event) -> views.Event:
 def _articles(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary]:
     placed = {id: place.event for id, place in zip(ids, ledger.placements.find(ids), strict=True) if place}
     summaries = []
-    for original, event in zip(ledger.originals.many(placed), ledger.events.many(placed.values()), strict=True):
+    for original, event in zip(
+        ledger.originals.many(placed), ledger.events.many(placed.values()), strict=True
+    ):
         received = original.received
         article = received.article
         summaries.append(

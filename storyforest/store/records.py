@@ -43,7 +43,7 @@ class Original(Record):
         return Received.model_validate_json(self.json)
 
 
-class Member(Record, order=True, frozen=True):
+class Member(Record, order=True):
     time: int
     id: str
     number: int  # Its turn in the order of placing. A corrected article takes a new turn.
@@ -55,6 +55,7 @@ class Entry(Record):
 
     member: Member
     page: str
+    lang: str
     title: str
     keywords: dict[str, str]  # From term to label, the heaviest first.
     profile: Profile

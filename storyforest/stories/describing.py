@@ -20,7 +20,9 @@ def describe_event(ledger: Ledger, event: Event) -> None:
     entries = ledger.entries.many(member.id for member in spread(event.members, PROFILE_ARTICLES))
     event.title = entries[_central(event.profile, [entry.profile for entry in entries])].title
     event.keywords = _leading(entry.keywords for entry in entries)
-    event.words = sorted(search_words(" ".join([*(entry.title for entry in entries), *event.keywords.values()])))
+    event.words = sorted(
+        search_words(" ".join([*(entry.title for entry in entries), *event.keywords.values()]))
+    )
 
 
 def describe_story(ledger: Ledger, story: Story, topics: TopicTracker) -> None:

@@ -6,8 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from storyforest.analysis.analyser import MAX_TERMS
 from storyforest.models import Judge
-from storyforest.profile import BROAD, LEAD, NAMES, RARE_NAMES, TEXT, TITLE, Likeness, spread
+from storyforest.profile import LEAD, NAMES, RARE_NAMES, TEXT, TITLE, Likeness, spread
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Event, Node, Story
 from storyforest.stories.postings import StoryPostings
@@ -19,10 +20,10 @@ EVENTS_NEAR = 4
 EVENTS_THROUGHOUT = 4
 
 FEATURES = (
-    *("vector", "text", "title", "lead", "names", "broad", "rare_names"),
+    *("vector", "text", "title", "lead", "names", "rare_names"),
     *("title_found", "names_found", "their_title_found", "their_names_found", "their_text_found"),
     *("best_vector", "best_text", "best_names", "mean_overall", "votes"),
-    *("log_gap", "log_events", "log_their_events", "terms", "their_terms"),
+    *("log_gap", "is_story", "they_are_story", "terms", "their_anchor", "anchor_found"),
     *("over_best_rival", "over_usual_rival", "names_over_rival", "votes_over_rival"),
 )
 
@@ -45,7 +46,7 @@ class StoryMatcher:
             return {}
         pool = self._ledger.stories.many(ids)
         likeness = subject.profile.compare([story.profile for story in pool])
-        promise = likeness.overall + (likeness.cosine[:, BROAD] + likeness.cosine[:, NAMES]) / 4
+        promise = likeness.overall + likeness.cosine[:, NAMES] / 3
         rows = np.argsort(-promise, kind="stable")[:CANDIDATES]
         stories = [pool[row] for row in rows]
         features = self._features(subject, stories, likeness[rows], np.log1p([votes[s.id] for s in stories]))
@@ -53,11 +54,15 @@ class StoryMatcher:
         scores = self._judge(features, subject.id, candidates).round(3).tolist()
         return dict(sorted(zip(candidates, scores, strict=True), key=lambda match: -match[1]))
 
-    def _features(self, subject: Event | Story, stories: list[Story], whole: Likeness, votes: Matrix) -> Matrix:
+    def _features(
+        self, subject: Event | Story, stories: list[Story], whole: Likeness, votes: Matrix
+    ) -> Matrix:
         start, end = subject.start, subject.end
         samples = [_sample(story.nodes, start) for story in stories]
         nodes = list(chain.from_iterable(samples))
-        each = subject.profile.compare([event.profile for event in self._ledger.events.many(n.event for n in nodes)])
+        each = subject.profile.compare(
+            [event.profile for event in self._ledger.events.many(n.event for n in nodes)]
+        )
         sizes = np.array([len(sample) for sample in samples])
         firsts = sizes.cumsum() - sizes
         best = np.sqrt(np.maximum.reduceat(each.cosine, firsts).clip(min=0))
@@ -68,19 +73,22 @@ class StoryMatcher:
         ones = np.ones(len(stories))
         columns = (
             whole.vector,
-            *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, BROAD, RARE_NAMES)),
+            *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, RARE_NAMES)),
             *(whole.mine_found[:, channel] for channel in (TITLE, NAMES)),
-            *(whole.theirs_found[:, channel] for channel in (TITLE, NAMES, BROAD)),
+            *(whole.theirs_found[:, channel] for channel in (TITLE, NAMES, TEXT)),
             np.maximum.reduceat(each.vector, firsts),
             best[:, TEXT],
             best[:, NAMES],
             np.add.reduceat(each.overall, firsts) / sizes,
             votes,
             np.log1p(np.minimum.reduceat(gaps, firsts)),
-            ones * np.log(len(subject.nodes) if isinstance(subject, Story) else 1),
-            np.log([len(story.nodes) for story in stories]),
-            ones * np.log(len(subject.profile.terms)),
-            np.log([len(story.profile.terms) for story in stories]),
+            # Not their sizes: a classifier that favours large stories rolls a snowball.
+            ones * (isinstance(subject, Story) and len(subject.nodes) > 1),
+            [len(story.nodes) > 1 for story in stories],
+            ones * np.log(min(len(subject.profile.terms), MAX_TERMS)),
+            # A real story has a rare name that most of its events share. A heap of notices has none.
+            [story.profile.weights[:, RARE_NAMES].max() for story in stories],
+            np.sqrt(whole.theirs_found[:, RARE_NAMES].clip(min=0)),
             overall - (is_rival * overall).max(1),
             overall - (is_rival * overall).sum(1) / len(stories),
             cosine[:, NAMES] - (is_rival * cosine[:, NAMES]).max(1),

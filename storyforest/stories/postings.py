@@ -20,7 +20,7 @@ class StoryPostings:
         new = [term for term in weights if term not in story.posted]
         for term, found in zip(new, self._postings.find([str(term) for term in new]), strict=True):
             stories = found or {}
-            stories[story.id] = round(100 * weights[term])
+            stories[story.id] = round(400 * weights[term])
             if len(stories) > MAX_STORIES_A_TERM:
                 del stories[min(stories, key=lambda id: (stories[id], age(id)))]
             self._postings.put(str(term), stories)

@@ -62,7 +62,9 @@ class Tree:
             event.reason.score = round(score, 3)
             self._ledger.events.put(event.id, event)
 
-    def _scores(self, event: Event, options: list[Node], by_id: dict[str, Node]) -> list[tuple[float, float, str]]:
+    def _scores(
+        self, event: Event, options: list[Node], by_id: dict[str, Node]
+    ) -> list[tuple[float, float, str]]:
         if not options:
             return []
         profiles = [other.profile for other in self._ledger.events.many(node.event for node in options)]

@@ -62,7 +62,9 @@ class TopicTracker:
         overlaps = [
             (shared, topic.id, row)
             for topic in earlier
-            for row, shared in Counter(row_of[term] for term in topic.keywords if term in row_of).most_common(1)
+            for row, shared in Counter(row_of[term] for term in topic.keywords if term in row_of).most_common(
+                1
+            )
             if shared >= MIN_OVERLAP * min(len(topic.keywords), len(communities[row]))
         ]
         inherited = {row: id for _, id, row in sorted(overlaps)}

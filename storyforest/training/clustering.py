@@ -19,16 +19,18 @@ from storyforest.stories import matching as story_matching
 from storyforest.training.labelled import Labelled
 from storyforest.training.teachers import EventTeacher, StoryTeacher, Teacher
 from storyforest.training.variants import variants
-from storyforest_models import same_event, same_story
+from storyforest_models import ModelError, same_event, same_story
 from storyforest_models.background import Background
 from storyforest_models.background.recipe import Document, fit_background
 from storyforest_models.encoder import Encoder
 from storyforest_models.svm import Matrix, Svm
 
-ROUNDS = 2  # The first follows the labels, and each later one the classifier of the round before.
+FULL_FILE = 2500  # Articles.
+MAX_WEIGHT = 8
 
 Stream = list[Labelled]
 Lesson = tuple[Stream, list[Arrival]]
+Examples = list[tuple[Matrix, Matrix, Matrix]]  # Features, labels and weights.
 Report = Callable[[str], None]
 
 
@@ -61,46 +63,56 @@ def prepare(streams: Sequence[Stream], analyser: Analyser) -> list[Lesson]:
 
 
 def train_same_event(lessons: Sequence[Lesson], background: Background, report: Report) -> Svm:
-    return _train(
-        lessons,
-        EventTeacher,
-        lambda ledger, teacher: _EventsOnly(ledger, Models(background, teacher, teacher)),
-        lambda rows, labels: same_event.fit(event_matching.FEATURES, rows, labels),
-        report,
-    )
+    """First by the labels, and then again on the events that this first classifier makes."""
+
+    def round_of(pupil: Svm | None) -> Examples:
+        return _collect(
+            lessons, EventTeacher, pupil, lambda to, judge: _EventsOnly(to, Models(background, judge, judge))
+        )
+
+    pupil = _fit(same_event.fit, event_matching.FEATURES, round_of(None), report)
+    return _fit(same_event.fit, event_matching.FEATURES, round_of(pupil), report)
 
 
 def train_same_story(lessons: Sequence[Lesson], background: Background, events: Judge, report: Report) -> Svm:
-    return _train(
-        lessons,
-        StoryTeacher,
-        lambda ledger, teacher: Placer(ledger, Models(background, events, teacher)),
-        lambda rows, labels: same_story.fit(story_matching.FEATURES, rows, labels),
-        report,
-    )
+    """In two rounds too. The first round's examples are kept, because only they show heaps."""
+
+    def round_of(pupil: Svm | None) -> Examples:
+        return _collect(
+            lessons, StoryTeacher, pupil, lambda to, judge: Placer(to, Models(background, events, judge))
+        )
+
+    first = round_of(None)
+    pupil = _fit(same_story.fit, story_matching.FEATURES, first, report)
+    return _fit(same_story.fit, story_matching.FEATURES, first + round_of(pupil), report)
 
 
-def _train(
+def _collect(
     lessons: Sequence[Lesson],
     teacher_class: type[Teacher],
-    placer_for: Callable[[Ledger, Teacher], Placer],
-    fit: Callable[[Matrix, Matrix], Svm],
-    report: Report,
-) -> Svm:
-    pupil = None
-    for number in range(1, ROUNDS + 1):
-        rows: list[Matrix] = []
-        labels: list[Matrix] = []
-        for stream, arrivals in lessons:
-            with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
-                ledger = Ledger(store)
-                teacher = teacher_class(stream, ledger, pupil)
-                placer_for(ledger, teacher).place(arrivals)
-            rows += teacher.rows
-            labels += teacher.labels
-        answers = np.concatenate([np.empty(0), *labels])
-        known = ~np.isnan(answers)
-        report(f"round {number} of {ROUNDS}: {known.sum():,} pairs, {np.nansum(answers):,.0f} of them the same")
-        pupil = fit(np.concatenate(rows or [np.empty((0, 0))])[known], answers[known])
-    assert pupil is not None
-    return pupil
+    pupil: Svm | None,
+    placer_for: Callable[[Ledger, Judge], Placer],
+) -> Examples:
+    examples = []
+    for stream, arrivals in lessons:
+        with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
+            ledger = Ledger(store)
+            teacher = teacher_class(stream, ledger, pupil)
+            placer_for(ledger, teacher).place(arrivals)
+        if teacher.rows:
+            rows, labels = np.concatenate(teacher.rows), np.concatenate(teacher.labels)
+            known = ~np.isnan(labels)
+            # A small file counts for more than its size, so that a large one does not drown what it teaches.
+            weight = np.clip(FULL_FILE / len(stream), 1, MAX_WEIGHT)
+            examples.append((rows[known], labels[known], np.full(known.sum(), weight)))
+    return examples
+
+
+def _fit(fit: Callable[..., Svm], features: Sequence[str], examples: Examples, report: Report) -> Svm:
+    if not examples:
+        raise ModelError(
+            "No two of the articles are near enough to be compared, so there is nothing to learn."
+        )
+    rows, labels, weights = map(np.concatenate, zip(*examples, strict=True))
+    report(f"Fitting {len(labels):,} pairs, of which {labels.sum():,.0f} belong together.")
+    return fit(features, rows, labels, weights)

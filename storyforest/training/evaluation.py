@@ -18,7 +18,10 @@ def evaluate_stream(
     stream: Sequence[Labelled], pipeline: Pipeline, batch_size: int, advance: Callable[[int], None]
 ) -> dict[str, Any]:
     """Ingest the articles, without their labels, into a temporary store."""
-    with closing(open_store(":memory:", DEFAULT_FOREST)) as store, closing(Spool(r.received for r in stream)) as spool:
+    with (
+        closing(open_store(":memory:", DEFAULT_FOREST)) as store,
+        closing(Spool(r.received for r in stream)) as spool,
+    ):
         for counts in pipeline.ingest(spool, lambda _: Engine(store, pipeline.models), batch_size):
             advance(counts.new)
         return score_stream(stream, Reader(store).all_articles())
@@ -28,7 +31,9 @@ def score_stream(stream: Sequence[Labelled], articles: Iterable[ArticleSummary])
     """B-cubed for each level that has labels. The figures at the top are the events', if those have."""
     found = {article.id: article for article in articles}
     levels = {
-        level: b_cubed([getattr(row, level) for row in rows], [getattr(found[row.received.id], level) for row in rows])
+        level: b_cubed(
+            [getattr(row, level) for row in rows], [getattr(found[row.received.id], level) for row in rows]
+        )
         for level in GOLD_LABELS
         if (rows := [row for row in stream if getattr(row, level)])
     }

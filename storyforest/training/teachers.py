@@ -14,6 +14,7 @@ from storyforest_models.svm import Matrix, Svm
 
 # Where only stories are labelled, two items of one story this far apart are taken for different events.
 DIFFERENT_EVENT_GAP = 2 * DAY
+RASH_EVERY = 3
 
 
 class Teacher(ABC):
@@ -33,7 +34,10 @@ class Teacher(ABC):
         labels = np.array([self._answer(subject, candidate) for candidate in candidates], np.float64)
         self.rows.append(features)
         self.labels.append(labels)
-        return self._pupil.probability(features) if self._pupil else np.nan_to_num(labels)
+        return self._pupil.probability(features) if self._pupil else self._first_answers(labels)
+
+    def _first_answers(self, labels: Matrix) -> Matrix:
+        return np.nan_to_num(labels)
 
     @abstractmethod
     def _answer(self, subject: str, candidate: str) -> bool | None: ...
@@ -53,10 +57,19 @@ class EventTeacher(Teacher):
 class StoryTeacher(Teacher):
     """An event that has no story label counts as a story of its own."""
 
+    def _first_answers(self, labels: Matrix) -> Matrix:
+        """Some are wrong on purpose. Unrelated events then pile up, and the pupil learns to shun a heap."""
+        is_rash = not labels.any() and len(self.rows) % RASH_EVERY == 0
+        return np.eye(len(labels))[0] if is_rash else labels
+
     def _answer(self, subject: str, candidate: str) -> bool:
         return self._commonest_group(subject) == self._commonest_group(candidate)
 
     def _commonest_group(self, id: str) -> str:
-        ids = [id] if id.startswith("event") else [node.event for node in spread(self._ledger.stories[id].nodes, 15)]
+        ids = (
+            [id]
+            if id.startswith("event")
+            else [node.event for node in spread(self._ledger.stories[id].nodes, 15)]
+        )
         members = [member for event in self._ledger.events.many(ids) for member in spread(event.members, 5)]
         return Counter(self._gold[member.id].group for member in members).most_common(1)[0][0]

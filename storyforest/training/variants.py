@@ -17,7 +17,9 @@ def variants(stream: list[Labelled]) -> list[list[Labelled]]:
     if not any(row.event for row in stream):
         return [stream]
     random = Random(0)
-    return [stream, _crowded(_timed(stream, random)), _shortened(_timed(stream, random), random)]
+    crowded, shortened = _crowded(_timed(stream, random)), _shortened(_timed(stream, random), random)
+    # Whole stories crowd a stream already.
+    return [stream, shortened] if any(row.story for row in stream) else [stream, crowded, shortened]
 
 
 def _timed(stream: list[Labelled], random: Random) -> list[Labelled]:
@@ -31,7 +33,9 @@ def _crowded(stream: list[Labelled]) -> list[Labelled]:
     for row in sorted(stream, key=lambda row: row.received.time):
         starts.setdefault(row.group, row.received.time)
     first = min(starts.values())
-    return [_moved(row, (starts[row.group] - first) // CROWDING - (starts[row.group] - first)) for row in stream]
+    return [
+        _moved(row, (starts[row.group] - first) // CROWDING - (starts[row.group] - first)) for row in stream
+    ]
 
 
 def _shortened(stream: list[Labelled], random: Random) -> list[Labelled]:

@@ -26,7 +26,9 @@ class AnalyseStep:
                 log.warning("The article %r is dated in the future; it is placed at today.", received.id)
         # Keyed by forest, so that one cluster worker gets all of it.
         analysed = self._pipeline.analyse(accepted)
-        return outgoing + [Outgoing(kafka.ANALYSED, each.forest, each.model_dump_json().encode()) for each in analysed]
+        return outgoing + [
+            Outgoing(kafka.ANALYSED, each.forest, each.model_dump_json().encode()) for each in analysed
+        ]
 
     def sent(self) -> None:
         pass

@@ -97,7 +97,10 @@ def run(name: str, servers: str, source: str, step: Step, batch_size: int) -> No
             try:
                 batch = [_incoming(event.message) for event in events]
                 outgoing = await asyncio.wrap_future(thread.submit(step.handle, batch))
-                sends = [await app.send(out.topic, key=out.key and out.key.encode(), value=out.value) for out in outgoing]
+                sends = [
+                    await app.send(out.topic, key=out.key and out.key.encode(), value=out.value)
+                    for out in outgoing
+                ]
                 await asyncio.gather(*sends)
                 await asyncio.wrap_future(thread.submit(step.sent))
             except Exception as error:

@@ -3,7 +3,9 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from storyforest_models.weights import Arrays, read_weights, write_weights
 UNSEEN_SHARE = 1 / 3000
 # The row of the tables that serves languages without one of their own.
 OTHER_LANGUAGE = "und"
+THEMES = 4
 
 
 def hash_terms(terms: Sequence[str]) -> NDArray[np.uint32]:
@@ -25,7 +28,7 @@ class Background:
     """Terms are held as sorted hashes, so the model carries no text.
 
     For each language, `arrays` has "LANG.terms", "LANG.shares" and "LANG.centre". "ordinary" lists
-    the words that are usually written in lower case.
+    the words that are usually written in lower case, and "themes" has the principal axes of the vectors.
     """
 
     arrays: Arrays
@@ -53,13 +56,17 @@ class Background:
     def centre(self, lang: str) -> NDArray[np.float32]:
         return self._table(lang, "centre")
 
-    def _table(self, lang: str, name: str) -> NDArray[np.generic]:
+    def themes(self, vector: NDArray[np.int8]) -> NDArray[np.float64]:
+        """Roughly what kind of news a centred vector is: its place on the main axes of the training news."""
+        return np.asarray(vector @ self.arrays["themes"])
+
+    def _table(self, lang: str, name: str) -> NDArray[Any]:
         return self.arrays.get(f"{lang}.{name}", self.arrays[f"{OTHER_LANGUAGE}.{name}"])
 
 
 def rarity_of(share: NDArray[np.float64]) -> NDArray[np.float64]:
     """Inverse document frequency, scaled so that an unseen term has about 1."""
-    return np.log1p(1 / share) / np.log(1 / UNSEEN_SHARE)
+    return np.log1p(1 / share) / log(1 / UNSEEN_SHARE)
 
 
 def _look_up(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest_models.background import OTHER_LANGUAGE, Background, hash_terms
+from storyforest_models.background import OTHER_LANGUAGE, THEMES, Background, hash_terms
 from storyforest_models.weights import Arrays
 
 # A term of fewer groups is one story's own, and must look as new in training as it will in use.
@@ -39,7 +39,11 @@ def fit_background(documents: Sequence[Document], encoder: str) -> Background:
         terms, rows = np.unique(hash_terms(list(shares)), return_index=True)
         arrays[f"{lang}.terms"] = terms
         arrays[f"{lang}.shares"] = np.array(list(shares.values()), np.float16)[rows]
-        arrays[f"{lang}.centre"] = np.mean([document.vector for document in some], axis=0, dtype=np.float32)
+        arrays[f"{lang}.centre"] = np.array([document.vector for document in some], np.float32).mean(0)
+    centred = np.array(
+        [document.vector - arrays[f"{document.lang}.centre"] for document in documents], np.float64
+    )
+    arrays["themes"] = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :THEMES]
     return Background(arrays, encoder)
 
 

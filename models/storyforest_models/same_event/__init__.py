@@ -4,4 +4,4 @@ from functools import partial
 
 from storyforest_models.svm import fit_svm
 
-fit = partial(fit_svm, width=2.0, cost=1.0)
+fit = partial(fit_svm, width=1.5, cost=2.0)

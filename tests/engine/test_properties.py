@@ -1,0 +1,101 @@
+"""Random histories, judged at random, so that merges, splits and corrections are common."""
+
+import zlib
+from dataclasses import replace
+from datetime import timedelta
+from random import Random
+
+import numpy as np
+import pytest
+
+from storyforest.engine.engine import Engine
+from storyforest.events import window
+from storyforest.intake.article import Received
+from storyforest.messages import Analysed
+from storyforest.query.reader import Reader
+from storyforest.store import open_store
+from tests.invariants import check_forest
+from tests.news import NOW, export
+
+
+def erratic(skew):
+    def judge(features, subject, candidates):
+        # The features are hashed too, so that any difference in them changes the forest.
+        chances = [zlib.crc32(row.round(6).tobytes()) / 2**32 for row in features]
+        return np.array(chances) ** skew
+
+    return judge
+
+
+@pytest.fixture
+def models(pipeline):
+    return replace(pipeline.models, same_event=erratic(2.5), same_story=erratic(6))
+
+
+def history(sample, seed, withdrawals=True):
+    """Batches in which ids recur with other texts and times, or are withdrawn."""
+    random = Random(seed)
+    messages = []
+    for turn in range(160):
+        body = random.choice(sample).body
+        fields = {
+            "id": f"a{random.randrange(100)}",
+            "published_at": NOW
+            - timedelta(days=random.choice((1, 2, 3, 40, 400)), hours=random.randrange(3)),
+            "withdrawn": withdrawals and random.random() < 0.1,
+        }
+        received = Received(
+            article=body.article.model_copy(update=fields), received_at=NOW + timedelta(0, turn)
+        )
+        messages.append(Analysed.of(received, None if fields["withdrawn"] else body.analysis))
+    cuts = sorted(random.sample(range(1, len(messages)), 15))
+    return [messages[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_invariants_hold_after_every_commit_and_a_replay_changes_nothing(store, models, sample, seed):
+    engine = Engine(store, models)
+    batches = history(sample, seed)
+    for batch in batches:
+        engine.apply(batch)
+        check_forest(store)
+    messages = [message for batch in batches for message in batch]
+    withdrawn = {message.id for message in messages if message.kind == "withdrawal"}
+    latest = {message.id: message.body.article.title for message in messages if message.id not in withdrawn}
+    assert {article.id: article.title for article in export(store)[0]} == latest
+    head = store.head()
+    assert engine.apply(messages).known == len(messages)
+    assert store.head() == head
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_id_ever_given_leads_somewhere(store, models, sample, seed):
+    engine, reader = Engine(store, models), Reader(store)
+    events, stories = set(), set()
+    for batch in history(sample, seed, withdrawals=False):
+        engine.apply(batch)
+        articles = list(reader.all_articles())
+        events |= {article.event for article in articles}
+        stories |= {article.story for article in articles}
+    assert {reader.event(id).id for id in events} == {article.event for article in articles} < events
+    assert {reader.story(id).id for id in stories} == {article.story for article in articles} < stories
+
+
+@pytest.mark.parametrize("capacity", [1000, 20])
+def test_either_store_with_restarts_matches_an_unbroken_run(
+    connect, store, models, sample, monkeypatch, capacity
+):
+    monkeypatch.setattr(window, "CAPACITY", capacity)
+    monkeypatch.setattr(window, "PAGE_SIZE", 8)
+    unbroken = Engine(store, models)
+    for batch in history(sample, capacity):
+        unbroken.apply(batch)
+        Engine(connect(), models).apply(batch)
+    assert export(connect()) == export(store)
+
+
+def test_the_order_within_a_batch_does_not_matter(store, models, sample):
+    other = open_store(":memory:", "default")
+    Engine(store, models).apply(sample)
+    Engine(other, models).apply(Random(0).sample(sample, len(sample)))
+    assert export(other) == export(store)

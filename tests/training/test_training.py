@@ -1,0 +1,46 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from storyforest.engine.engine import Engine
+from storyforest.query.reader import Reader
+from storyforest.training.evaluation import score_stream
+from storyforest.training.labelled import b_cubed, read_labelled
+from storyforest_models import ModelError
+from storyforest_models.svm import Svm, fit_svm
+from tests.commands import storyforest
+from tests.news import SAMPLE, feed
+
+INVENTED = Path(__file__).parents[2] / "recipes" / "invented-news.jsonl"
+
+
+def test_b_cubed_on_a_worked_example():
+    assert b_cubed("aaab", "xxyy") == {"f1": 0.7059, "precision": 0.75, "recall": 0.6667}
+
+
+def test_the_svm_learns_a_ring_and_survives_saving(tmp_path):
+    points = np.random.default_rng(0).normal(size=(1500, 2))
+    inside = (points**2).sum(1) < 1
+    fit_svm("xy", points[:1000], inside[:1000] * 1.0, np.ones(1000), width=1, cost=1).save(tmp_path / "svm")
+    assert (
+        np.mean((Svm.load(tmp_path / "svm", "xy").probability(points[1000:]) > 0.5) == inside[1000:]) > 0.97
+    )
+    with pytest.raises(ModelError, match="other features"):
+        Svm.load(tmp_path / "svm", "xyz")
+
+
+def test_models_trained_on_a_users_labels_cluster_other_news(pipeline, tmp_path):
+    for model in ("background", "same-event", "same-story"):
+        storyforest("train", model, INVENTED, "--models", tmp_path)
+    assert len(list(tmp_path.glob("*/weights.safetensors"))) == 3
+    scores = json.loads(storyforest("evaluate", "stream", SAMPLE, "--models", tmp_path, "--json").stdout)
+    assert scores["f1"] == scores["event"]["f1"] > 0.8 and scores["story"]["f1"] > 0.8
+
+
+@pytest.mark.parametrize(("name", "level", "bar"), [("gva", "event", 0.89), ("allsides", "event", 0.92)])
+def test_the_shipped_models_reach_their_bars_on_real_news(store, pipeline, data, name, level, bar):
+    stream = read_labelled(data / "labelled" / f"{name}.dev.jsonl.gz")
+    feed(Engine(store, pipeline.models), pipeline.analyse([row.received for row in stream]))
+    assert score_stream(stream, Reader(store).all_articles())[level]["f1"] >= bar

@@ -1,7 +1,9 @@
-"""A pretrained transformer, read at its first token."""
+"""A pretrained transformer: a text's vector is its first token's state, and the heads read the others."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,21 @@ FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MAX_TOKENS = 128
 # A CPU is fastest while a batch stays in its cache; a GPU, when launches are few.
 BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
+# The heads read this many layers, evenly spaced: the last layer of a sentence encoder blurs the words.
+LAYERS_READ = 4
+# One token can stand for any amount of unknown script, and the heads' work must stay bounded.
+MAX_CHARACTERS = 1200
+_LAST_WORD = re.compile(r"(?<=[^A-Za-z\d])[A-Za-z\d]+\Z")
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One text after the encoder's pass. `states` and `offsets` leave out the opening and closing tokens."""
+
+    vector: NDArray[np.float16]
+    states: torch.Tensor  # A row a token, on the encoder's device: the states of LAYERS_READ layers, joined.
+    offsets: NDArray[np.int64]  # A row a token: its start and end, in characters.
+    characters: int  # How much of the text the tokens cover.
 
 
 class TransformerEncoder:
@@ -29,6 +46,7 @@ class TransformerEncoder:
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._batch_tokens = BATCH_TOKENS[self.device]
         transformers.logging.disable_progress_bar()
         network = transformers.AutoModel.from_pretrained(
             config.parent, dtype=_fastest_sound_precision(self.device), use_safetensors=True
@@ -38,29 +56,72 @@ class TransformerEncoder:
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
         vectors = np.empty((len(tokens), self._network.config.hidden_size), np.float16)
-        for rows in _batches_by_length(tokens, BATCH_TOKENS[self.device]):
-            vectors[rows] = self._forward([tokens[row] for row in rows])
+        for rows, batch_vectors, _ in self._passes(tokens, with_states=False):
+            vectors[rows] = batch_vectors
         return vectors
 
+    def encode_tokens(self, texts: Sequence[str]) -> Iterator[tuple[int, Encoded]]:
+        """The same pass as `encode`, with the tokens' states. Yields (index, result), longest text first."""
+        encodings = self._tokenizer.encode_batch(list(texts))
+        for rows, vectors, batch_states in self._passes(
+            [encoding.ids for encoding in encodings], with_states=True
+        ):
+            for row, vector, states in zip(rows, vectors.astype(np.float16), batch_states, strict=True):
+                offsets = np.array(encodings[row].offsets[1:-1], np.int64).reshape(-1, 2)
+                characters = _characters_read(texts[row], offsets)
+                yield row, Encoded(vector, states[1 : len(offsets) + 1], offsets, characters)
+
+    def reach(self, text: str) -> int:
+        """How many characters of the text one pass reads."""
+        offsets = self._tokenizer.encode(text[: 2 * MAX_CHARACTERS]).offsets[1:-1]
+        return _characters_read(text, np.array(offsets, np.int64).reshape(-1, 2))
+
+    def _passes(
+        self, tokens: list[list[int]], *, with_states: bool
+    ) -> Iterator[tuple[list[int], NDArray[np.float32], torch.Tensor]]:
+        longest_first = sorted(range(len(tokens)), key=lambda row: -len(tokens[row]))
+        start = 0
+        while start < len(tokens):
+            width = len(tokens[longest_first[start]])
+            rows = longest_first[start : start + max(1, self._batch_tokens // width)]
+            try:
+                vectors, states = self._forward([tokens[row] for row in rows], with_states)
+            except torch.OutOfMemoryError:
+                if len(rows) == 1:
+                    raise
+                # The smaller size is kept: whatever took the memory is likely to be there next time.
+                self._batch_tokens = len(rows) // 2 * width
+                continue
+            yield rows, vectors, states
+            start += len(rows)
+
     @torch.inference_mode()
-    def _forward(self, tokens: list[list[int]]) -> NDArray[np.float32]:
+    def _forward(
+        self, tokens: list[list[int]], with_states: bool
+    ) -> tuple[NDArray[np.float32], torch.Tensor]:
         lengths = torch.tensor([len(ids) for ids in tokens])
         # oneDNN compiles and keeps a kernel for every shape that it meets, so keep the shapes few.
         width = -(-int(lengths.max()) // 8) * 8
         padding = self._network.config.pad_token_id
         padded = torch.tensor([ids + [padding] * (width - len(ids)) for ids in tokens])
         mask = torch.arange(width) < lengths[:, None]
-        states = self._network(padded.to(self.device), attention_mask=mask.to(self.device)).last_hidden_state
-        return torch.nn.functional.normalize(states[:, 0].float()).cpu().numpy()
+        output = self._network(
+            padded.to(self.device), attention_mask=mask.to(self.device), output_hidden_states=with_states
+        )
+        vectors = torch.nn.functional.normalize(output.last_hidden_state[:, 0].float()).cpu().numpy()
+        if not with_states:
+            return vectors, torch.empty(0)
+        depths = np.linspace(0, len(output.hidden_states) - 1, LAYERS_READ).round().astype(int)
+        return vectors, torch.cat([output.hidden_states[depth] for depth in depths], dim=-1)
 
 
-def _batches_by_length(tokens: list[list[int]], budget: int) -> Iterator[list[int]]:
-    longest_first = sorted(range(len(tokens)), key=lambda row: -len(tokens[row]))
-    start = 0
-    while start < len(tokens):
-        size = budget // len(tokens[longest_first[start]])
-        yield longest_first[start : start + size]
-        start += size
+def _characters_read(text: str, offsets: NDArray[np.int64]) -> int:
+    is_full = len(offsets) == MAX_TOKENS - 2
+    end = min(max(1, int(offsets[-1, 1])) if is_full else len(text), MAX_CHARACTERS)
+    if end < len(text) and text[end].isascii() and text[end].isalnum():
+        half_word = _LAST_WORD.search(text, max(0, end - 40), end)
+        return half_word.start() if half_word else end
+    return end
 
 
 def _choose_device(device: Device) -> str:

@@ -1,0 +1,8 @@
+"""What the heads on the encoder's token states share: their input, layers, training loop and files."""
+
+from typing import Literal
+
+Architecture = Literal["agged", "etegan"]
+
+DEFAULT_TAGGERS: dict[str, Architecture] = {"en": "agged", "zh": "etegan"}
+LANGUAGES = tuple(DEFAULT_TAGGERS)

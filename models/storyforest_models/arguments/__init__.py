@@ -1,0 +1,1 @@
+"""Who took part in what a trigger names, where, and when."""

@@ -1,0 +1,3 @@
+"""Names of people, places and organisations, and expressions of time."""
+
+MODEL = "entities/en"

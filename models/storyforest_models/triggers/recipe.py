@@ -34,8 +34,8 @@ class Recipe:
 
 RECIPES: dict[tuple[Architecture, str], Recipe] = {
     ("agged", "en"): Recipe(
-        Design("agged", projection=128, width=128, dropout=0.15, eagerness=1.15, lexicon_share=0.3),
-        Schedule(epochs=5, learning_rate=3e-3),
+        Design("agged", projection=128, width=128, dropout=0.25, eagerness=1.15, lexicon_share=0.3),
+        Schedule(epochs=10, learning_rate=3e-3),
         variants=1,
     ),
     ("agged", "zh"): Recipe(

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import accuracy, paths, speed, trees
+from benchmarks import ablation, accuracy, paths, speed, trees
 from tests.data import DATA
 
 BENCHMARKS = {
@@ -12,6 +12,7 @@ BENCHMARKS = {
     "kafka": paths.through_kafka,
     "speed": speed.against_the_bare_encoder,
     "trees": trees.largest,
+    "facets": ablation.without_each_facet,
 }
 
 if not DATA.is_dir():

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from storyforest.engine.engine import Counts, Engine
-from storyforest.intake.article import DEFAULT_FOREST, Article, forest_name
+from storyforest.errors import BadArticle
+from storyforest.intake.article import DEFAULT_FOREST, Article, Received, forest_name
 from storyforest.intake.spool import Spool
 from storyforest.pipeline import Pipeline, receive_all
 from storyforest.query import views
@@ -25,6 +26,7 @@ class Added(Counts):
     """What became of the articles given to `Forest.add`."""
 
     rejected: dict[int, str] = field(default_factory=dict)  # From position, counted from 0, to reason.
+    failed: dict[str, str] = field(default_factory=dict)  # From id to why its analysis failed.
 
 
 class Forest:
@@ -53,6 +55,10 @@ class Forest:
             warn(position, reason)
             added.rejected[int(position)] = reason
 
+        def set_aside(received: Received, error: BadArticle) -> None:
+            _log.warning("article %r: %s", received.id, error)
+            added.failed[received.id] = str(error)
+
         def engine_for(forest: str) -> Engine:
             if forest != self.name:
                 other = opened.enter_context(closing(open_store(self._location, forest)))
@@ -63,15 +69,22 @@ class Forest:
         given = [articles] if isinstance(articles, Article | Mapping) else articles
         items = ((str(position), article) for position, article in enumerate(given))
         with ExitStack() as opened, closing(Spool(receive_all(items, self.name, reject, warn))) as spool:
-            for counts in self._pipeline.ingest(spool, engine_for):
+            for counts in self._pipeline.ingest(spool, engine_for, set_aside=set_aside):
                 added.include(counts)
         return added
 
     def stories(
-        self, query: str | None = None, *, sort: Order = "latest", limit: int | None = None
+        self,
+        query: str | None = None,
+        *,
+        sort: Order = "latest",
+        limit: int | None = None,
+        category: str = "",
+        place: str = "",
+        entity: str = "",
     ) -> list[views.StorySummary]:
         """All stories, or those with every word of the query in their titles or keywords."""
-        return self._reader.stories(query or "", sort, limit)
+        return self._reader.stories(query or "", sort, limit, category=category, place=place, entity=entity)
 
     def story(self, id: str) -> views.Story:
         """A story with its events. The id of a merged story leads to the survivor. Raises NotFound."""

@@ -6,16 +6,26 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from storyforest.analysis.analyser import Analyser
+from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.engine.engine import Counts, Engine, load_models
 from storyforest.errors import BadArticle
-from storyforest.intake.article import Received, receive
+from storyforest.intake.article import DEFAULT_FOREST, Received, receive
 from storyforest.intake.spool import Spool
 from storyforest.messages import Analysed
 from storyforest.models import Models, check_models
-from storyforest_models.encoder import DEFAULT_ENCODER, Device, load_encoder
+from storyforest_models.encoder import DEFAULT_ENCODER, Device
+from storyforest_models.reader import load_reader
+from storyforest_models.tagging import Architecture
 
 BATCH_SIZE = 256
+_PLAIN_ARTICLE = receive({"title": "Rain fell in Paris"}, DEFAULT_FOREST, datetime(2024, 1, 1, tzinfo=UTC))
+
+
+SetAside = Callable[[Received, BadArticle], None]
+
+
+def _raise(_: Received, error: BadArticle) -> None:
+    raise error
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Pipeline:
     encoder: str = DEFAULT_ENCODER
     device: Device = "auto"
     models_folder: Path | None = None
+    tagger: Architecture | None = None
 
     @cached_property
     def models(self) -> Models:
@@ -32,20 +43,30 @@ class Pipeline:
 
     @cached_property
     def analyser(self) -> Analyser:
-        encoder = load_encoder(self.encoder, self.device)
-        check_models(self.models.background, encoder.fingerprint)
-        return Analyser(encoder, self.models.background)
+        background = self.models.background
+        reader = load_reader(self.encoder, self.device, self.models_folder, self.tagger)
+        check_models(background, reader.fingerprint)
+        return Analyser(reader, background)
 
-    def analyse(self, batch: Sequence[Received]) -> list[Analysed]:
-        articles = [received.article for received in batch if not received.article.withdrawn]
-        analyses = iter(self.analyser.analyse(articles) if articles else ())
-        return [
-            Analysed.of(received, None if received.article.withdrawn else next(analyses))
-            for received in batch
-        ]
+    def analyse(self, batch: Sequence[Received], set_aside: SetAside = _raise) -> list[Analysed]:
+        """In the order given. An article that makes its batch fail is set aside, and the others go on."""
+        readable = [received for received in batch if not received.article.withdrawn]
+        analyses = iter(self._analyse_or_halve(readable))
+        messages = []
+        for received in batch:
+            analysis = None if received.article.withdrawn else next(analyses)
+            if isinstance(analysis, BadArticle):
+                set_aside(received, analysis)
+            else:
+                messages.append(Analysed.of(received, analysis))
+        return messages
 
     def ingest(
-        self, spool: Spool, engine_for: Callable[[str], Engine], batch_size: int = BATCH_SIZE
+        self,
+        spool: Spool,
+        engine_for: Callable[[str], Engine],
+        batch_size: int = BATCH_SIZE,
+        set_aside: SetAside = _raise,
     ) -> Iterator[Counts]:
         """Commit the articles batch by batch, and yield what became of each batch."""
         yield Counts(known=spool.repeats)
@@ -53,9 +74,24 @@ class Pipeline:
             engine = engine_for(forest)
             for batch in spool.batches(forest, batch_size):
                 unknown = engine.unknown(batch)
-                counts = engine.apply(self.analyse(unknown))
+                counts = engine.apply(self.analyse(unknown, set_aside))
                 counts.known += len(batch) - len(unknown)
                 yield counts
+
+    def _analyse_or_halve(self, batch: Sequence[Received]) -> Sequence[Analysis | BadArticle]:
+        if not batch:
+            return []
+        analyser = self.analyser
+        try:
+            return analyser.analyse(batch)
+        except Exception as error:
+            failure = BadArticle(f"its analysis failed ({type(error).__name__}: {error})")
+        # If a plain article fails too, the fault is the machine's, and no article must be blamed for it.
+        analyser.analyse([_PLAIN_ARTICLE])
+        if len(batch) == 1:
+            return [failure]
+        half = len(batch) // 2
+        return [*self._analyse_or_halve(batch[:half]), *self._analyse_or_halve(batch[half:])]
 
 
 def receive_all(

@@ -4,13 +4,16 @@ A profile is rounded to its stored precision when it is made. So a process that 
 computes exactly what the process that wrote it would have.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from storyforest.analysis.frame import MAX_FACTS
 from storyforest_models.svm import Matrix
 
 T = TypeVar("T")
@@ -20,21 +23,25 @@ CHANNELS = ("text", "title", "lead", "names", "numbers", "rare_names")
 TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES = range(len(CHANNELS))
 # Vectors are whole numbers of this length. Their products are exact in float32, in any order of addition.
 VECTOR_LENGTH = 400
+CONFLICT = -0.5
+
+Facts = list[list[str]]  # The values of each facet, such as the places that are named.
 
 
 class Profile:
-    __slots__ = ("terms", "vector", "weights")
+    __slots__ = ("facts", "terms", "vector", "weights")
 
     def __init__(
-        self, terms: NDArray[np.uint32], weights: NDArray[np.float16], vector: NDArray[np.int8]
+        self, terms: NDArray[np.uint32], weights: NDArray[np.float16], vector: NDArray[np.int8], facts: Facts
     ) -> None:
         self.terms = terms  # Hashes, sorted.
         self.weights = weights
         self.vector = vector
+        self.facts = facts
 
     @classmethod
     def of(
-        cls, terms: NDArray[np.uint32], weights: NDArray[Any], vector: NDArray[Any], limit: int
+        cls, terms: NDArray[np.uint32], weights: NDArray[Any], vector: NDArray[Any], facts: Facts, limit: int
     ) -> "Profile":
         """Add up the weights of equal terms, keep the `limit` heaviest, and normalise."""
         if not len(terms):
@@ -50,7 +57,10 @@ class Profile:
         lengths[RARE_NAMES] = 1
         scaled = vector * (VECTOR_LENGTH / (np.sqrt((vector**2).sum()) + 1e-9))
         return cls(
-            terms, (weights / lengths).astype(np.float16), scaled.round().clip(-127, 127).astype(np.int8)
+            terms,
+            (weights / lengths).astype(np.float16),
+            scaled.round().clip(-127, 127).astype(np.int8),
+            facts,
         )
 
     @classmethod
@@ -61,6 +71,7 @@ class Profile:
             np.concatenate([profile.terms for profile in profiles]),
             np.concatenate([profile.weights for profile in profiles], dtype=np.float32) / len(profiles),
             np.array([profile.vector for profile in profiles], np.float32).sum(0),
+            [_commonest(values) for values in zip(*(profile.facts for profile in profiles), strict=True)],
             limit,
         )
 
@@ -86,20 +97,37 @@ class Profile:
         products = np.array([other.vector for other in others], np.float32) @ self.vector.astype(np.float32)
         return Likeness(sums[:, 0], sums[:, 1], sums[:, 2], products.astype(np.float64) / VECTOR_LENGTH**2)
 
-    def pack(self) -> list[bytes]:
+    def agreement(self, others: Sequence["Profile"]) -> Matrix:
+        """For each other and facet: the share of values in common; CONFLICT for none; 0 if one has none."""
+        mine = [set(values) for values in self.facts]
+        return np.array(
+            [
+                [
+                    len(own.intersection(theirs)) / min(len(own), len(theirs)) or CONFLICT
+                    if own and theirs
+                    else 0
+                    for own, theirs in zip(mine, other.facts, strict=True)
+                ]
+                for other in others
+            ]
+        )
+
+    def pack(self) -> list[Any]:
         return [
             self.terms.astype("<u4").tobytes(),
             self.weights.astype("<f2").tobytes(),
             self.vector.tobytes(),
+            self.facts,
         ]
 
     @classmethod
-    def unpack(cls, packed: list[bytes]) -> "Profile":
-        terms, weights, vector = packed
+    def unpack(cls, packed: list[Any]) -> "Profile":
+        terms, weights, vector, facts = packed
         return cls(
             np.frombuffer(terms, "<u4"),
             np.frombuffer(weights, "<f2").reshape(-1, len(CHANNELS)),
             np.frombuffer(vector, np.int8),
+            facts,
         )
 
 
@@ -119,6 +147,12 @@ class Likeness:
     def overall(self) -> Matrix:
         """One rough figure, for ranking."""
         return (self.cosine[:, TEXT] + self.vector) / 2
+
+
+def _commonest(lists: Sequence[list[str]]) -> list[str]:
+    """The values of at least a quarter of the lists."""
+    counts = Counter(chain.from_iterable(lists)).most_common(MAX_FACTS)
+    return [value for value, count in counts if 4 * count >= len(lists)]
 
 
 def spread(items: Sequence[T], count: int) -> Sequence[T]:

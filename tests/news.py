@@ -46,8 +46,12 @@ def write_jsonl(path, rows):
     return path
 
 
+def received(given, at=NOW):
+    return receive(given, "default", at)
+
+
 def analyse(pipeline, rows, received_at=NOW):
-    return pipeline.analyse([receive(row, "default", received_at) for row in rows])
+    return pipeline.analyse([received(row, received_at) for row in rows])
 
 
 def feed(engine, messages, batch_size=256):

@@ -1,1 +1,1 @@
-"""The stateless step: from an article to its language, terms, keywords and vector."""
+"""The stateless step: from an article to its language, terms, keywords, vector, and what it says happened."""

@@ -6,11 +6,24 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from storyforest.analysis.lead import lead_of
-from storyforest.analysis.terms import CAPITALISED, IN_LEAD, IN_TITLE, LOWER_CASE, NAME, NUMBER, read_terms
-from storyforest.intake.article import Article
+from storyforest.analysis.frame import Account, account_of, facts_of
+from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
+from storyforest.analysis.mentions import Mentions, gather
+from storyforest.analysis.terms import (
+    CAPITALISED,
+    IN_LEAD,
+    IN_TITLE,
+    LOWER_CASE,
+    NAME,
+    NUMBER,
+    Term,
+    read_terms,
+)
+from storyforest.analysis.tolls import KINDS, find_tolls
+from storyforest.analysis.when import writers_day
+from storyforest.intake.article import Article, Received
 from storyforest_models.background import Background, hash_terms
-from storyforest_models.encoder import Encoder
+from storyforest_models.reader import Reader, Reading
 
 MAX_TERMS = 128
 KEYWORD_CANDIDATES = 32
@@ -26,32 +39,60 @@ class Analysis(BaseModel):
     weights: list[Annotated[float, Field(gt=0, lt=100)]] = Field(description="By count and position.")
     flags: list[Annotated[int, Field(ge=0, lt=16)]] = Field(description="1 title, 2 lead, 4 name, 8 number.")
     keywords: list[str] = Field(description="The first terms, as they are written.")
+    account: Account
+    facts: dict[str, list[str]] = Field(description="Its triggers, actors, places and dates, for comparing.")
     vector: bytes = Field(description="Little-endian float16.")
     encoder: str = Field(description="The fingerprint of the encoder's weights.")
+    model: str = Field(description="The version of the taggers and the other heads.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not len(self.keywords) <= len(self.terms) == len(self.weights) == len(self.flags):
             raise ValueError("the lists differ in length")
+        if not all(kind in KINDS and 0 <= count < 10**9 for kind, count in self.account.tolls.items()):
+            raise ValueError("a toll is not a count of dead, injured or missing")
         if not np.isfinite(np.frombuffer(self.vector, "<f2")).all():
             raise ValueError("the vector is not finite")
         return self
 
 
 class Analyser:
-    def __init__(self, encoder: Encoder, background: Background) -> None:
-        self._encoder = encoder
+    def __init__(self, reader: Reader, background: Background) -> None:
+        self._reader = reader
         self._background = background
 
-    def analyse(self, articles: Sequence[Article]) -> list[Analysis]:
-        vectors = self._encoder.encode([lead_of(article.title, article.text) for article in articles])
-        return [
-            self._analyse(article, vector.astype("<f2").tobytes())
-            for article, vector in zip(articles, vectors, strict=True)
-        ]
+    def analyse(self, batch: Sequence[Received]) -> list[Analysis]:
+        return [analysis for analysis, _ in self.read(batch)]
 
-    def _analyse(self, article: Article, vector: bytes) -> Analysis:
-        lang, found = read_terms(article.title, article.text)
+    def read(self, batch: Sequence[Received], *, whole: bool = False) -> list[tuple[Analysis, Mentions]]:
+        """With `whole`, the mentions come from all of each text, and not from its lead alone."""
+        articles = [received.article for received in batch]
+        leads = [lead_excerpts(article.title, article.text) for article in articles]
+        terms = [read_terms(article.title, article.text) for article in articles]
+        readings = self._reader.read(list(map(joined, leads)), [lang for lang, _ in terms])
+        results = []
+        for received, lead, (lang, found), reading in zip(batch, leads, terms, readings, strict=True):
+            read = self._read_whole(received.article, lead, lang) if whole else [(lead, reading)]
+            mentions = gather(received.article, writers_day(received.moment, lang), read)
+            results.append((self._analyse(received.article, lang, found, reading, mentions), mentions))
+        return results
+
+    def _read_whole(
+        self, article: Article, lead: list[Excerpt], lang: str
+    ) -> list[tuple[list[Excerpt], Reading]]:
+        """The headline is read with the first window, as in a lead."""
+        excerpts = [
+            Excerpt("text", part.start, article.text[part.start :]) if part.field == "text" else part
+            for part in lead
+        ]
+        windows = [cut(excerpts, start, end) for start, end in self._reader.windows(joined(excerpts))]
+        return list(
+            zip(windows, self._reader.read(list(map(joined, windows)), [lang] * len(windows)), strict=True)
+        )
+
+    def _analyse(
+        self, article: Article, lang: str, found: dict[str, Term], reading: Reading, mentions: Mentions
+    ) -> Analysis:
         keys, terms = list(found), list(found.values())
         hashes = hash_terms(keys)
         flags = np.array([term.flags for term in terms], np.int64)
@@ -69,6 +110,9 @@ class Analyser:
             weights=weights[best].round(2).tolist(),
             flags=flags[best].tolist(),
             keywords=[terms[index].label for index in best[:KEYWORD_CANDIDATES]],
-            vector=vector,
-            encoder=self._encoder.fingerprint,
+            account=account_of(mentions, reading.category, find_tolls(article.title, article.text)),
+            facts=facts_of(mentions, reading.category),
+            vector=reading.vector.astype("<f2").tobytes(),
+            encoder=self._reader.fingerprint,
+            model=self._reader.version,
         )

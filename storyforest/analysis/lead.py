@@ -1,21 +1,58 @@
 """The opening of an article, which is what the encoder reads and what shorter feeds carry."""
 
 import re
+from dataclasses import dataclass
+from typing import Literal
+
+Field = Literal["title", "text"]
 
 # More than the encoder's 128 tokens in any script; the tokenizer makes the exact cut.
 LEAD_CHARACTERS = 800
 _SENTENCE_END = re.compile(r"[。！？]|(?<=[a-z\d]{2})[.!?][\"”]?(?=\s)|\n")
 
 
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """Characters of one of an article's fields, one for one, from `start`."""
+
+    field: Field
+    start: int
+    text: str
+
+
 def body_of(title: str, text: str) -> str:
     """The text without the headline that scrapers often leave at its start."""
-    return text.removeprefix(title).lstrip()
+    return text.strip().removeprefix(title.strip()).lstrip()
+
+
+def lead_excerpts(title: str, text: str) -> list[Excerpt]:
+    headline, body = title.strip(), body_of(title, text)
+    # The tokenizer breaks words in capitals into single letters.
+    if headline.isupper() and len(headline.title()) == len(headline):
+        headline = headline.title()
+    excerpts = (
+        Excerpt("title", len(title) - len(title.lstrip()), headline[:LEAD_CHARACTERS]),
+        Excerpt("text", len(text.rstrip()) - len(body), body[:LEAD_CHARACTERS].rstrip()),
+    )
+    return [excerpt for excerpt in excerpts if excerpt.text]
+
+
+def joined(excerpts: list[Excerpt]) -> str:
+    return "\n".join(excerpt.text for excerpt in excerpts)
+
+
+def cut(excerpts: list[Excerpt], start: int, end: int) -> list[Excerpt]:
+    """The parts that lie between two positions of the joined text."""
+    parts = []
+    for excerpt in excerpts:
+        if text := excerpt.text[max(start, 0) : max(end, 0)]:
+            parts.append(Excerpt(excerpt.field, excerpt.start + max(start, 0), text))
+        start, end = start - len(excerpt.text) - 1, end - len(excerpt.text) - 1
+    return parts
 
 
 def lead_of(title: str, text: str) -> str:
-    # The tokenizer breaks words in capitals into single letters.
-    headline = title.title() if title.isupper() else title
-    return f"{headline}\n{body_of(title, text)[:LEAD_CHARACTERS]}".strip()
+    return joined(lead_excerpts(title, text))
 
 
 def opening(text: str, characters: int) -> str:

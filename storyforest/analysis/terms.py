@@ -65,7 +65,7 @@ def detect_language(text: str) -> str:
 def read_terms(title: str, text: str) -> tuple[str, dict[str, Term]]:
     """The article's language and its terms. An article without a title has its first sentence for one."""
     body = normalise(body_of(title, text)[:READ_CHARACTERS])
-    title = normalise(title[:READ_CHARACTERS])
+    title = normalise(title.strip()[:READ_CHARACTERS])
     lang = detect_language(f"{title}\n{body[:1000]}")
     lead = opening(body, _LEAD_CHARACTERS.get(lang, _DEFAULT_LEAD_CHARACTERS))
     lead_flags = IN_LEAD if title else IN_LEAD | IN_TITLE
@@ -132,12 +132,12 @@ def _read_word(written: str) -> tuple[str, int] | None:
     if word in NUMBER_WORDS:
         return NUMBER_WORDS[word], NUMBER
     is_plain = written[0].islower() or word in CALENDAR_WORDS
-    return _stemmer().stemWord(word), LOWER_CASE if is_plain else CAPITALISED
+    return stem(word), LOWER_CASE if is_plain else CAPITALISED
 
 
-@cache
-def _stemmer() -> Any:
-    return Stemmer.Stemmer("english")
+def stem(word: str) -> str:
+    # A stemmer has state, and analysis runs in more than one thread.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 @cache

@@ -1,6 +1,6 @@
 """The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
 
-from storyforest.cli import learning, reading, writing
+from storyforest.cli import analysing, learning, reading, writing
 from storyforest.cli.terminal import new_app, run
 
 app = new_app("News articles in, story trees out.")
@@ -9,6 +9,7 @@ for command in (
     reading.stories,
     reading.show,
     reading.export,
+    analysing.analyse,
     writing.publish,
     writing.reanalyse,
     learning.evaluate,

@@ -39,6 +39,7 @@ def event_page(event: views.Event, articles: Sequence[views.ArticleSummary]) -> 
     return Group(
         plain(event.title, "bold"),
         plain(f"{event.id} in {event.story}: {counts}", "dim"),
+        *_frame(event.frame),
         plain(f"Keywords: {', '.join(event.keywords)}"),
         plain(_ACTIONS[event.reason.action].format(event=event)),
         plain(f"Stories that it was compared with: {scores or 'none'}"),
@@ -58,6 +59,7 @@ def article_page(article: views.ArticleDetail) -> Group:
     return Group(
         plain(article.title, "bold"),
         plain(f"{article.id} in {article.event} of {article.story}: {origin}", "dim"),
+        *_frame(article.frame),
         plain(f"Keywords: {', '.join(article.keywords)}"),
         "",
         *map(plain, article.text.splitlines()),
@@ -66,6 +68,25 @@ def article_page(article: views.ArticleDetail) -> Group:
         if rows
         else "Nothing was near it.",
     )
+
+
+def _frame(frame: views.Frame) -> Iterator[Text]:
+    what = f"{frame.trigger} ({frame.category})" if frame.trigger else frame.category
+    parts = {"What": what, "Who": ", ".join(frame.participants), "Where": frame.place, "When": frame.date}
+    yield from (plain(f"{question}: {answer}") for question, answer in parts.items() if answer)
+    for kind, toll in _tolls(frame):
+        yield plain(
+            f"{kind.title()}: {toll.count}, by {toll.source or toll.article} on {toll.as_of:%Y-%m-%d}"
+        )
+
+
+def _in_brief(frame: views.Frame) -> str:
+    tolls = [f"{toll.count} {kind}" for kind, toll in _tolls(frame)]
+    return ", ".join(filter(None, (frame.category, frame.place, *tolls)))
+
+
+def _tolls(frame: views.Frame) -> list[tuple[str, views.Toll]]:
+    return [(kind, toll) for kind, toll in frame if isinstance(toll, views.Toll)]
 
 
 def _branches(events: Sequence[views.Event]) -> Iterator[Table]:
@@ -85,7 +106,10 @@ def _branches(events: Sequence[views.Event]) -> Iterator[Table]:
         line.add_column(overflow="fold")
         line.add_row(
             Text.assemble(indent, "└─ " if is_last else "├─ ", (f"{event.started_at:%Y-%m-%d}", "cyan")),
-            Text.assemble(plain(event.title), (f" [{event.id}, {len(event.articles)}]", "dim")),
+            Text.assemble(
+                plain(event.title),
+                plain(f" [{event.id} ×{len(event.articles)}: {_in_brief(event.frame)}]", "dim"),
+            ),
         )
         yield line
 

@@ -1,28 +1,30 @@
 """The commands that read gold labels."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from storyforest.analysis.analyser import Analyser
 from storyforest.cli import options
 from storyforest.cli.terminal import note, progress
-from storyforest.events.matching import FEATURES as EVENT_FEATURES
 from storyforest.intake.article import GOLD_LABELS
-from storyforest.models import check_models, load_background, load_judge
 from storyforest.pipeline import BATCH_SIZE, Pipeline
 from storyforest.training import clustering
 from storyforest.training.evaluation import evaluate_stream
 from storyforest.training.labelled import read_labelled
-from storyforest_models.encoder import DEFAULT_ENCODER, load_encoder
-from storyforest_models.weights import weights_in
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+Head = Literal["triggers", "entities", "arguments", "category", "pos"]
+Task = Literal["stream", Head]
+Model = Literal["word2vec", Head, "agged", "etegan", "background", "same-event", "same-story"]
 
 
 def evaluate(
-    task: Annotated[Literal["stream"], typer.Argument()],
-    file: Annotated[Path, typer.Argument(help="Articles with `event` or `story` labels.")],
+    task: Annotated[Task, typer.Argument()],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
+    tagger: options.TaggerOption = None,
     profile: options.ProfileOption = "standard",
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
@@ -30,44 +32,44 @@ def evaluate(
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Score the pipeline on a labelled file. Nothing is stored."""
-    stream = read_labelled(file)
-    with progress("Placing", len(stream)) as advance:
-        scores = evaluate_stream(stream, Pipeline(encoder, device, models), batch_size, advance)
+    """Score the whole pipeline, or one model, on labelled data. Nothing is stored."""
+    if task == "stream":
+        stream = read_labelled(*files)
+        with progress("Placing", len(stream)) as advance:
+            scores = evaluate_stream(stream, Pipeline(encoder, device, models, tagger), batch_size, advance)
+        lines = {level: scores[level] for level in GOLD_LABELS if level in scores}
+    else:
+        from storyforest.training.heads import evaluate_head
+
+        scores = evaluate_head(task, files, encoder, device, models, tagger)
+        lines = {task: scores}
     if as_json:
         print(json.dumps(scores))
         return
-    for level in filter(scores.__contains__, GOLD_LABELS):
-        print(
-            "{}: B-cubed F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}".format(
-                level, **scores[level]
-            )
-        )
+    for name, figures in lines.items():
+        shown = (f"{figure} {value:.3f}" for figure, value in figures.items() if isinstance(value, float))
+        print(f"{name}: {', '.join(shown)}")
 
 
 def train(
-    model: Annotated[Literal["background", "same-event", "same-story"], typer.Argument()],
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled streams, each run alone.")],
+    model: Annotated[Model, typer.Argument()],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
     models: Annotated[Path, options.option("models", "The folder that the weights go to.")] = Path("trained"),
+    tagger: options.TaggerOption = None,
     profile: options.ProfileOption = "standard",
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
 ) -> None:
-    """Train a model on your own labels. Each builds on those before it in the list."""
-    streams = [read_labelled(file) for file in files]
-    target = weights_in(models, model.replace("-", "_"))
+    """Train a model on your own labels. It builds on the models in --models, or else on the shipped ones."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("storyforest_models").setLevel(logging.INFO)
     models.mkdir(parents=True, exist_ok=True)
-    loaded = load_encoder(encoder, device)
-    note(f"Encoding {sum(map(len, streams)):,} articles.")
-    if model == "background":
-        clustering.train_background(streams, loaded).save(target)
+    if model in ("background", "same-event", "same-story"):
+        streams = [read_labelled(file) for file in files]
+        note(f"Reading {sum(map(len, streams)):,} articles.")
+        written = clustering.train(model.replace("-", "_"), streams, encoder, device, models, note)
     else:
-        background = load_background(models)
-        check_models(background, loaded.fingerprint)
-        lessons = clustering.prepare(streams, Analyser(loaded, background))
-        if model == "same-event":
-            clustering.train_same_event(lessons, background, note).save(target)
-        else:
-            events = load_judge("same_event", EVENT_FEATURES, models)
-            clustering.train_same_story(lessons, background, events, note).save(target)
-    print(f"Wrote {target}. To use it, pass --models {models}.")
+        from storyforest.training.heads import train_head
+
+        written = train_head(model, files, encoder, device, models, tagger)
+    print(f"Wrote {written}. To use it, pass --models {models}.")

@@ -7,6 +7,7 @@ import typer
 
 from storyforest.intake.article import forest_name
 from storyforest_models.encoder import Device
+from storyforest_models.tagging import Architecture
 
 
 def option(name: str, help: str, **more: Any) -> Any:
@@ -21,6 +22,9 @@ ForestOption = Annotated[str, option("forest", "An independent set of stories.",
 ProfileOption = Annotated[Literal["standard"], option("profile", "The set of models.")]
 EncoderOption = Annotated[str, option("encoder", "The encoder: a Hugging Face name, or a folder.")]
 DeviceOption = Annotated[Device, option("device", "Where the encoder runs.")]
+TaggerOption = Annotated[
+    Architecture | None, option("tagger", "Default: agged for English, etegan for Chinese.")
+]
 ModelsOption = Annotated[
     Path | None, option("models", "A folder from `train`, used before the shipped models.")
 ]

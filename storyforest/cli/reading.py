@@ -16,6 +16,7 @@ from storyforest.messages import Analysed, Rejected, Update
 from storyforest.query import views
 from storyforest.query.reader import Order, Reader
 from storyforest.store import DEFAULT_STORE, open_store
+from storyforest_models.category import CATEGORIES
 
 _ROWS_IN_A_TABLE = 20
 _SCHEMAS: dict[str, type[BaseModel]] = {
@@ -30,6 +31,9 @@ def stories(
     query: Annotated[list[str] | None, typer.Argument(help="Words of the titles or keywords.")] = None,
     sort: Annotated[Order, options.option("sort", "By the latest article, or by their number.")] = "latest",
     limit: Annotated[int | None, options.option("limit", "Default: 20, or all with --json.", min=1)] = None,
+    category: Annotated[str, options.option("category", f"With an event of: {', '.join(CATEGORIES)}.")] = "",
+    place: Annotated[str, options.option("place", "With an event that names this place.")] = "",
+    entity: Annotated[str, options.option("entity", "With an event that names this person or body.")] = "",
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = "standard",
@@ -37,16 +41,15 @@ def stories(
 ) -> None:
     """List or search stories."""
     words = " ".join(query or ())
+    rows = limit or _ROWS_IN_A_TABLE
     with _reader(store, forest) as reader:
-        if as_json:
-            print(
-                TypeAdapter(list[views.StorySummary]).dump_json(reader.stories(words, sort, limit)).decode()
-            )
-            return
-        rows = limit or _ROWS_IN_A_TABLE
-        found = reader.stories(words, sort, rows + 1)
+        most = limit if as_json else rows + 1
+        found = reader.stories(words, sort, most, category=category, place=place, entity=entity)
+    if as_json:
+        print(TypeAdapter(list[views.StorySummary]).dump_json(found).decode())
+        return
     if not found:
-        note(f"The forest {forest!r} has no stories" + (f" with {words!r}." if words else "."))
+        note(f"The forest {forest!r} has no {'such ' if words + category + place + entity else ''}stories.")
         return
     stdout().print(drawing.story_table(found[:rows]))
     if len(found) > rows:

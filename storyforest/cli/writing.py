@@ -12,6 +12,7 @@ from storyforest.cli import options
 from storyforest.cli.terminal import note, progress
 from storyforest.engine import reanalysis
 from storyforest.engine.engine import Counts, Engine
+from storyforest.errors import BadArticle
 from storyforest.intake.article import DEFAULT_FOREST, Received
 from storyforest.intake.files import read_lines
 from storyforest.intake.spool import Spool
@@ -49,6 +50,9 @@ class _Input:
             note("error: No line is an article. Each must be a JSON object with `title` or `text`.")
             raise typer.Exit(1)
 
+    def set_aside(self, received: Received, error: BadArticle) -> None:
+        self._reject(f"article {received.id!r}", str(error))
+
     def _reject(self, place: str, reason: str) -> None:
         self.rejected += 1
         note(f"{place}: rejected: {reason}")
@@ -77,7 +81,7 @@ def ingest(
             return Engine(stores.enter_context(closing(open_store(store, name))), pipeline.models)
 
         with progress("Placing", given.spool.added) as advance:
-            for counts in pipeline.ingest(given.spool, engine_for, batch_size):
+            for counts in pipeline.ingest(given.spool, engine_for, batch_size, given.set_aside):
                 total.include(counts)
                 advance(sum(asdict(counts).values()))
         given.report(asdict(total), as_json)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
 from storyforest.analysis.analyser import Analysis
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 # The engine's matrices are small, and BLAS's waiting threads would take the encoder's cores.
 _BLAS = ThreadpoolController().select(internal_api="openblas")
+_TOMBSTONE: dict[str, Any] = {"received_at": True, "article": {"id", "forest", "withdrawn", "updated_at"}}
 
 
 @dataclass
@@ -121,20 +123,19 @@ class Engine:
         arrivals: list[Arrival] = []
         for row in winners(bodies, stored):
             body, old, analysis = bodies[row], stored[row], bodies[row].analysis
-            json = body.model_dump_json(exclude={"analysis"})
-            if old and old.received.digest == body.digest:
-                # Only its version has moved. Its time of receipt may be what dates it, and so it stays.
-                kept = Received(article=body.article, received_at=old.received.received_at)
-                ledger.originals.put(body.id, Original(kept.model_dump_json(), old.lang, old.vector))
-            elif analysis is None:
-                tombstone = body.model_dump_json(exclude={"analysis": True, "article": {"title", "text"}})
-                ledger.originals.put(body.id, Original(tombstone))
+            if analysis is None:
+                ledger.originals.put(body.id, Original(body.model_dump_json(include=_TOMBSTONE)))
                 placer.withdraw(body.id)
                 counts.withdrawn += not (old and old.received.article.withdrawn)
+            elif old and old.received.digest == body.digest:
+                # Only its version has moved. Its time of receipt may be what dates it, and so it stays.
+                kept = Received(article=body.article, received_at=old.received.received_at)
+                ledger.originals.put(body.id, replace(old, json=kept.model_dump_json()))
             else:
                 self._check_encoder(ledger.state.encoder, analysis)
                 ledger.update_state(encoder=analysis.encoder)
-                ledger.originals.put(body.id, Original(json, analysis.lang, analysis.vector))
+                json = body.model_dump_json(exclude={"analysis"})
+                ledger.originals.put(body.id, Original(json, analysis.lang, analysis.vector, analysis.model))
                 arrivals.append((body, analysis))
                 counts.updated += bool(old)
                 counts.new += not old

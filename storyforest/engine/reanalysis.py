@@ -6,6 +6,7 @@ from functools import partial
 from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
+from storyforest.events.graph import DocumentGraph
 from storyforest.events.weighing import weigh
 from storyforest.store import indexes
 from storyforest.store.ledger import Ledger
@@ -25,7 +26,7 @@ def reanalyse(engine: Engine, analyser: Analyser, batch_size: int) -> Iterator[i
     engine.transact(lambda placer: placer.ledger.update_state(encoder=UNFINISHED))
     for ids in pages(indexes.ARTICLES):
         originals = Ledger(engine.store).originals.many(ids)
-        analyses = analyser.analyse([original.received.article for original in originals])
+        analyses = analyser.analyse([original.received for original in originals])
         engine.transact(partial(_renew_articles, engine, dict(zip(ids, analyses, strict=True))))
         yield len(ids)
     for ids in pages(indexes.LATEST):
@@ -40,15 +41,20 @@ def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Place
     for id, analysis in analyses.items():
         entry = ledger.entries[id]
         placer.window.move_to(entry.member.time // DAY)
-        profile, keywords = weigh(analysis, placer.window, engine.models.background)
-        ledger.entries.put(id, Entry(entry.member, entry.page, analysis.lang, entry.title, keywords, profile))
-        ledger.originals.put(id, Original(ledger.originals[id].json, analysis.lang, analysis.vector))
+        ((profile, keywords),) = weigh([analysis], placer.window, engine.models.background)
+        ledger.entries.put(
+            id,
+            Entry(entry.member, entry.page, analysis.lang, entry.title, keywords, profile, analysis.account),
+        )
+        ledger.originals.put(
+            id, Original(ledger.originals[id].json, analysis.lang, analysis.vector, analysis.model)
+        )
 
 
 def _renew_stories(ids: list[str], placer: Placer) -> None:
     ledger = placer.ledger
     for story in ledger.stories.many(ids):
         for event in ledger.events.many(node.event for node in story.nodes):
-            event.profile = placer.grouper.profile_of(event.members)
+            event.profile = DocumentGraph(ledger).profile_of(event.members)
             ledger.events.put(event.id, event)
         placer.filer.save(story)

@@ -11,6 +11,7 @@ from storyforest.events.weighing import weigh
 from storyforest.events.window import Window
 from storyforest.intake.article import Received
 from storyforest.models import Models
+from storyforest.profile import Profile
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Entry, Member
 from storyforest.stories.describing import describe_event, describe_story
@@ -72,7 +73,8 @@ class Placer:
     def _step(self, day: int, arrivals: Sequence[Arrival]) -> None:
         # 1. Count the articles into the window and the keyword graph.
         self.window.move_to(day)
-        entries = [self._enter(*arrival) for arrival in arrivals]
+        weighed = weigh([analysis for _, analysis in arrivals], self.window, self._background)
+        entries = [self._enter(*arrival, *each) for arrival, each in zip(arrivals, weighed, strict=True)]
         # 2. Find the topics again, if they are due.
         topics = self._topics.advance(day, len(entries), self.window.keyword_counts)
         # 3. Place each article among those before it, so that the size of a batch hardly matters.
@@ -83,11 +85,14 @@ class Placer:
     def _follow(self, regrouping: Regrouping) -> None:
         self.filer.follow(regrouping)
 
-    def _enter(self, received: Received, analysis: Analysis) -> Entry:
+    def _enter(
+        self, received: Received, analysis: Analysis, profile: Profile, keywords: dict[str, str]
+    ) -> Entry:
         article = received.article
         member = Member(received.time, received.id, self.ledger.next_number("articles"), article.publisher)
-        profile, keywords = weigh(analysis, self.window, self._background)
-        title = " ".join((article.title or opening(article.text, 60))[:MAX_TITLE].split())
-        entry = Entry(member, self.window.open_page(), analysis.lang, title, keywords, profile)
+        title = " ".join((article.title.strip() or opening(article.text.strip(), 60))[:MAX_TITLE].split())
+        entry = Entry(
+            member, self.window.open_page(), analysis.lang, title, keywords, profile, analysis.account
+        )
         self.window.add(entry)
         return entry

@@ -10,8 +10,10 @@ from statistics import fmean
 
 import networkx
 
+from storyforest.analysis.analyser import MAX_TERMS
+from storyforest.profile import NAMES, Profile, spread
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Member
+from storyforest.store.records import DAY, Member
 
 Group = list[Member]
 
@@ -20,6 +22,11 @@ JOIN = 0.4  # The mean score at which two groups are one event.
 RESOLUTION = 0.5
 # The cap on any neighbourhood. A larger event is settled: it grows and merges, but does not split.
 MAX_NEIGHBOURHOOD = 48
+PROFILE_ARTICLES = 8
+
+BURST_ARTICLES = 8
+BURST_SECONDS = 2 * DAY
+ALIKE_ARTICLE, ALIKE_GROUP, ALIKE_NAMES = 0.62, 0.72, 0.5
 
 
 class DocumentGraph:
@@ -30,6 +37,26 @@ class DocumentGraph:
         """The mean score of the pairs that have been judged between two groups."""
         scores = [score for *_, score in (*self._judged(one, other), *self._judged(other, one))]
         return fmean(scores) if scores else 0
+
+    def alike(self, one: Group, other: Group) -> bool:
+        """Whether two groups, compared as wholes, are fragments of one burst of reports.
+
+        Pairs cannot show this. In a burst, each article has near twins, and beside those the
+        classifier takes the other wordings for look-alikes.
+        """
+        if len(one) + len(other) < BURST_ARTICLES:
+            return False
+        smaller, larger = sorted((one, other), key=len)
+        if abs(min(smaller).time - min(larger).time) > BURST_SECONDS:
+            return False
+        likeness = self.profile_of(sorted(one)).compare([self.profile_of(sorted(other))])
+        # A blend is smoother than an article, and so looks more like anything.
+        needed = ALIKE_ARTICLE if len(smaller) == 1 else ALIKE_GROUP
+        return bool(likeness.overall[0] >= needed and likeness.cosine[0, NAMES] >= ALIKE_NAMES)
+
+    def profile_of(self, members: Group) -> Profile:
+        entries = self._ledger.entries.many(member.id for member in spread(members, PROFILE_ARTICLES))
+        return Profile.blend([entry.profile for entry in entries], MAX_TERMS)
 
     def communities(self, group: Group) -> list[Group]:
         """The events among these articles: Louvain on each component, and then fragments rejoined."""
@@ -53,7 +80,11 @@ class DocumentGraph:
         while len(fragments) > 1:
             agreement, one, other = max((self.agreement(a, b), a, b) for a, b in combinations(fragments, 2))
             if agreement < JOIN:
-                break
+                if not (
+                    pair := next((pair for pair in combinations(fragments, 2) if self.alike(*pair)), None)
+                ):
+                    break
+                one, other = pair
             fragments.remove(other)
             one += other
         return fragments

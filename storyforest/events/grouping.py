@@ -3,14 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from storyforest.analysis.analyser import MAX_TERMS
 from storyforest.events.graph import EDGE, JOIN, DocumentGraph, Group
-from storyforest.profile import Profile, spread
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Member, Placement, Reason, age
 
 MERGE = 0.5  # Joining two events that already exist takes more than joining an article to one.
-PROFILE_ARTICLES = 8
 
 
 @dataclass
@@ -31,13 +28,21 @@ class EventGrouper:
         """Put a new or corrected article in an event, and regroup the events that it touches."""
         home = self._home(member.id)
         self._ledger.placements.put(member.id, Placement("", links))
-        accepted = self._ledger.placements.many(id for id, score in links.items() if score >= EDGE)
-        linked = self._ledger.events.many(dict.fromkeys(placement.event for placement in accepted))
-        others = {event.id: _without(event, member.id) for event in linked}
+        event_of = dict(
+            zip(links, (place.event for place in self._ledger.placements.many(links)), strict=True)
+        )
+        accepted = {event_of[id] for id, score in links.items() if score >= EDGE}
+        compared = self._ledger.events.many(dict.fromkeys(event_of.values()))
+        others = {event.id: _without(event, member.id) for event in compared}
+        linked = [event for event in compared if event.id in accepted]
         group = [member]
         touched: list[Event] = []
         for event in sorted(linked, key=lambda event: -self._graph.agreement([member], others[event.id])):
             if self._graph.agreement(group, others[event.id]) >= (MERGE if touched else JOIN):
+                group += others[event.id]
+                touched.append(event)
+        for event in sorted(compared, key=lambda event: -len(event.members)):
+            if all(event is not joined for joined in touched) and self._graph.alike(group, others[event.id]):
                 group += others[event.id]
                 touched.append(event)
         parts = self._graph.communities(group)
@@ -50,10 +55,6 @@ class EventGrouper:
         home = self._ledger.events[self._ledger.placements[id].event]
         self._ledger.placements.put(id, None)
         return self._settle([home], self._graph.communities(_without(home, id)))
-
-    def profile_of(self, members: Group) -> Profile:
-        entries = self._ledger.entries.many(member.id for member in spread(members, PROFILE_ARTICLES))
-        return Profile.blend([entry.profile for entry in entries], MAX_TERMS)
 
     def _home(self, id: str) -> Event | None:
         placement = self._ledger.placements.get(id)
@@ -74,7 +75,7 @@ class EventGrouper:
                     self._ledger.successors.put(event.id, heir.id)
                 result.retired.append((event, heir))
         for row, part in enumerate(parts):
-            profile = self.profile_of(part)
+            profile = self._graph.profile_of(part)
             event = heirs.get(row) or Event(
                 f"event-{self._ledger.next_number('events')}", [], profile, Reason()
             )

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from storyforest.analysis.frame import FACETS
 from storyforest.events.window import Window
 from storyforest.models import Models
 from storyforest.profile import LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
@@ -31,6 +32,7 @@ FEATURES = (
     *("over_best_rival", "over_usual_rival", "vector_over_rival", "text_over_rival", "related_events"),
     # How long an event's coverage lasts depends on the kind of news.
     *(f"theme_{number}" for number in range(THEMES)),
+    *FACETS,
 )
 
 
@@ -60,7 +62,8 @@ class EventMatcher:
         same_topic = [topic is not None and topics.of(other.keywords) is topic for other in candidates]
         features = _features(entry, candidates, events, likeness[rows], gaps[rows], same_topic)
         themes = self._models.background.themes(entry.profile.vector)
-        features = np.hstack([features, np.tile(themes, (len(rows), 1))])
+        facets = entry.profile.agreement([other.profile for other in candidates])
+        features = np.hstack([features, np.tile(themes, (len(rows), 1)), facets])
         ids = [other.member.id for other in candidates]
         scores = self._models.same_event(features, entry.member.id, ids).round(3).tolist()
         return dict(sorted(zip(ids, scores, strict=True), key=lambda link: -link[1]))

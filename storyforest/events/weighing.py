@@ -1,8 +1,12 @@
 """From an article's analysis to its profile: terms are weighed by their rarity in news, and just now."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import NDArray
 
 from storyforest.analysis.analyser import MAX_TERMS, Analysis
+from storyforest.analysis.frame import FACETS
 from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
 from storyforest.events.window import Window
 from storyforest.profile import Profile
@@ -12,11 +16,35 @@ KEYWORDS = 16
 PRIOR_ARTICLES = 100  # How many of the window's articles the shipped prior is worth.
 
 
-def weigh(analysis: Analysis, window: Window, background: Background) -> tuple[Profile, dict[str, str]]:
-    """The article's profile, and its keywords as a map from term to label."""
-    terms = hash_terms(analysis.terms)
+Weighed = tuple[Profile, dict[str, str]]  # With the keywords, as a map from term to label.
+
+
+def weigh(step: Sequence[Analysis], window: Window, background: Background) -> list[Weighed]:
+    """The articles of a step count for each other, so that a new forest knows its feed's jargon at once."""
+    terms = [hash_terms(analysis.terms) for analysis in step]
+    distinct, counts = np.unique(np.concatenate(terms), return_counts=True)
+    others = len(window) + len(step) - 1
+    return [
+        _weigh(
+            analysis,
+            own,
+            window.articles_with(own) + counts[np.searchsorted(distinct, own)] - 1,
+            others,
+            background,
+        )
+        for analysis, own in zip(step, terms, strict=True)
+    ]
+
+
+def _weigh(
+    analysis: Analysis,
+    terms: NDArray[np.uint32],
+    holders: NDArray[np.int64],
+    others: int,
+    background: Background,
+) -> Weighed:
     prior = background.share(terms, analysis.lang)
-    local = (window.articles_with(terms) + PRIOR_ARTICLES * prior) / (len(window) + PRIOR_ARTICLES)
+    local = (holders + PRIOR_ARTICLES * prior) / (others + PRIOR_ARTICLES)
     # With the window alone, a huge event would make its own words worthless.
     rarity = np.sqrt(rarity_of(prior) * rarity_of(local).clip(max=1))
     flags, frequency = np.array(analysis.flags, np.int64), np.array(analysis.weights)
@@ -36,4 +64,5 @@ def weigh(analysis: Analysis, window: Window, background: Background) -> tuple[P
     salience = (text * np.where(is_name, 1.25, np.where(is_number, 0.5, 1)))[: len(analysis.keywords)]
     best = np.argsort(-salience, kind="stable")[:KEYWORDS]
     keywords = {analysis.terms[row]: analysis.keywords[row] for row in best}
-    return Profile.of(terms, weights, vector, MAX_TERMS), keywords
+    facts = [analysis.facts.get(facet, []) for facet in FACETS]
+    return Profile.of(terms, weights, vector, facts, MAX_TERMS), keywords

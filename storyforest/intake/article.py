@@ -41,8 +41,8 @@ class Article(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     id: Id = Field("", max_length=2000, description="Identity in its forest; derived if left out.")
-    title: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
-    text: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
+    title: str = ""
+    text: str = ""
     published_at: Moment | None = Field(None, description="If left out, the time of receipt.")
     updated_at: Moment | None = Field(None, description="Orders the versions of one id.")
     withdrawn: bool = Field(False, description="Removes the article with this id or URL.")
@@ -116,15 +116,21 @@ class Received(BaseModel):
         return published_at is not None and published_at - self.received_at > _FUTURE_TOLERANCE
 
     @property
+    def moment(self) -> datetime:
+        stated = None if self.is_from_the_future else self.article.published_at
+        return stated or self.received_at
+
+    @property
     def time(self) -> int:
         """The article time that drives the algorithms, in seconds."""
-        stated = None if self.is_from_the_future else self.article.published_at
-        return int((stated or self.received_at).timestamp())
+        return int(self.moment.timestamp())
 
     @cached_property
     def digest(self) -> str:
         """A hash of the content: of everything but the version's date and the forest."""
-        return _hash(self.article.model_dump(mode="json", exclude={"updated_at", "forest"}))
+        if self.article.withdrawn:
+            return _hash(self.id)
+        return _hash(_content(self.article, exclude={"updated_at", "forest"}))
 
     @property
     def version(self) -> tuple[datetime, datetime, str]:
@@ -183,8 +189,15 @@ def explain(error: ValidationError) -> str:
 
 
 def _derive_id(article: Article) -> str:
-    content = article.model_dump(mode="json", include={"title", "text", "published_at", "source"})
+    content = _content(article, include={"title", "text", "source"})
     return _hash(article.url.strip() if article.url else content)
+
+
+def _content(article: Article, **fields: Any) -> dict[str, Any]:
+    """Neither the zone that a moment is written in, nor white space around a text, is content."""
+    published_at = article.published_at and article.published_at.timestamp()
+    settled = {"published_at": published_at, "title": article.title.strip(), "text": article.text.strip()}
+    return article.model_dump(mode="json", **fields) | settled
 
 
 def _hash(value: object) -> str:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 
 from dateutil import parser
 
@@ -17,13 +17,15 @@ _MAX_LENGTH = 100
 
 
 def parse_date(value: object) -> datetime:
-    """The moment in UTC, which is also the zone of a date that names none. Raises ValueError."""
+    """The moment, in the zone that it names or else in UTC. Raises ValueError."""
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is too long to be a date")
     try:
         moment = _parse(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        offset = moment.utcoffset() or timedelta()
+        # By way of UTC, which refuses a moment that it cannot express.
+        return (moment.replace(tzinfo=UTC) - offset).astimezone(timezone(offset))
     except (parser.ParserError, OverflowError):
         raise ValueError(f"{text!r} is not a date; write it like 2024-03-05T08:15:00Z") from None
     except parser.UnknownTimezoneWarning:

@@ -2,9 +2,11 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC
 from itertools import chain, islice
 from typing import Any, Literal, TypeVar
 
+from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
 from storyforest.errors import NotFound, StoreError
 from storyforest.query import views
@@ -29,12 +31,23 @@ class Reader:
         self._store = store
 
     def stories(
-        self, query: str = "", order: Order = "latest", limit: int | None = None
+        self,
+        query: str = "",
+        order: Order = "latest",
+        limit: int | None = None,
+        *,
+        category: str = "",
+        place: str = "",
+        entity: str = "",
     ) -> list[views.StorySummary]:
-        """With a query, the stories that have all its words in their titles or keywords."""
+        """With a query, the stories that have all its words in their titles or keywords.
+
+        Each filter must hold for some event of a story.
+        """
         index = indexes.STORY_ORDERS[order]
-        if query.strip():
-            found = Ledger(self._store).stories.stored(self._search(query))
+        if (query + category + place + entity).strip():
+            words = search_words(query) | filter_words(category, place, entity)
+            found = Ledger(self._store).stories.stored(self._search(words))
             stories = [story for story in found if story]
             stories = heapq.nsmallest(
                 limit or len(stories), stories, key=lambda s: dict(indexes.rows_of(s))[index]
@@ -78,10 +91,9 @@ class Reader:
                 for other in ledger.entries.find(list(links))
                 if other
             ]
-            text = ledger.originals[id].received.article.text
-            return views.ArticleDetail(
-                **dict(found[0]), text=text, keywords=[*keywords.values()], matches=matches
-            )
+            original = ledger.originals[id]
+            details = {"text": original.received.article.text, "model": original.model, "matches": matches}
+            return views.ArticleDetail(**dict(found[0]), **details, keywords=[*keywords.values()])
 
         return self._consistently(read)
 
@@ -109,10 +121,10 @@ class Reader:
         for members in self._store.scan(index, page=100):
             yield from filter(None, Ledger(self._store).stories.stored([indexes.id_in(m) for m in members]))
 
-    def _search(self, query: str) -> list[str]:
+    def _search(self, words: set[str]) -> list[str]:
         having = [
             {indexes.id_in(member) for page in self._store.scan(indexes.word_index(word)) for member in page}
-            for word in search_words(query)
+            for word in words
         ]
         return sorted(set.intersection(*having)) if having else []
 
@@ -158,8 +170,23 @@ def _event(ledger: Ledger, event: records.Event) -> views.Event:
         ended_at=records.moment(event.end),
         articles=[member.id for member in event.members],
         source_count=event.source_count,
+        frame=_frame(event.frame),
         reason=views.EventReason(action=reason.action, parent_score=reason.score, story_scores=scores),
     )
+
+
+def _frame(frame: records.Frame) -> views.Frame:
+    tolls = {
+        kind: views.Toll(
+            count=toll.count,
+            article=toll.article,
+            source=toll.source or None,
+            as_of=records.moment(toll.time),
+        )
+        for kind, toll in frame.tolls.items()
+    }
+    agreed = {name: getattr(frame, name) for name in ("category", "trigger", "participants", "place", "date")}
+    return views.Frame(**agreed, **tolls)
 
 
 def _articles(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary]:
@@ -174,12 +201,13 @@ def _articles(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary]:
             views.ArticleSummary(
                 id=article.id,
                 title=article.title,
-                published_at=article.published_at or records.moment(received.time),
+                published_at=(article.published_at or records.moment(received.time)).astimezone(UTC),
                 source=article.source,
                 url=article.url,
                 lang=article.lang or original.lang,
                 event=event.id,
                 story=event.story,
+                frame=_frame(event.frame),
                 metadata=article.metadata,
             )
         )

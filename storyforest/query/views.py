@@ -1,5 +1,6 @@
 """What queries return. `model_dump_json()` of each is what the commands print with --json."""
 
+from datetime import date as Date
 from datetime import datetime
 from typing import Literal
 
@@ -29,6 +30,26 @@ class EventReason(View):
     story_scores: dict[str, float]
 
 
+class Toll(View):
+    count: int
+    article: str
+    source: str | None
+    as_of: datetime
+
+
+class Frame(View):
+    """What an event's articles agree happened."""
+
+    category: str
+    trigger: str | None
+    participants: list[str]
+    place: str | None
+    date: Date | None
+    dead: Toll | None = None
+    injured: Toll | None = None
+    missing: Toll | None = None
+
+
 class Event(View):
     id: str
     story: str
@@ -39,6 +60,7 @@ class Event(View):
     ended_at: datetime
     articles: list[str]
     source_count: int
+    frame: Frame
     reason: EventReason
 
 
@@ -56,6 +78,7 @@ class ArticleSummary(View):
     event: str
     story: str
     duplicate_of: str | None = None
+    frame: Frame  # Its event's.
     metadata: dict[str, JsonValue]
 
 
@@ -71,5 +94,6 @@ class Match(View):
 
 class ArticleDetail(ArticleSummary):
     text: str
+    model: str  # The version of the models that analysed it.
     keywords: list[str]
     matches: list[Match]

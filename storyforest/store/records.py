@@ -4,10 +4,12 @@ Times are whole seconds since 1970.
 """
 
 from datetime import UTC, datetime
+from datetime import date as Date
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from storyforest.analysis.frame import Account
 from storyforest.intake.article import Received
 from storyforest.profile import Profile
 
@@ -37,6 +39,7 @@ class Original(Record):
     json: str
     lang: str = ""
     vector: bytes = b""
+    model: str = ""  # The version of the heads that analysed it.
 
     @property
     def received(self) -> Received:
@@ -59,6 +62,7 @@ class Entry(Record):
     title: str
     keywords: dict[str, str]  # From term to label, the heaviest first.
     profile: Profile
+    account: Account
 
 
 class Placement(Record):
@@ -75,6 +79,22 @@ class Reason(Record):
     score: float = 0.0  # Of the best parent, whether or not it was good enough.
 
 
+class Toll(Record):
+    count: int
+    article: str
+    source: str
+    time: int
+
+
+class Frame(Record):
+    category: str = ""
+    trigger: str | None = None
+    participants: list[str] = []
+    place: str | None = None
+    date: Date | None = None
+    tolls: dict[str, Toll] = {}
+
+
 class Event(Record):
     id: str
     members: list[Member]  # Sorted.
@@ -85,6 +105,7 @@ class Event(Record):
     title: str = ""
     keywords: dict[str, str] = {}
     words: list[str] = []  # What it is found by in a search.
+    frame: Frame = field(default_factory=Frame)
 
     @property
     def start(self) -> int:

@@ -1,12 +1,14 @@
-"""Titles, keywords and topics. They are for readers, and no decision depends on them."""
+"""Titles, keywords, frames and topics. They are for readers, and no decision depends on them."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from storyforest.analysis.frame import FACETS, filter_words
 from storyforest.analysis.terms import search_words
-from storyforest.events.grouping import PROFILE_ARTICLES
+from storyforest.events.framing import frame_of
+from storyforest.events.graph import PROFILE_ARTICLES
 from storyforest.profile import Profile, spread
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Event, Story
@@ -20,8 +22,11 @@ def describe_event(ledger: Ledger, event: Event) -> None:
     entries = ledger.entries.many(member.id for member in spread(event.members, PROFILE_ARTICLES))
     event.title = entries[_central(event.profile, [entry.profile for entry in entries])].title
     event.keywords = _leading(entry.keywords for entry in entries)
+    frame = event.frame = frame_of(ledger, event)
+    facts = dict(zip(FACETS, event.profile.facts, strict=True))
     event.words = sorted(
         search_words(" ".join([*(entry.title for entry in entries), *event.keywords.values()]))
+        | filter_words(frame.category, " ".join(facts["places"]), " ".join(facts["actors"]))
     )
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS
+from storyforest.analysis.frame import FACETS
 from storyforest.models import Judge
 from storyforest.profile import LEAD, NAMES, RARE_NAMES, TEXT, TITLE, Likeness, spread
 from storyforest.store.ledger import Ledger
@@ -25,6 +26,7 @@ FEATURES = (
     *("best_vector", "best_text", "best_names", "mean_overall", "votes"),
     *("log_gap", "is_story", "they_are_story", "terms", "their_anchor", "anchor_found"),
     *("over_best_rival", "over_usual_rival", "names_over_rival", "votes_over_rival"),
+    *FACETS,
 )
 
 
@@ -93,6 +95,7 @@ class StoryMatcher:
             overall - (is_rival * overall).sum(1) / len(stories),
             cosine[:, NAMES] - (is_rival * cosine[:, NAMES]).max(1),
             votes - (is_rival * votes).max(1),
+            *subject.profile.agreement([story.profile for story in stories]).T,
         )
         return np.array(columns, np.float64).T
 

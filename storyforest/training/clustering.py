@@ -2,43 +2,65 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 
 from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
-from storyforest.engine.steps import Arrival, Placer
+from storyforest.engine.steps import Placer
 from storyforest.events import matching as event_matching
 from storyforest.events.grouping import Regrouping
 from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.models import Judge, Models
+from storyforest.models import Judge, Models, check_models, load_background, load_judge
 from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.stories import matching as story_matching
 from storyforest.training.labelled import Labelled
 from storyforest.training.teachers import EventTeacher, StoryTeacher, Teacher
-from storyforest.training.variants import variants
+from storyforest.training.variants import Lesson, lessons_from
 from storyforest_models import ModelError, same_event, same_story
 from storyforest_models.background import Background
 from storyforest_models.background.recipe import Document, fit_background
-from storyforest_models.encoder import Encoder
+from storyforest_models.encoder import Device, Encoder, load_encoder
+from storyforest_models.reader import load_reader
 from storyforest_models.svm import Matrix, Svm
+from storyforest_models.weights import weights_in
 
 FULL_FILE = 2500  # Articles.
 MAX_WEIGHT = 8
 
 Stream = list[Labelled]
-Lesson = tuple[Stream, list[Arrival]]
 Examples = list[tuple[Matrix, Matrix, Matrix]]  # Features, labels and weights.
 Report = Callable[[str], None]
 
 
-class _EventsOnly(Placer):
+class EventsOnly(Placer):
     """Events do not depend on stories, so their training leaves the stories out."""
 
     def _follow(self, regrouping: Regrouping) -> None:
         pass
+
+
+def train(
+    model: str, streams: Sequence[Stream], encoder: str, device: Device, folder: Path, report: Report
+) -> Path:
+    """Train "background", "same_event" or "same_story" into the folder, and return its file."""
+    path = weights_in(folder, model)
+    if model == "background":
+        train_background(streams, load_encoder(encoder, device)).save(path)
+        return path
+    background, reader = load_background(folder), load_reader(encoder, device, folder)
+    check_models(background, reader.fingerprint)
+    lessons = [lesson for stream in streams for lesson in lessons_from(stream, Analyser(reader, background))]
+    if model == "same_event":
+        examples = event_examples(lessons, background, report)
+    else:
+        events = load_judge("same_event", event_matching.FEATURES, folder)
+        examples = story_examples(lessons, background, events, report)
+    fit(model, examples, report).save(path)
+    return path
 
 
 def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
@@ -54,37 +76,26 @@ def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
     return fit_background(documents, encoder.fingerprint)
 
 
-def prepare(streams: Sequence[Stream], analyser: Analyser) -> list[Lesson]:
-    lessons = []
-    for variant in (variant for stream in streams for variant in variants(stream)):
-        analyses = analyser.analyse([row.received.article for row in variant])
-        lessons.append((variant, [(row.received, a) for row, a in zip(variant, analyses, strict=True)]))
-    return lessons
+def event_examples(lessons: Sequence[Lesson], background: Background, report: Report) -> Examples:
+    """A first classifier learns from a run that follows the labels. The examples are from its own run."""
+
+    def placer(ledger: Ledger, judge: Judge) -> Placer:
+        return EventsOnly(ledger, Models(background, judge, judge))
+
+    pupil = fit("same_event", _collect(lessons, EventTeacher, None, placer), report)
+    return _collect(lessons, EventTeacher, pupil, placer)
 
 
-def train_same_event(lessons: Sequence[Lesson], background: Background, report: Report) -> Svm:
-    """First by the labels, and then again on the events that this first classifier makes."""
+def story_examples(
+    lessons: Sequence[Lesson], background: Background, events: Judge, report: Report
+) -> Examples:
+    """From two runs too. The first one's examples are kept, because only they show heaps."""
 
-    def round_of(pupil: Svm | None) -> Examples:
-        return _collect(
-            lessons, EventTeacher, pupil, lambda to, judge: _EventsOnly(to, Models(background, judge, judge))
-        )
+    def placer(ledger: Ledger, judge: Judge) -> Placer:
+        return Placer(ledger, Models(background, events, judge))
 
-    pupil = _fit(same_event.fit, event_matching.FEATURES, round_of(None), report)
-    return _fit(same_event.fit, event_matching.FEATURES, round_of(pupil), report)
-
-
-def train_same_story(lessons: Sequence[Lesson], background: Background, events: Judge, report: Report) -> Svm:
-    """In two rounds too. The first round's examples are kept, because only they show heaps."""
-
-    def round_of(pupil: Svm | None) -> Examples:
-        return _collect(
-            lessons, StoryTeacher, pupil, lambda to, judge: Placer(to, Models(background, events, judge))
-        )
-
-    first = round_of(None)
-    pupil = _fit(same_story.fit, story_matching.FEATURES, first, report)
-    return _fit(same_story.fit, story_matching.FEATURES, first + round_of(pupil), report)
+    first = _collect(lessons, StoryTeacher, None, placer)
+    return first + _collect(lessons, StoryTeacher, fit("same_story", first, report), placer)
 
 
 def _collect(
@@ -94,25 +105,25 @@ def _collect(
     placer_for: Callable[[Ledger, Judge], Placer],
 ) -> Examples:
     examples = []
-    for stream, arrivals in lessons:
+    for lesson in lessons:
         with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
             ledger = Ledger(store)
-            teacher = teacher_class(stream, ledger, pupil)
-            placer_for(ledger, teacher).place(arrivals)
+            teacher = teacher_class([row for row, _ in lesson], ledger, pupil)
+            placer_for(ledger, teacher).place([(row.received, analysis) for row, analysis in lesson])
         if teacher.rows:
             rows, labels = np.concatenate(teacher.rows), np.concatenate(teacher.labels)
             known = ~np.isnan(labels)
             # A small file counts for more than its size, so that a large one does not drown what it teaches.
-            weight = np.clip(FULL_FILE / len(stream), 1, MAX_WEIGHT)
+            weight = np.clip(FULL_FILE / len(lesson), 1, MAX_WEIGHT)
             examples.append((rows[known], labels[known], np.full(known.sum(), weight)))
     return examples
 
 
-def _fit(fit: Callable[..., Svm], features: Sequence[str], examples: Examples, report: Report) -> Svm:
+def fit(model: str, examples: Examples, report: Report) -> Svm:
     if not examples:
-        raise ModelError(
-            "No two of the articles are near enough to be compared, so there is nothing to learn."
-        )
+        raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
     rows, labels, weights = map(np.concatenate, zip(*examples, strict=True))
     report(f"Fitting {len(labels):,} pairs, of which {labels.sum():,.0f} belong together.")
-    return fit(features, rows, labels, weights)
+    if model == "same_event":
+        return same_event.fit(event_matching.FEATURES, rows, labels, weights)
+    return same_story.fit(story_matching.FEATURES, rows, labels, weights)

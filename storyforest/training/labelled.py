@@ -23,11 +23,11 @@ class Labelled:
         return self.story or self.event or self.received.id
 
 
-def read_labelled(path: Path) -> list[Labelled]:
+def read_labelled(*paths: Path) -> list[Labelled]:
     """A bad line stops the reading: a score on part of a file would mislead."""
     now = datetime.now(UTC)
     rows: dict[str, Labelled] = {}
-    for place, line in read_lines([path]):
+    for place, line in read_lines(paths):
         try:
             fields = decode(line) if isinstance(line, bytes) else line
             received = receive(fields, DEFAULT_FOREST, now)
@@ -40,7 +40,7 @@ def read_labelled(path: Path) -> list[Labelled]:
         article = received.article.model_copy(update={"forest": DEFAULT_FOREST})
         rows[received.id] = Labelled(Received(article=article, received_at=now), *map(given.get, GOLD_LABELS))
     if not any(row.event or row.story for row in rows.values()):
-        raise StoryForestError(f"No article of {path} has an `event` or a `story` label.")
+        raise StoryForestError(f"No article of {paths[0]} has an `event` or a `story` label.")
     return list(rows.values())
 
 

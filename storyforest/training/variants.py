@@ -1,9 +1,11 @@
-"""A labelled stream retold as other feeds would carry it, so that the classifiers meet those too."""
+"""A labelled stream, also retold as other feeds would carry it, so that the classifiers meet those too."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import date, timedelta
 from random import Random
 
+from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.analysis.lead import body_of, opening
 from storyforest.intake.article import Received
 from storyforest.store.records import DAY
@@ -12,46 +14,54 @@ from storyforest.training.labelled import Labelled
 CROWDING = 12
 HEADLINES_SHARE = 0.2
 
+Lesson = list[tuple[Labelled, Analysis]]
 
-def variants(stream: list[Labelled]) -> list[list[Labelled]]:
-    if not any(row.event for row in stream):
-        return [stream]
+
+def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
+    def analysed(rows: Sequence[Labelled]) -> Lesson:
+        return list(zip(rows, analyser.analyse([row.received for row in rows]), strict=True))
+
     random = Random(0)
-    crowded, shortened = _crowded(_timed(stream, random)), _shortened(_timed(stream, random), random)
-    # Whole stories crowd a stream already.
-    return [stream, shortened] if any(row.story for row in stream) else [stream, crowded, shortened]
+    lessons = [analysed(stream)]
+    if any(row.event for row in stream):
+        lessons.append(analysed([_shortened(_timed(row, random), random) for row in stream]))
+        if not any(row.story for row in stream):  # Whole stories crowd a stream already.
+            lessons.append(_crowded([(_timed(row, random), analysis) for row, analysis in lessons[0]]))
+    return lessons
 
 
-def _timed(stream: list[Labelled], random: Random) -> list[Labelled]:
-    """Dates get a time of day. Otherwise its absence would tell a classifier which data set it is in."""
-    return [row if row.received.time % DAY else _moved(row, random.randrange(DAY)) for row in stream]
+def _timed(row: Labelled, random: Random) -> Labelled:
+    """A date gets a time of day. Otherwise its absence would tell a classifier which data set it is in."""
+    return row if row.received.time % DAY else _moved(row, timedelta(seconds=random.randrange(DAY)))
 
 
-def _crowded(stream: list[Labelled]) -> list[Labelled]:
-    """Stories start closer together, and keep their own pace."""
+def _crowded(lesson: Lesson) -> Lesson:
+    """Events start closer together, and keep their own pace. The dates that they mention move with them."""
     starts: dict[str, int] = {}
-    for row in sorted(stream, key=lambda row: row.received.time):
-        starts.setdefault(row.group, row.received.time)
+    for row, _ in lesson:
+        starts[row.group] = min(row.received.time // DAY, starts.get(row.group, row.received.time // DAY))
     first = min(starts.values())
-    return [
-        _moved(row, (starts[row.group] - first) // CROWDING - (starts[row.group] - first)) for row in stream
-    ]
+    crowded = []
+    for row, analysis in lesson:
+        shift = timedelta(first + (starts[row.group] - first) // CROWDING - starts[row.group])
+        dates = [str(date.fromisoformat(day) + shift) for day in analysis.facts["dates"] if day > "1900"]
+        crowded.append(
+            (_moved(row, shift), analysis.model_copy(update={"facts": analysis.facts | {"dates": dates}}))
+        )
+    return crowded
 
 
-def _shortened(stream: list[Labelled], random: Random) -> list[Labelled]:
-    """Headlines alone, or with a summary's worth of text."""
-    shortened = []
-    for row in stream:
-        article = row.received.article
-        is_headline = article.title and random.random() < HEADLINES_SHARE
-        characters = random.choice((100, 200, 400)) // (1 if article.text[:50].isascii() else 2)
-        text = "" if is_headline else opening(body_of(article.title, article.text), characters)
-        shortened.append(_changed(row, text=text or ("" if article.title else article.text)))
-    return shortened
+def _shortened(row: Labelled, random: Random) -> Labelled:
+    """A headline alone, or with a summary's worth of text."""
+    article = row.received.article
+    if article.title and random.random() < HEADLINES_SHARE:
+        return _changed(row, text="")
+    characters = random.choice((100, 200, 400)) // (1 if article.text[:50].isascii() else 2)
+    return _changed(row, text=opening(body_of(article.title, article.text), characters))
 
 
-def _moved(row: Labelled, seconds: int) -> Labelled:
-    return _changed(row, published_at=datetime.fromtimestamp(row.received.time + seconds, UTC))
+def _moved(row: Labelled, shift: timedelta) -> Labelled:
+    return _changed(row, published_at=row.received.moment + shift)
 
 
 def _changed(row: Labelled, **fields: object) -> Labelled:

@@ -3,10 +3,9 @@ import pytest
 
 from storyforest.analysis.lead import lead_of, opening
 from storyforest.analysis.terms import NAME, NUMBER, detect_language, read_terms, search_words
-from storyforest.intake.article import Article
 from storyforest_models import ModelError
 from storyforest_models.encoder import load_encoder
-from tests.news import DAM, VOTE
+from tests.news import DAM, VOTE, received
 
 
 @pytest.mark.parametrize(
@@ -24,7 +23,7 @@ def test_language(text, lang):
 
 
 def test_names_numbers_and_keywords(pipeline):
-    (analysis,) = pipeline.analyser.analyse([Article(**DAM)])
+    (analysis,) = pipeline.analyser.analyse([received(DAM)])
     flags = dict(zip(analysis.terms, analysis.flags, strict=True))
     names = {term for term, flag in flags.items() if flag & NAME}
     assert {"harrow", "teller", "harrow valley", "maro"} <= names
@@ -51,12 +50,12 @@ def test_the_lead_drops_a_repeated_headline_and_an_opening_ends_at_a_sentence():
     "title", ["!!!", "the", "🙂", "\0", "a" * 10_000], ids=lambda title: ascii(title[:5])
 )
 def test_an_article_without_terms_is_still_analysed(pipeline, title):
-    (analysis,) = pipeline.analyser.analyse([Article(title=title)])
+    (analysis,) = pipeline.analyser.analyse([received({"title": title})])
     assert analysis.terms == [] and analysis.vector
 
 
 def test_a_vector_does_not_depend_on_the_rest_of_its_batch(pipeline):
-    articles = [Article(title="Short"), Article(**DAM), Article(**VOTE)]
+    articles = [received({"title": "Short"}), received(DAM), received(VOTE)]
     together = pipeline.analyser.analyse(articles)
     for article, analysis in zip(articles, together, strict=True):
         (alone,) = pipeline.analyser.analyse([article])

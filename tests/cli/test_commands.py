@@ -52,6 +52,7 @@ def test_the_exports_have_the_promised_fields_and_agree(ingested):
         "event": first["event"],
         "story": first["story"],
         "duplicate_of": None,
+        "frame": first["frame"],
         "metadata": {"invented": True},
     }
     assert {"id", "parent", "title", "started_at", "articles", "source_count"} <= set(trees[0]["events"][0])
@@ -81,6 +82,49 @@ def test_show_says_why(ingested):
     assert "first event of its story" in storyforest("show", article["event"], "--store", ingested[0]).stdout
 
 
+def test_frames_are_shown_exported_and_filtered_on(ingested):
+    article = next(each for each in exported("articles", ingested[0]) if each["id"] == "sample-001")
+    assert article["frame"]["dead"]["count"] == 9 and article["frame"]["date"] == "2025-03-04"
+    assert "When: 2025-03-04" in storyforest("show", article["event"], "--store", ingested[0]).stdout
+    assert "9 dead" in storyforest("show", article["story"], "--store", ingested[0]).stdout
+
+    def found(*filters):
+        return [
+            story["id"]
+            for story in json.loads(storyforest("stories", *filters, "--json", "--store", ingested[0]).stdout)
+        ]
+
+    assert found("--place", "eldwick") == found("--entity", "Calder Vale") == [article["story"]]
+    assert found("云岚", "--category", "earthquake") and not found("云岚", "--category", "election")
+
+
+def test_analyse_gives_spans_of_the_fields_as_they_were_sent(tmp_path, pipeline):
+    rows = [
+        DAM | {"title": "  HARROW VALLEY DAM FAILS", "text": "\n " + (DAM["text"] + " ") * 8},
+        {
+            "id": "zh",
+            "title": "青川县发生地震",
+            "text": "青川县发生地震\n昨天，青川县发生５．６级地震，3人受伤。",
+        },
+        {"id": "bare", "text": "🙂 " + VOTE["text"]},
+    ]
+    path = write_jsonl(tmp_path / "news.jsonl", rows)
+    reach = {}
+    for options in ((), ("--whole", "--tagger", "etegan")):
+        lines = [
+            json.loads(line)
+            for line in storyforest("analyse", path, *options, cwd=tmp_path).stdout.splitlines()
+        ]
+        assert [(line["id"], line["lang"]) for line in lines] == [("dam", "en"), ("zh", "zh"), ("bare", "en")]
+        for row, line in zip(rows, lines, strict=True):
+            assert line["keywords"] and line["triggers"] and line["entities"]
+            for span in line["triggers"] + line["entities"]:
+                assert row[span["field"]][span["start"] : span["end"]] == span["text"] and span["type"]
+        reach[bool(options)] = max(span["end"] for span in lines[0]["entities"])
+    assert reach[False] < 800 < 1500 < reach[True]
+    assert [file.name for file in tmp_path.iterdir()] == ["news.jsonl"]
+
+
 def test_text_stays_text_in_a_terminal(ingested):
     article = exported("articles", ingested[0])[0]
     for command in (["stories", "zebra"], *(["show", article[name]] for name in ("id", "event", "story"))):
@@ -105,6 +149,7 @@ def test_reading_does_not_import_torch(ingested, arguments):
         (["ingest", "table.csv"], "No line is an article"),
         (["ingest", "dam.jsonl", "--store", "postgres://host"], "starts with redis://"),
         (["ingest", "dam.jsonl", "--models", "absent"], "does not exist"),
+        (["evaluate", "triggers", "table.csv"], "table.csv:1: not JSON"),
         (["evaluate", "stream", "dam.jsonl"], "has an `event` or a `story` label"),
     ],
 )

@@ -17,8 +17,8 @@ class Graph:
     def add(self, id, **links):
         number = self.ledger.next_number("articles")
         member = Member(number, id, number, "")
-        profile = Profile.of(np.array([1], np.uint32), np.ones((1, len(CHANNELS))), np.ones(4), 8)
-        self.ledger.entries.put(id, Entry(member, "", "en", id, {}, profile))
+        profile = Profile.of(np.array([1], np.uint32), np.ones((1, len(CHANNELS))), np.ones(4), [], 8)
+        self.ledger.entries.put(id, Entry(member, "", "en", id, {}, profile, None))
         self.grouper.place(member, links)
 
     def events(self):

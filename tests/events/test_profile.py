@@ -7,7 +7,7 @@ from storyforest.profile import CHANNELS, VECTOR_LENGTH, Profile, spread
 def random_profile(random):
     size = random.integers(0, 30)
     terms = random.integers(1, 60, size).astype(np.uint32)
-    return Profile.of(terms, random.random((size, len(CHANNELS))), random.normal(size=384), 20)
+    return Profile.of(terms, random.random((size, len(CHANNELS))), random.normal(size=384), [], 20)
 
 
 @pytest.mark.parametrize("seed", range(5))

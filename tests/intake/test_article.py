@@ -5,12 +5,8 @@ from random import Random
 import pytest
 
 from storyforest.errors import BadArticle
-from storyforest.intake.article import MAX_ARTICLE_BYTES, Received, receive
-from tests.news import DAM, NOW
-
-
-def received(given):
-    return receive(given, "default", NOW)
+from storyforest.intake.article import MAX_ARTICLE_BYTES, Received
+from tests.news import DAM, NOW, received
 
 
 def test_other_fields_are_metadata_and_gold_labels_are_dropped():

@@ -39,6 +39,13 @@ def test_models_trained_on_a_users_labels_cluster_other_news(pipeline, tmp_path)
     assert scores["f1"] == scores["event"]["f1"] > 0.8 and scores["story"]["f1"] > 0.8
 
 
+def test_a_tagger_is_scored_from_the_command_line(pipeline, data):
+    scores = json.loads(
+        storyforest("evaluate", "triggers", data / "triggers" / "cec.dev.jsonl.gz", "--json").stdout
+    )
+    assert scores["untyped_f1"] >= 0.79 and scores["f1"] > 0.596  # A lexicon's score.
+
+
 @pytest.mark.parametrize(("name", "level", "bar"), [("gva", "event", 0.89), ("allsides", "event", 0.92)])
 def test_the_shipped_models_reach_their_bars_on_real_news(store, pipeline, data, name, level, bar):
     stream = read_labelled(data / "labelled" / f"{name}.dev.jsonl.gz")

@@ -16,16 +16,20 @@ class AnalyseStep:
 
     def handle(self, batch: Sequence[Incoming]) -> list[Outgoing]:
         accepted, outgoing = [], []
+        origins: dict[int, Incoming] = {}
         for message in batch:
             try:
                 accepted.append(receive(message.value, self._forest, message.time))
+                origins[id(accepted[-1])] = message
             except BadArticle as error:
                 outgoing.append(rejection(message, error))
         for received in accepted:
             if received.is_from_the_future:
                 log.warning("The article %r is dated in the future; it is placed at today.", received.id)
+        analysed = self._pipeline.analyse(
+            accepted, lambda failed, error: outgoing.append(rejection(origins[id(failed)], error))
+        )
         # Keyed by forest, so that one cluster worker gets all of it.
-        analysed = self._pipeline.analyse(accepted)
         return outgoing + [
             Outgoing(kafka.ANALYSED, each.forest, each.model_dump_json().encode()) for each in analysed
         ]

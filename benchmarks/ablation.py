@@ -1,0 +1,71 @@
+"""What triggers, entities, places and times add: the classifiers are fitted again without each."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import numpy as np
+
+from benchmarks.streams import PIPELINE, analysed, labelled
+from storyforest.analysis.frame import FACETS
+from storyforest.engine.steps import Placer
+from storyforest.store import open_store
+from storyforest.store.ledger import Ledger
+from storyforest.training import clustering
+from storyforest.training.labelled import b_cubed, read_labelled
+from storyforest.training.variants import lessons_from
+from tests.data import DATA
+
+RECIPES = Path(__file__).parents[1] / "recipes"
+LEFT_OUT = {
+    "nothing": (),
+    "all four": FACETS,
+    "triggers and category": ("triggers", "trigger_types", "category"),
+    "entities": ("actors",),
+    "places": ("places",),
+    "dates": ("dates",),
+}
+SCORED_ON = {"same_event": ("gva", "allsides", "dtels"), "same_story": ("dtels", "wiki")}
+
+
+def without_each_facet():
+    """It repeats the shipped recipe, and so takes about half an hour."""
+    with NamedTemporaryFile() as notices:
+        subprocess.run([sys.executable, RECIPES / "notices.py"], stdout=notices, check=True)
+        files = [
+            DATA / "labelled" / f"{name}.train.jsonl.gz" for name in ("allsides", "gva", "dtels", "wiki")
+        ]
+        allsides, *others = (
+            lessons_from(read_labelled(file), PIPELINE.analyser)
+            for file in (*files, RECIPES / "invented-news.jsonl", Path(notices.name))
+        )
+    lessons = [lesson for variants in others for lesson in variants]
+    models = PIPELINE.models
+    examples = {
+        "same_event": clustering.event_examples(allsides + lessons, models.background, print),
+        "same_story": clustering.story_examples(lessons, models.background, models.same_event, print),
+    }
+    for model in examples:
+        for name, facets in LEFT_OUT.items():
+            print(f"{model} without {name}: {refitted(model, examples[model], facets)}")
+
+
+def refitted(model, examples, facets):
+    # The facets are the last features of both classifiers.
+    kept = np.array([1] * (examples[0][0].shape[1] - len(FACETS)) + [facet not in facets for facet in FACETS])
+    svm = clustering.fit(model, [(rows * kept, *rest) for rows, *rest in examples], lambda _: None)
+    models = replace(PIPELINE.models, **{model: lambda rows, *_: svm.probability(rows * kept)})
+    return ", ".join(
+        f"{name} {_f1(name, model.removeprefix('same_'), models):.3f}" for name in SCORED_ON[model]
+    )
+
+
+def _f1(name, level, models):
+    ledger = Ledger(open_store(":memory:", "default"))
+    placer = (clustering.EventsOnly if level == "event" else Placer)(ledger, models)
+    placer.place([(message.body, message.body.analysis) for message in analysed(name)])
+    events = ledger.events.many(ledger.placements[row.received.id].event for row in labelled(name))
+    found = [event.id if level == "event" else event.story for event in events]
+    return b_cubed([getattr(row, level) for row in labelled(name)], found)["f1"]

@@ -1,0 +1,145 @@
+"""One article's account of what happened: who did what, where and when."""
+
+import datetime
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from storyforest.analysis.mentions import Mention, Mentions, Trigger
+from storyforest.analysis.terms import normalise, search_words, stem
+from storyforest.analysis.wordlists import REPORTING_WORDS, STOP_WORDS
+from storyforest_models import spans
+
+MAX_PARTICIPANTS = 4
+MAX_FACTS = 12  # Of each facet.
+# What two articles are compared by, besides their terms. The order is that of the stored profiles.
+FACETS = ("triggers", "trigger_types", "category", "actors", "places", "dates")
+_REPORTING_TYPES = ("Statement", "Communication", "Expressing_publicly", "Reporting", "Telling", "statement")
+_CASUALTY_WORDS = frozenset(
+    [
+        "dead",
+        "death",
+        "die",
+        "injur",
+        "wound",
+        "hurt",
+        "miss",
+        "死",
+        "伤",
+        "死亡",
+        "遇难",
+        "身亡",
+        "受伤",
+        "失踪",
+        "失联",
+    ]
+)
+_MAX_NAME = 80
+
+
+@dataclass(frozen=True)
+class Account:
+    category: str
+    trigger: str | None
+    participants: list[str]
+    place: str | None
+    date: datetime.date | None
+    tolls: dict[str, int]
+
+
+def account_of(mentions: Mentions, category: str, tolls: dict[str, int]) -> Account:
+    happenings = _happenings(mentions)
+    main = _main_trigger(happenings)
+    # A headline's verb has few arguments, and the lead often repeats it with the rest.
+    same = [trigger for trigger in happenings if main and _key(trigger) == _key(main)]
+    ranked = [*same, *mentions.triggers]
+    # Headlines are not sentences, and their spans are the worse for it.
+    arguments = [mention for trigger in same for mention in trigger.participants]
+    participants = _labels([mention for mention in arguments if mention.field == "text"] or arguments)
+    places = _commonest(mentions, spans.PLACE)
+    argued = [trigger.place for trigger in same if trigger.place]
+    # "A house" is a place too, but a name says more.
+    named = [
+        entity
+        for entity in mentions.entities
+        if entity.type == spans.PLACE and any(map(entity.overlaps, argued))
+    ]
+    times = [*(trigger.time for trigger in ranked if trigger.time), *mentions.entities]
+    return Account(
+        category=category,
+        trigger=main.text.lower()[:_MAX_NAME] if main else None,
+        participants=(participants or _commonest(mentions, spans.PERSON, spans.ORGANISATION))[
+            :MAX_PARTICIPANTS
+        ],
+        place=next(iter([*_labels(named), *places, *_labels(argued)]), None),
+        date=next((time.date for time in times if time.date), None),
+        tolls=tolls,
+    )
+
+
+def facts_of(mentions: Mentions, category: str) -> dict[str, list[str]]:
+    happenings = _happenings(mentions)
+    facts = {
+        "triggers": map(_key, happenings),
+        "trigger_types": (trigger.type for trigger in happenings),
+        "category": [category],
+        "actors": map(_plain, _commonest(mentions, spans.PERSON, spans.ORGANISATION)),
+        "places": map(_plain, _commonest(mentions, spans.PLACE)),
+        "dates": (entity.date.isoformat() for entity in mentions.entities if entity.date),
+    }
+    return {facet: list(dict.fromkeys(facts[facet]))[:MAX_FACTS] for facet in FACETS}
+
+
+def filter_words(category: str, place: str, entity: str) -> set[str]:
+    """What an event is indexed by, and a filter searches for. Prefixes keep them apart from words."""
+    return {
+        *([f"category={category.casefold()}"] if category else ()),
+        *(f"place={word}" for word in search_words(place)),
+        *(f"entity={word}" for word in search_words(entity)),
+    }
+
+
+def _happenings(mentions: Mentions) -> list[Trigger]:
+    return [
+        trigger
+        for trigger in mentions.triggers
+        if trigger.type not in _REPORTING_TYPES
+        and (word := normalise(trigger.text).lower()) not in STOP_WORDS
+        and REPORTING_WORDS.isdisjoint(word.split())
+    ]
+
+
+def _main_trigger(triggers: list[Trigger]) -> Trigger | None:
+    """The word that is surest, earliest, most repeated, and in the headline."""
+    weights: dict[str, float] = {}
+    for rank, trigger in enumerate(triggers):
+        prominence = (2 if trigger.field == "title" else 1) / (1 + rank / 4)
+        if _key(trigger) in _CASUALTY_WORDS:
+            prominence /= 3  # The tolls say that already.
+        weights[_key(trigger)] = weights.get(_key(trigger), 0) + trigger.score * prominence
+    return max(triggers, key=lambda trigger: weights[_key(trigger)], default=None)
+
+
+def _commonest(mentions: Mentions, *types: str) -> list[str]:
+    counts = Counter(_label(entity) for entity in mentions.entities if entity.type in types)
+    return [name for name, _ in counts.most_common()]
+
+
+def _labels(mentions: Iterable[Mention]) -> list[str]:
+    """Without pronouns, and without a phrase that a longer one holds."""
+    labels = {label.casefold(): label for label in map(_label, mentions) if label.lower() not in STOP_WORDS}
+    return [
+        label for key, label in labels.items() if not any(key != other and key in other for other in labels)
+    ]
+
+
+def _label(mention: Mention) -> str:
+    return " ".join((mention.name or mention.text).split())[:_MAX_NAME]
+
+
+def _key(trigger: Trigger) -> str:
+    return stem(_plain(trigger.text))[:_MAX_NAME]
+
+
+def _plain(text: str) -> str:
+    return normalise(text).casefold()

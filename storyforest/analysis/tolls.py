@@ -1,0 +1,72 @@
+"""The counts of dead, injured and missing that an article states."""
+
+import re
+
+from storyforest.analysis.terms import normalise
+from storyforest.analysis.wordlists import NUMBER_WORDS, read_number
+
+KINDS = ("dead", "injured", "missing")
+_CHARACTERS = 1500
+
+_ABOUT = r"(?:(?:at least|more than|over|about|around|nearly|some|up to|another) )?"
+_NUMBER = rf"(?<![\w$.,:-])(\d{{1,3}}(?:,\d{{3}}){{1,2}}|\d{{1,6}}|one|{'|'.join(NUMBER_WORDS)})"
+_PEOPLE = (
+    r"(?:people|persons?|others?|more|men|man|women|woman|child|children|teens?|teenagers?|adults?|civilians?|"
+    r"soldiers?|troops|officers?|policemen|workers?|miners?|passengers?|students?|residents?|firefighters?|"
+    r"protesters?|militants?|villagers?|migrants?|patients?|victims?|crew)"
+)
+_ARE = (
+    r"(?:(?:were|was|are|is|have|has|had|been|remains?|still|now|also|reported|confirmed|found|feared|"
+    r"\w+ly) )"
+)
+# After a verb, a number may be a measure or an age: "killed three days ago", "hurt 2 pct".
+_ENDS_AS_PEOPLE = (
+    rf"(?= (?:[a-z]+ )?{_PEOPLE}\b| (?:and|in|at|on|as|after|when|during|near|including)\b|[,.;:](?!\d)|$)"
+)
+_DIGIT = "[一二两三四五六七八九]"
+_CHINESE_NUMBER = rf"(?<![\d.十百千万零数几])(\d{{1,6}}|{_DIGIT}?十{_DIGIT}?|{_DIGIT})[余多]?"
+
+
+def _forms(state: str, verb: str, toll: str, chinese: str, short: str) -> re.Pattern[str]:
+    forms = (
+        rf"(?<!in )(?<!age )(?<!aged ){_NUMBER} (?:(?:[a-z]+ )?{_PEOPLE} )?{_ARE}{{0,3}}(?:{state})\b",
+        rf"\b(?:{verb}) {_ABOUT}{_NUMBER}{_ENDS_AS_PEOPLE}",
+        rf"\b(?:{toll})\b[^.\n]{{0,60}}?"
+        rf"\b(?:to|at|is|hits|reaches|reached|passes) {_ABOUT}{_NUMBER}(?![\w-])",
+        rf"{_CHINESE_NUMBER}(?:人|名[\u4e00-\u9fff]{{0,4}}?)(?:已经?|仍然?|不幸|当场|不同程度)?(?:{chinese})",
+        rf"(?:{chinese})(?:者|人数|人员)?(?:已经?)?(?:[上升增加]{{1,2}}[至到]|达到?|为)?{_CHINESE_NUMBER}人(?!死|遇难|受伤|失)",
+        rf"{_CHINESE_NUMBER}(?:{short})",
+    )
+    return re.compile("|".join(forms), re.MULTILINE)
+
+
+_FORMS = {
+    "dead": _forms(
+        "dead|killed|died|dies?|slain|shot dead|shot and killed|deaths|fatalities",
+        "kills?|killed|killing",
+        "death toll|number of dead",
+        "死亡|遇难|身亡|丧生|罹难",
+        "死",
+    ),
+    "injured": _forms(
+        "injured|wounded|hurt",
+        "injures?|injured|injuring|wounds?|wounded|wounding|hurts?",
+        "number of injured",
+        "受伤",
+        "伤",
+    ),
+    "missing": _forms(
+        "missing|unaccounted for", "(?!)", "number of missing", "失踪|失联|下落不明", "失踪|失联"
+    ),
+}
+_ANY = re.compile(
+    "dead|death|die|kill|slain|fatal|injur|wound|hurt|missing|unaccounted|[死难亡伤]|丧生|失[踪联]|下落"
+)
+
+
+def find_tolls(title: str, text: str) -> dict[str, int]:
+    """The first count of each kind. Later ones are mostly of parts, or of other incidents."""
+    opening = normalise(f"{title[:_CHARACTERS]}\n{text[:_CHARACTERS]}").lower()
+    lines = "\n".join(line for line in opening.split("\n") if _ANY.search(line))
+    matches = {kind: forms.search(lines) for kind, forms in _FORMS.items()}
+    return {kind: read_number(match[match.lastindex or 0]) for kind, match in matches.items() if match}

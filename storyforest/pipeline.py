@@ -1,6 +1,8 @@
 """The two steps, analyse and cluster, in one process."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -18,14 +20,17 @@ from storyforest_models.reader import load_reader
 from storyforest_models.tagging import Architecture
 
 BATCH_SIZE = 256
+LANES = 2
+MAX_LANE_BATCH = 1024
 _PLAIN_ARTICLE = receive({"title": "Rain fell in Paris"}, DEFAULT_FOREST, datetime(2024, 1, 1, tzinfo=UTC))
 
 
 SetAside = Callable[[Received, BadArticle], None]
+Finish = Callable[[SetAside], list[Analysed]]  # Waits for a batch.
 
 
-def _raise(_: Received, error: BadArticle) -> None:
-    raise error
+def _raise(received: Received, error: BadArticle) -> None:
+    raise BadArticle(f"The article {received.id!r} cannot be used: {error}.")
 
 
 @dataclass(frozen=True)
@@ -48,18 +53,16 @@ class Pipeline:
         check_models(background, reader.fingerprint)
         return Analyser(reader, background)
 
+    @cached_property
+    def _lanes(self) -> ThreadPoolExecutor:
+        """While one lane runs Python, the other keeps the GPU, or its share of the cores, at work."""
+        return ThreadPoolExecutor(LANES, initializer=self.analyser.reader.share_cores, initargs=(LANES,))
+
     def analyse(self, batch: Sequence[Received], set_aside: SetAside = _raise) -> list[Analysed]:
         """In the order given. An article that makes its batch fail is set aside, and the others go on."""
-        readable = [received for received in batch if not received.article.withdrawn]
-        analyses = iter(self._analyse_or_halve(readable))
-        messages = []
-        for received in batch:
-            analysis = None if received.article.withdrawn else next(analyses)
-            if isinstance(analysis, BadArticle):
-                set_aside(received, analysis)
-            else:
-                messages.append(Analysed.of(received, analysis))
-        return messages
+        size = min(len(batch) // LANES + 1, MAX_LANE_BATCH)
+        parts = [self._start(batch[start : start + size]) for start in range(0, len(batch), size)]
+        return [message for finish in parts for message in finish(set_aside)]
 
     def ingest(
         self,
@@ -68,19 +71,38 @@ class Pipeline:
         batch_size: int = BATCH_SIZE,
         set_aside: SetAside = _raise,
     ) -> Iterator[Counts]:
-        """Commit the articles batch by batch, and yield what became of each batch."""
+        """Commit the articles batch by batch, and yield what became of each. Analysis runs ahead."""
         yield Counts(known=spool.repeats)
         for forest in spool.forests():
             engine = engine_for(forest)
+            started: deque[Finish] = deque()
             for batch in spool.batches(forest, batch_size):
                 unknown = engine.unknown(batch)
-                counts = engine.apply(self.analyse(unknown, set_aside))
-                counts.known += len(batch) - len(unknown)
-                yield counts
+                yield Counts(known=len(batch) - len(unknown))
+                started.append(self._start(unknown))
+                if len(started) > LANES:
+                    yield engine.apply(started.popleft()(set_aside))
+            for finish in started:
+                yield engine.apply(finish(set_aside))
+
+    def _start(self, batch: Sequence[Received]) -> Finish:
+        readable = [received for received in batch if not received.article.withdrawn]
+        running = self._lanes.submit(self._analyse_or_halve, readable) if readable else None
+
+        def finish(set_aside: SetAside) -> list[Analysed]:
+            analyses = iter(running.result() if running else ())
+            messages = []
+            for received in batch:
+                analysis = None if received.article.withdrawn else next(analyses)
+                if isinstance(analysis, BadArticle):
+                    set_aside(received, analysis)
+                else:
+                    messages.append(Analysed.of(received, analysis))
+            return messages
+
+        return finish
 
     def _analyse_or_halve(self, batch: Sequence[Received]) -> Sequence[Analysis | BadArticle]:
-        if not batch:
-            return []
         analyser = self.analyser
         try:
             return analyser.analyse(batch)

@@ -58,7 +58,7 @@ class Analysis(BaseModel):
 
 class Analyser:
     def __init__(self, reader: Reader, background: Background) -> None:
-        self._reader = reader
+        self.reader = reader
         self._background = background
 
     def analyse(self, batch: Sequence[Received]) -> list[Analysis]:
@@ -68,8 +68,8 @@ class Analyser:
         """With `whole`, the mentions come from all of each text, and not from its lead alone."""
         articles = [received.article for received in batch]
         leads = [lead_excerpts(article.title, article.text) for article in articles]
-        terms = [read_terms(article.title, article.text) for article in articles]
-        readings = self._reader.read(list(map(joined, leads)), [lang for lang, _ in terms])
+        terms = [read_terms(article.title, article.text, article.lang) for article in articles]
+        readings = self.reader.read(list(map(joined, leads)), [lang for lang, _ in terms])
         results = []
         for received, lead, (lang, found), reading in zip(batch, leads, terms, readings, strict=True):
             read = self._read_whole(received.article, lead, lang) if whole else [(lead, reading)]
@@ -85,9 +85,9 @@ class Analyser:
             Excerpt("text", part.start, article.text[part.start :]) if part.field == "text" else part
             for part in lead
         ]
-        windows = [cut(excerpts, start, end) for start, end in self._reader.windows(joined(excerpts))]
+        windows = [cut(excerpts, start, end) for start, end in self.reader.windows(joined(excerpts))]
         return list(
-            zip(windows, self._reader.read(list(map(joined, windows)), [lang] * len(windows)), strict=True)
+            zip(windows, self.reader.read(list(map(joined, windows)), [lang] * len(windows)), strict=True)
         )
 
     def _analyse(
@@ -113,6 +113,6 @@ class Analyser:
             account=account_of(mentions, reading.category, find_tolls(article.title, article.text)),
             facts=facts_of(mentions, reading.category),
             vector=reading.vector.astype("<f2").tobytes(),
-            encoder=self._reader.fingerprint,
-            model=self._reader.version,
+            encoder=self.reader.fingerprint,
+            model=self.reader.version,
         )

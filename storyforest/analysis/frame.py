@@ -94,8 +94,8 @@ def filter_words(category: str, place: str, entity: str) -> set[str]:
     """What an event is indexed by, and a filter searches for. Prefixes keep them apart from words."""
     return {
         *([f"category={category.casefold()}"] if category else ()),
-        *(f"place={word}" for word in search_words(place)),
-        *(f"entity={word}" for word in search_words(entity)),
+        *(f"place={word}" for word in search_words(place, in_names=True)),
+        *(f"entity={word}" for word in search_words(entity, in_names=True)),
     }
 
 

@@ -62,11 +62,15 @@ def detect_language(text: str) -> str:
     return "en" if is_latin and not is_foreign else "und"
 
 
-def read_terms(title: str, text: str) -> tuple[str, dict[str, Term]]:
+def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[str, dict[str, Term]]:
     """The article's language and its terms. An article without a title has its first sentence for one."""
     body = normalise(body_of(title, text)[:READ_CHARACTERS])
     title = normalise(title.strip()[:READ_CHARACTERS])
     lang = detect_language(f"{title}\n{body[:1000]}")
+    code = re.split("[-_]", (stated_lang or "").lower())[0]
+    # Feeds state one language for all their items, so Chinese text outranks a stated "en".
+    if len(code) == 2 and (code, lang) != ("en", "zh"):
+        lang = code if code in ("en", "zh") else "und"
     lead = opening(body, _LEAD_CHARACTERS.get(lang, _DEFAULT_LEAD_CHARACTERS))
     lead_flags = IN_LEAD if title else IN_LEAD | IN_TITLE
     terms: dict[str, Term] = {}
@@ -85,10 +89,12 @@ def read_terms(title: str, text: str) -> tuple[str, dict[str, Term]]:
     return lang, terms
 
 
-def search_words(text: str) -> set[str]:
+def search_words(text: str, *, in_names: bool = False) -> set[str]:
     """What a text is indexed and searched by. Pairs of characters match Chinese however it is segmented."""
     text = normalise(text)
     words = {word[0] for word in map(_read_word, _WORD.findall(text)) if word}
+    if in_names:  # There, "us" and "who" are no stop words in any letter case.
+        words.update({"us", "who"}.intersection(_WORD.findall(text.casefold())))
     words.update(number.replace(",", "") for number in _NUMBER.findall(text))
     for run in _HAN_RUN.findall(text):
         words.update(map("".join, pairwise(run)) if len(run) > 1 else run)

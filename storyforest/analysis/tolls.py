@@ -9,7 +9,12 @@ KINDS = ("dead", "injured", "missing")
 _CHARACTERS = 1500
 
 _ABOUT = r"(?:(?:at least|more than|over|about|around|nearly|some|up to|another) )?"
-_NUMBER = rf"(?<![\w$.,:-])(\d{{1,3}}(?:,\d{{3}}){{1,2}}|\d{{1,6}}|one|{'|'.join(NUMBER_WORDS)})"
+# Only a whole number: not the end of "twenty five", nor the start of "two hundred" or "3 a.m."
+_NUMBER = (
+    r"(?<![\w$.,:-])(?<!no )(?<!ty )(?<!dred )(?<!covid )"
+    rf"(\d{{1,3}}(?:,\d{{3}}){{1,2}}|\d{{1,6}}|one|{'|'.join(NUMBER_WORDS)})"
+    rf"(?![\w-]|[.,:]\d| (?:hundred|thousand|million|dozen|[ap]\.?m|one|{'|'.join(NUMBER_WORDS)})\b)"
+)
 _PEOPLE = (
     r"(?:people|persons?|others?|more|men|man|women|woman|child|children|teens?|teenagers?|adults?|civilians?|"
     r"soldiers?|troops|officers?|policemen|workers?|miners?|passengers?|students?|residents?|firefighters?|"
@@ -24,15 +29,19 @@ _ENDS_AS_PEOPLE = (
     rf"(?= (?:[a-z]+ )?{_PEOPLE}\b| (?:and|in|at|on|as|after|when|during|near|including)\b|[,.;:](?!\d)|$)"
 )
 _DIGIT = "[一二两三四五六七八九]"
-_CHINESE_NUMBER = rf"(?<![\d.十百千万零数几])(\d{{1,6}}|{_DIGIT}?十{_DIGIT}?|{_DIGIT})[余多]?"
+_CHINESE_NUMBER = (
+    rf"(?<![\d.十百千万零数几无])(?<!没有)(?<!\d,)(?<!{_DIGIT})"
+    rf"(\d{{1,3}},\d{{3}}|\d{{1,6}}|{_DIGIT}?十{_DIGIT}?|{_DIGIT})[余多]?"
+)
 
 
 def _forms(state: str, verb: str, toll: str, chinese: str, short: str) -> re.Pattern[str]:
     forms = (
-        rf"(?<!in )(?<!age )(?<!aged ){_NUMBER} (?:(?:[a-z]+ )?{_PEOPLE} )?{_ARE}{{0,3}}(?:{state})\b",
+        r"(?<!in )(?<!age )(?<!aged )(?<!man, )(?<!boy, )(?<!girl, )(?<!teen, )"
+        rf"{_NUMBER} (?:(?:[a-z]+ )?{_PEOPLE} )?{_ARE}{{0,3}}(?:{state})\b",
         rf"\b(?:{verb}) {_ABOUT}{_NUMBER}{_ENDS_AS_PEOPLE}",
         rf"\b(?:{toll})\b[^.\n]{{0,60}}?"
-        rf"\b(?:to|at|is|hits|reaches|reached|passes) {_ABOUT}{_NUMBER}(?![\w-])",
+        rf"\b(?:to|at|is|hits|reaches|reached|passes) {_ABOUT}{_NUMBER}",
         rf"{_CHINESE_NUMBER}(?:人|名[\u4e00-\u9fff]{{0,4}}?)(?:已经?|仍然?|不幸|当场|不同程度)?(?:{chinese})",
         rf"(?:{chinese})(?:者|人数|人员)?(?:已经?)?(?:[上升增加]{{1,2}}[至到]|达到?|为)?{_CHINESE_NUMBER}人(?!死|遇难|受伤|失)",
         rf"{_CHINESE_NUMBER}(?:{short})",

@@ -1,5 +1,6 @@
 """Talking to a terminal. Articles' text is never markup, and never an escape sequence."""
 
+import gc
 import io
 import re
 import sys
@@ -26,6 +27,10 @@ def new_app(help: str) -> typer.Typer:
 def run(app: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # By default a lane of analysis waits 5 ms for the interpreter after each of torch's operations,
+    # and the collector rescans torch's million objects every few articles.
+    sys.setswitchinterval(0.0002)
+    gc.set_threshold(50_000)
     try:
         app()
     except StoryForestError as error:

@@ -117,8 +117,9 @@ def reanalyse(
     """Bring a stored forest to new models. Its ids and trees stay. Stop its writers first."""
     pipeline = Pipeline(encoder, device, models)
     with closing(open_store(store, forest, create=False)) as opened, progress("Reanalysing", None) as advance:
+        pipeline.analyser.analyse([])  # A model that cannot load must fail before the forest is touched.
         done = 0
-        for count in reanalysis.reanalyse(Engine(opened, pipeline.models), pipeline.analyser, batch_size):
+        for count in reanalysis.reanalyse(Engine(opened, pipeline.models), pipeline.analyse, batch_size):
             done += count
             advance(count)
     print(f"{done} reanalysed")

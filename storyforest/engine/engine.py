@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
@@ -11,12 +11,12 @@ from threadpoolctl import ThreadpoolController
 from storyforest.analysis.analyser import Analysis
 from storyforest.engine.changes import build_commit
 from storyforest.engine.steps import Arrival, Placer
-from storyforest.engine.versions import winners
+from storyforest.engine.versions import tombstone, winners
 from storyforest.errors import ModelMismatch, StaleWriter
 from storyforest.events import matching as event_matching
 from storyforest.intake.article import Received
 from storyforest.messages import Analysed
-from storyforest.models import Models, check_models, load_background, load_judge
+from storyforest.models import Models, load_background, load_judge
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Original
@@ -26,7 +26,6 @@ T = TypeVar("T")
 
 # The engine's matrices are small, and BLAS's waiting threads would take the encoder's cores.
 _BLAS = ThreadpoolController().select(internal_api="openblas")
-_TOMBSTONE: dict[str, Any] = {"received_at": True, "article": {"id", "forest", "withdrawn", "updated_at"}}
 
 
 @dataclass
@@ -73,10 +72,15 @@ class Engine:
         stored = Ledger(self.store).originals.stored([received.id for received in batch])
         return [batch[row] for row in winners(batch, stored)]
 
-    def check(self, message: Analysed) -> None:
-        """Raise the ModelMismatch that `apply` would, so that one message need not fail its batch."""
-        if message.body.analysis:
-            self._check_encoder(Ledger(self.store).state.encoder, message.body.analysis)
+    def check(self, messages: Sequence[Analysed]) -> list[ModelMismatch | None]:
+        """For each message, the error that `apply` would raise, so that one need not fail its batch.
+
+        If it is the forest that does not fit this engine's models, no message is at fault, and this raises.
+        """
+        self._check_forest(Ledger(self.store).state.encoder)
+        return [
+            self._misfit(message.body.analysis) if message.body.analysis else None for message in messages
+        ]
 
     @property
     def relayed(self) -> int:
@@ -84,8 +88,7 @@ class Engine:
         return Ledger(self.store).state.relayed
 
     def mark_relayed(self, seq: int) -> None:
-        if seq > self.relayed:
-            self.transact(lambda placer: placer.ledger.update_state(relayed=seq))
+        self.transact(lambda placer: placer.ledger.update_state(relayed=seq))
 
     def forget(self) -> None:
         self._cache = None
@@ -124,15 +127,17 @@ class Engine:
         for row in winners(bodies, stored):
             body, old, analysis = bodies[row], stored[row], bodies[row].analysis
             if analysis is None:
-                ledger.originals.put(body.id, Original(body.model_dump_json(include=_TOMBSTONE)))
+                ledger.originals.put(body.id, tombstone(body, old))
                 placer.withdraw(body.id)
-                counts.withdrawn += not (old and old.received.article.withdrawn)
+                counts.withdrawn += bool(old and not old.received.article.withdrawn)
             elif old and old.received.digest == body.digest:
                 # Only its version has moved. Its time of receipt may be what dates it, and so it stays.
                 kept = Received(article=body.article, received_at=old.received.received_at)
                 ledger.originals.put(body.id, replace(old, json=kept.model_dump_json()))
             else:
-                self._check_encoder(ledger.state.encoder, analysis)
+                self._check_forest(ledger.state.encoder)
+                if misfit := self._misfit(analysis):
+                    raise misfit
                 ledger.update_state(encoder=analysis.encoder)
                 json = body.model_dump_json(exclude={"analysis"})
                 ledger.originals.put(body.id, Original(json, analysis.lang, analysis.vector, analysis.model))
@@ -143,13 +148,20 @@ class Engine:
         counts.known = len(messages) - counts.new - counts.updated - counts.withdrawn
         return counts
 
-    def _check_encoder(self, recorded: str, analysis: Analysis) -> None:
-        encoder = analysis.encoder
-        if recorded not in ("", encoder):
+    def _check_forest(self, recorded: str) -> None:
+        if recorded not in ("", own := self.models.background.encoder):
             raise ModelMismatch(
-                f"The forest {self.store.forest!r} was analysed with the encoder {recorded}, "
-                f"and these articles with {encoder}. Run `storyforest reanalyse` to bring it to the new one."
+                f"The forest {self.store.forest!r} was analysed with the encoder {recorded}, and the models "
+                f"are for {own}. Run `storyforest reanalyse` to bring it to the new one."
             )
-        check_models(self.models.background, encoder)
-        if len(analysis.vector) != 2 * len(self.models.background.centre(analysis.lang)):
-            raise ModelMismatch(f"The vector has not the length of the encoder {encoder}.")
+
+    def _misfit(self, analysis: Analysis) -> ModelMismatch | None:
+        background = self.models.background
+        if (analysis.encoder, len(analysis.vector)) == (
+            background.encoder,
+            2 * len(background.centre(analysis.lang)),
+        ):
+            return None
+        return ModelMismatch(
+            f"The vector is not one of the encoder {background.encoder}, which the models are for."
+        )

@@ -1,13 +1,15 @@
 """Bringing a stored forest to new models. Articles stay in their events, and events in their trees."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from storyforest.analysis.analyser import Analyser, Analysis
+from storyforest.analysis.analyser import Analysis
 from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
 from storyforest.events.graph import DocumentGraph
 from storyforest.events.weighing import weigh
+from storyforest.intake.article import Received
+from storyforest.messages import Analysed
 from storyforest.store import indexes
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Entry, Original
@@ -16,7 +18,9 @@ from storyforest.store.records import DAY, Entry, Original
 UNFINISHED = "(a reanalysis is unfinished)"
 
 
-def reanalyse(engine: Engine, analyser: Analyser, batch_size: int) -> Iterator[int]:
+def reanalyse(
+    engine: Engine, analyse: Callable[[list[Received]], list[Analysed]], batch_size: int
+) -> Iterator[int]:
     """Commit batch by batch, and yield the size of each. If it is interrupted, run it again."""
 
     def pages(index: str) -> Iterator[list[str]]:
@@ -26,8 +30,9 @@ def reanalyse(engine: Engine, analyser: Analyser, batch_size: int) -> Iterator[i
     engine.transact(lambda placer: placer.ledger.update_state(encoder=UNFINISHED))
     for ids in pages(indexes.ARTICLES):
         originals = Ledger(engine.store).originals.many(ids)
-        analyses = analyser.analyse([original.received for original in originals])
-        engine.transact(partial(_renew_articles, engine, dict(zip(ids, analyses, strict=True))))
+        messages = analyse([original.received for original in originals])
+        analyses = {message.id: message.body.analysis for message in messages if message.body.analysis}
+        engine.transact(partial(_renew_articles, engine, analyses))
         yield len(ids)
     for ids in pages(indexes.LATEST):
         engine.transact(partial(_renew_stories, ids))

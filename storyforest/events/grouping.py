@@ -48,6 +48,9 @@ class EventGrouper:
         parts = self._graph.communities(group)
         if home and all(event.id != home.id for event in touched):
             parts += self._graph.communities(_without(home, member.id))
+            if any(age(home.id) < age(event.id) for event in touched):
+                # It has become other news. If it carried its old id there, two stories would fuse.
+                home.members = _without(home, member.id)
             touched.append(home)
         return self._settle(touched, parts)
 

@@ -27,6 +27,7 @@ from storyforest.intake.dates import parse_date
 DEFAULT_FOREST = "default"
 GOLD_LABELS = ("event", "story")
 MAX_ARTICLE_BYTES = 900_000  # With its analysis, it still fits Kafka's default limit of 1 MB.
+MAX_METADATA_DEPTH = 50
 # A local date sent without its zone can be 14 hours ahead of UTC.
 _FUTURE_TOLERANCE = timedelta(days=1)
 
@@ -40,15 +41,15 @@ class Article(BaseModel):
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
-    id: Id = Field("", max_length=2000, description="Identity in its forest; derived if left out.")
+    id: Id = Field(default="", max_length=2000, description="Identity in its forest; derived if left out.")
     title: str = ""
     text: str = ""
-    published_at: Moment | None = Field(None, description="If left out, the time of receipt.")
-    updated_at: Moment | None = Field(None, description="Orders the versions of one id.")
-    withdrawn: bool = Field(False, description="Removes the article with this id or URL.")
-    source: str | None = Field(None, max_length=2000)
+    published_at: Moment | None = Field(default=None, description="If left out, the time of receipt.")
+    updated_at: Moment | None = Field(default=None, description="Orders the versions of one id.")
+    withdrawn: bool = Field(default=False, description="Removes the article with this id.")
+    source: str | None = Field(default=None, max_length=2000)
     url: str | None = None
-    lang: str | None = Field(None, description="If left out, it is detected.")
+    lang: str | None = Field(default=None, description="If left out, it is detected.")
     forest: ForestName | None = None
     metadata: dict[str, JsonValue] = {}
 
@@ -133,11 +134,23 @@ class Received(BaseModel):
         return _hash(_content(self.article, exclude={"updated_at", "forest"}))
 
     @property
-    def version(self) -> tuple[datetime, datetime, str]:
-        """Among versions of one id, the greatest wins."""
-        # An undated withdrawal must beat every version before it, and every replay after it.
+    def revised_at(self) -> datetime:
+        """An undated withdrawal counts from its receipt, and any other undated version is the oldest."""
         undated = self.received_at if self.article.withdrawn else datetime.min.replace(tzinfo=UTC)
-        return self.article.updated_at or undated, self.received_at, self.digest
+        return self.article.updated_at or undated
+
+    def beats(self, other: "Received") -> bool:
+        """The greater (`updated_at`, receipt, content) wins, but no replay undoes a withdrawal."""
+        if self.article.withdrawn == other.article.withdrawn:
+            return (self.revised_at, self.received_at, self.digest) > (
+                other.revised_at,
+                other.received_at,
+                other.digest,
+            )
+        if other.article.withdrawn:
+            return not other.beats(self)
+        is_latest_word = self.article.updated_at is None and self.received_at >= other.received_at
+        return is_latest_word or self.revised_at >= other.revised_at
 
 
 def receive(given: object, forest: str, received_at: datetime) -> Received:
@@ -157,6 +170,8 @@ def receive(given: object, forest: str, received_at: datetime) -> Received:
         raise BadArticle("it holds text that is not Unicode, such as half of an emoji") from None
     if size > MAX_ARTICLE_BYTES:
         raise BadArticle(f"it takes {size:,} bytes, and the limit is {MAX_ARTICLE_BYTES:,}")
+    if _depth(article.metadata) > MAX_METADATA_DEPTH:
+        raise BadArticle(f"its metadata is nested too deeply; the limit is {MAX_METADATA_DEPTH} levels")
     settled = {"id": article.id or _derive_id(article), "forest": article.forest or forest}
     return Received(article=article.model_copy(update=settled), received_at=received_at)
 
@@ -186,6 +201,12 @@ def explain(error: ValidationError) -> str:
         ": ".join([*map(str, problem["loc"][:2]), problem["msg"].removeprefix("Value error, ")])
         for problem in problems
     )
+
+
+def _depth(value: JsonValue) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _derive_id(article: Article) -> str:

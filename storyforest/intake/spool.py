@@ -24,7 +24,7 @@ class Spool:
         key = (received.forest, received.id)
         if held := self._db.execute("SELECT body FROM spool WHERE forest = ? AND id = ?", key).fetchone():
             self.repeats += 1
-            if Received.model_validate_json(held[0]).version >= received.version:
+            if not received.beats(Received.model_validate_json(held[0])):
                 return
         self._db.execute(
             "REPLACE INTO spool VALUES (?, ?, ?, ?)", (*key, received.time, received.model_dump_json())

@@ -92,8 +92,13 @@ class Reader:
                 if other
             ]
             original = ledger.originals[id]
-            details = {"text": original.received.article.text, "model": original.model, "matches": matches}
-            return views.ArticleDetail(**dict(found[0]), **details, keywords=[*keywords.values()])
+            return views.ArticleDetail(
+                **dict(found[0]),
+                text=original.received.article.text,
+                model=original.model,
+                keywords=list(keywords.values()),
+                matches=matches,
+            )
 
         return self._consistently(read)
 
@@ -186,7 +191,7 @@ def _frame(frame: records.Frame) -> views.Frame:
         for kind, toll in frame.tolls.items()
     }
     agreed = {name: getattr(frame, name) for name in ("category", "trigger", "participants", "place", "date")}
-    return views.Frame(**agreed, **tolls)
+    return views.Frame.model_validate(agreed | tolls)
 
 
 def _articles(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary]:

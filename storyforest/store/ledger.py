@@ -11,16 +11,17 @@ from storyforest.store.records import Entry, Event, Original, Placement, Schedul
 
 T = TypeVar("T")
 
-_CACHED_RECORDS = 100_000
+_CACHED_RECORDS = 50_000  # Of each kind. Past it, the cache starts again.
 _ENCODER = msgpack.Encoder(enc_hook=Profile.pack)
 
 
 class Table(Generic[T]):
     """The records of one kind. Whoever changes a record in place must `put` it."""
 
-    def __init__(self, store: Store, kind: str, shape: type[T]) -> None:
+    def __init__(self, store: Store, kind: str, shape: type[T], cached: int = _CACHED_RECORDS) -> None:
         self.kind = kind
         self._store = store
+        self._cached = cached
         self._decode = msgpack.Decoder(shape, dec_hook=lambda _, packed: Profile.unpack(packed)).decode
         self._cache: dict[str, T | None] = {}
         self._changed: dict[str, T | None] = {}
@@ -64,7 +65,7 @@ class Table(Generic[T]):
     def drain(self) -> dict[str, bytes | None]:
         """Hand the changes over to a commit. If that fails, the ledger must be thrown away."""
         changed, self._changed = self._changed, {}
-        if len(self._cache) > _CACHED_RECORDS:
+        if len(self._cache) > self._cached:
             self._cache.clear()
         return {key: None if record is None else _ENCODER.encode(record) for key, record in changed.items()}
 
@@ -74,7 +75,7 @@ class Ledger:
         self.store = store
         self.states = Table(store, "state", State)
         # By article id:
-        self.originals = Table(store, "original", Original)
+        self.originals = Table(store, "original", Original, cached=0)
         self.entries = Table(store, "entry", Entry)
         self.placements = Table(store, "placement", Placement)
         # By day, its number of pages; by page, the ids of its articles:

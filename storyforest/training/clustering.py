@@ -69,7 +69,7 @@ def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
         articles = [row.received.article for row in stream]
         vectors = encoder.encode([lead_of(article.title, article.text) for article in articles])
         for row, article, vector in zip(stream, articles, vectors, strict=True):
-            lang, terms = read_terms(article.title, article.text)
+            lang, terms = read_terms(article.title, article.text, article.lang)
             lower_case = [key for key, term in terms.items() if term.flags & LOWER_CASE]
             names = [key for key, term in terms.items() if term.flags & (NAME | LOWER_CASE) == NAME]
             documents.append(Document(f"{number} {row.group}", lang, list(terms), lower_case, names, vector))

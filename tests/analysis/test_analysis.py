@@ -22,6 +22,18 @@ def test_language(text, lang):
     assert detect_language(text) == lang
 
 
+@pytest.mark.parametrize(
+    ("title", "stated", "lang"),
+    [
+        ("Apple iPhone Pro Max 发布", "zh-CN", "zh"),
+        ("青川县发生地震", "en", "zh"),
+        ("Barrage rompu", "fr", "und"),
+    ],
+)
+def test_a_stated_language_counts_unless_the_text_is_plainly_chinese(title, stated, lang):
+    assert read_terms(title, "", stated)[0] == lang
+
+
 def test_names_numbers_and_keywords(pipeline):
     (analysis,) = pipeline.analyser.analyse([received(DAM)])
     flags = dict(zip(analysis.terms, analysis.flags, strict=True))
@@ -38,6 +50,7 @@ def test_traditional_and_full_width_text_has_the_same_terms():
 
 def test_search_words_match_across_inflection_and_segmentation():
     assert search_words("floods") <= search_words("FLOODING in the U.S.")
+    assert search_words("U.S.", in_names=True) == search_words("us", in_names=True) == {"us"}
     assert search_words("青川") <= search_words("青川县发生地震")
 
 

@@ -75,7 +75,11 @@ def test_the_writers_day_is_that_of_their_zone():
         ("事故造成３人死亡、十二人受伤，另有两名工人失联", {"dead": 3, "injured": 12, "missing": 2}),
         ("強震致18死140余傷", {"dead": 18, "injured": 140}),
         ("遇难人数升至41人", {"dead": 41}),
-        ("数十人受伤，一百二十人死亡", {}),
+        ("数十人受伤，一百二十三人死亡", {}),
+        ("No one was killed, and twenty five people were hurt", {}),
+        ("Death toll rises to two hundred; Covid 19 deaths near 1.5 million; man, 45 dies", {}),
+        ("Death toll from quake at 3 a.m. rises to 40", {"dead": 40}),
+        ("无一人受伤，已有1,234人死亡", {"dead": 1234}),
     ],
 )
 def test_tolls(text, tolls):

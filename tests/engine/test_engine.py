@@ -58,9 +58,30 @@ def test_an_article_corrected_into_other_news_leaves_its_event(store, send):
     check_forest(store)
 
 
+def test_a_correction_into_another_event_does_not_fuse_their_stories(store, send):
+    send(VOTE | {"id": "first"})
+    send(DAM)
+    reader = Reader(store)
+    dam = reader.article("dam")
+    send(DAM_AGAIN | {"id": "first"}, at=LATER)
+    assert (reader.article("first").event, reader.article("first").story) == (dam.event, dam.story)
+    check_forest(store)
+
+
+@pytest.mark.parametrize("updated_at", [None, "2099-01-01"])
+def test_a_withdrawal_beats_a_version_dated_ahead_and_its_replay(store, send, updated_at):
+    ahead = DAM | {"updated_at": "2099-01-01"}
+    send(ahead)
+    send({"id": "dam", "withdrawn": True, "updated_at": updated_at}, at=LATER)
+    send(ahead, at=LATER + timedelta(hours=1))
+    assert titles(store) == {}
+
+
 def test_a_withdrawal_outlasts_replays_but_not_a_newer_version(store, send):
     send(DAM, VOTE)
-    assert send({"id": "dam", "withdrawn": True}, {"id": "early", "withdrawn": True}) == Counts(withdrawn=2)
+    assert send({"id": "dam", "withdrawn": True}, {"id": "early", "withdrawn": True}) == Counts(
+        withdrawn=1, known=1
+    )
     assert send(DAM, DAM | {"id": "early"}, at=LATER) == Counts(known=2)
     assert list(titles(store)) == ["vote"] and not Reader(store).stories("dam")
     send(DAM | {"updated_at": LATER}, at=LATER)
@@ -165,10 +186,10 @@ def test_another_encoder_is_refused_until_the_forest_is_reanalysed(store, pipeli
     engine = Engine(store, pipeline.models)
     with pytest.raises(ModelMismatch, match="storyforest reanalyse"):
         engine.apply(sample[60:])
-    next(reanalysis.reanalyse(engine, pipeline.analyser, 25))
+    next(reanalysis.reanalyse(engine, pipeline.analyse, 25))
     with pytest.raises(ModelMismatch, match="unfinished"):
         engine.apply(sample[60:])
-    assert sum(reanalysis.reanalyse(engine, pipeline.analyser, 25)) == 60
+    assert sum(reanalysis.reanalyse(engine, pipeline.analyse, 25)) == 60
 
     def structure(trees):
         return {

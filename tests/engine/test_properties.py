@@ -32,17 +32,17 @@ def models(pipeline):
     return replace(pipeline.models, same_event=erratic(2.5), same_story=erratic(6))
 
 
-def history(sample, seed, withdrawals=True):
+def history(sample, seed, revisions=True):
     """Batches in which ids recur with other texts and times, or are withdrawn."""
     random = Random(seed)
     messages = []
     for turn in range(160):
         body = random.choice(sample).body
         fields = {
-            "id": f"a{random.randrange(100)}",
+            "id": f"a{random.randrange(100) if revisions else turn}",
             "published_at": NOW
             - timedelta(days=random.choice((1, 2, 3, 40, 400)), hours=random.randrange(3)),
-            "withdrawn": withdrawals and random.random() < 0.1,
+            "withdrawn": revisions and random.random() < 0.1,
         }
         received = Received(
             article=body.article.model_copy(update=fields), received_at=NOW + timedelta(0, turn)
@@ -72,7 +72,7 @@ def test_invariants_hold_after_every_commit_and_a_replay_changes_nothing(store, 
 def test_every_id_ever_given_leads_somewhere(store, models, sample, seed):
     engine, reader = Engine(store, models), Reader(store)
     events, stories = set(), set()
-    for batch in history(sample, seed, withdrawals=False):
+    for batch in history(sample, seed, revisions=False):
         engine.apply(batch)
         articles = list(reader.all_articles())
         events |= {article.event for article in articles}

@@ -40,6 +40,7 @@ def test_a_missing_id_comes_from_the_url_or_else_the_content():
         (b'{"title": "\xff"}', "not UTF-8"),
         (b'{"title": "a", "x": "\\ud83d"}', "not Unicode"),
         (b"[" * 100_000, "nested too deeply"),
+        (b'{"title": "a", "x": ' + b"[" * 220 + b"]" * 220 + b"}", "nested too deeply"),
         ({"headline": "a"}, "no title and no text; its other fields: headline"),
         ({"title": ["a"]}, "title: Input should be a valid string"),
         ({"title": "a", "Title": "b"}, "given twice"),

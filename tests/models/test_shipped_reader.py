@@ -21,7 +21,7 @@ SAMPLE = Path(__file__).parents[2] / "examples" / "sample.jsonl"
 
 
 @pytest.fixture(scope="module")
-def encoder():
+def encoder(pipeline):  # That fixture skips, loudly, where the encoder cannot be had.
     return TransformerEncoder(DEFAULT_ENCODER, "cpu")
 
 

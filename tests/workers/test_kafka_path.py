@@ -2,10 +2,14 @@ import json
 import subprocess
 import time
 from contextlib import closing
+from dataclasses import replace
 
+import pytest
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from storyforest import kafka as topics
+from storyforest.errors import ModelMismatch
+from storyforest.messages import Analysed
 from storyforest.store import open_store
 from storyforest_workers.cluster import ClusterStep
 from storyforest_workers.loop import Incoming
@@ -86,11 +90,23 @@ def test_updates_that_a_crash_kept_from_kafka_are_sent_by_the_next_owner(redis_u
     batch = [
         Incoming(topics.ANALYSED, 0, 0, NOW, message.model_dump_json().encode()) for message in sample[:10]
     ]
-    unsent = ClusterStep(url, pipeline.models).handle(batch)
-    successor = ClusterStep(url, pipeline.models)
-    assert successor.handle(batch) == unsent != []
-    successor.sent()
-    assert ClusterStep(url, pipeline.models).handle(batch) == []
+    unsent = next(ClusterStep(url, pipeline.models).handle(batch))
+    assert list(ClusterStep(url, pipeline.models).handle(batch)) == [unsent]
+    assert list(ClusterStep(url, pipeline.models).handle(batch)) == []
+
+
+def test_a_stray_analysis_is_rejected_but_a_worker_with_the_wrong_models_stops(redis_url, pipeline, sample):
+    def incoming(message, **changes):
+        changed = Analysed.of(message.body, message.body.analysis.model_copy(update=changes))
+        return Incoming(topics.ANALYSED, 0, 0, NOW, changed.model_dump_json().encode())
+
+    url = f"{redis_url}/3"
+    batch = [incoming(sample[0]), incoming(sample[1], encoder="other"), incoming(sample[2], vector=b"")]
+    sent = [out.topic for part in ClusterStep(url, pipeline.models).handle(batch) for out in part]
+    assert sent == [topics.REJECTED] * 2 + [topics.UPDATES] * 2
+    wrong = replace(pipeline.models, background=replace(pipeline.models.background, encoder="other"))
+    with pytest.raises(ModelMismatch, match="reanalyse"):
+        next(ClusterStep(url, wrong).handle(batch))
 
 
 def test_the_cluster_worker_refuses_to_start_without_redis():

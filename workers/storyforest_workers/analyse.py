@@ -1,6 +1,6 @@
 """From `news.articles` to `news.analysed`. It keeps no state, so any number can run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from storyforest import kafka
 from storyforest.errors import BadArticle
@@ -14,7 +14,7 @@ class AnalyseStep:
         self._pipeline = pipeline
         self._forest = forest
 
-    def handle(self, batch: Sequence[Incoming]) -> list[Outgoing]:
+    def handle(self, batch: Sequence[Incoming]) -> Iterator[list[Outgoing]]:
         accepted, outgoing = [], []
         origins: dict[int, Incoming] = {}
         for message in batch:
@@ -30,12 +30,9 @@ class AnalyseStep:
             accepted, lambda failed, error: outgoing.append(rejection(origins[id(failed)], error))
         )
         # Keyed by forest, so that one cluster worker gets all of it.
-        return outgoing + [
+        yield outgoing + [
             Outgoing(kafka.ANALYSED, each.forest, each.model_dump_json().encode()) for each in analysed
         ]
-
-    def sent(self) -> None:
-        pass
 
     def rebalanced(self) -> None:
         pass

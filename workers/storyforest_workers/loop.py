@@ -7,7 +7,7 @@ message, and it only logs a failed send. So values are raw, and acknowledgements
 import asyncio
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -45,11 +45,11 @@ class Outgoing:
 class Step(Protocol):
     """Its methods run in one thread of their own, since a blocked event loop holds up rebalances."""
 
-    def handle(self, batch: Sequence[Incoming]) -> list[Outgoing]:
-        """Safe to repeat. An exception ends the process, and Kafka then delivers the batch again."""
+    def handle(self, batch: Sequence[Incoming]) -> Iterator[list[Outgoing]]:
+        """It is resumed once Kafka has acknowledged what it yielded. It must be safe to repeat.
 
-    def sent(self) -> None:
-        """Kafka has acknowledged all that `handle` last returned."""
+        An exception ends the process, and Kafka then delivers the batch again.
+        """
 
     def rebalanced(self) -> None:
         """This worker's partitions may have changed."""
@@ -90,19 +90,24 @@ def run(name: str, servers: str, source: str, step: Step, batch_size: int) -> No
         worker_redirect_stdouts=False,
     )
     thread = ThreadPoolExecutor(1)
+    rebalanced = asyncio.Event()
 
     async def agent(stream: Any) -> None:
         stream.enable_acks = False
         async for events in stream.noack_take(batch_size, within=LINGER_SECONDS):
             try:
-                batch = [_incoming(event.message) for event in events]
-                outgoing = await asyncio.wrap_future(thread.submit(step.handle, batch))
-                sends = [
-                    await app.send(out.topic, key=out.key and out.key.encode(), value=out.value)
-                    for out in outgoing
-                ]
-                await asyncio.gather(*sends)
-                await asyncio.wrap_future(thread.submit(step.sent))
+                if rebalanced.is_set():
+                    rebalanced.clear()
+                    await asyncio.wrap_future(thread.submit(step.rebalanced))
+                handling = step.handle([_incoming(event.message) for event in events])
+                while (
+                    outgoing := await asyncio.wrap_future(thread.submit(next, handling, None))
+                ) is not None:
+                    sends = [
+                        await app.send(out.topic, key=out.key and out.key.encode(), value=out.value)
+                        for out in outgoing
+                    ]
+                    await asyncio.gather(*sends)
             except Exception as error:
                 log.critical("Stopping: %s", error, exc_info=not isinstance(error, StoryForestError))
                 # Leaving the loop would let Faust restart the agent and move past this batch.
@@ -111,7 +116,7 @@ def run(name: str, servers: str, source: str, step: Step, batch_size: int) -> No
                 await stream.ack(event)
 
     async def on_assigned(*_: object, **__: object) -> None:
-        thread.submit(step.rebalanced)
+        rebalanced.set()
 
     app.agent(app.topic(source), name=name)(agent)
     app.on_partitions_assigned.connect(on_assigned)

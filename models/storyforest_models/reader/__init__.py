@@ -37,6 +37,9 @@ class Reader(Encoder, Protocol):
     def read(self, texts: Sequence[str], langs: Sequence[str]) -> list[Reading]:
         """A reading a text, in the order given. A language without heads, such as "und", gets no spans."""
 
+    def share_cores(self, ways: int) -> None:
+        """Let the calling thread use only its share of the cores, because others read beside it."""
+
     def windows(self, text: str) -> list[tuple[int, int]]:
         """Starts and ends of runs of whole sentences that cover the text, each short enough to `read`."""
 

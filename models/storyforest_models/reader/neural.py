@@ -25,6 +25,7 @@ from storyforest_models.triggers.tagger import Tagger, choose_architecture
 # More than the encoder takes at once on a CPU: the recurrent layers pay for each step, whatever its size.
 BATCH_PASSAGES = {"cpu": 32, "cuda": 256}
 
+_CORES = torch.get_num_threads()
 _Found = tuple[tuple[Trigger, ...], tuple[Span, ...]]
 
 
@@ -84,6 +85,10 @@ class NeuralReader:
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         return self._encoder.encode(texts)
+
+    def share_cores(self, ways: int) -> None:
+        torch.get_num_threads()  # A thread's first call takes the process's setting, and would undo the next.
+        torch.set_num_threads(max(1, _CORES // ways))
 
     def windows(self, text: str) -> list[tuple[int, int]]:
         return cut_windows(text, self._encoder.reach)

@@ -13,8 +13,8 @@ run: export STORYFOREST_STORE := $(STORE)
 run: setup
 	@case "$$INPUT" in "~/"*) INPUT="$$HOME/$${INPUT#??}";; esac; $(BIN)/storyforest ingest -- "$$INPUT"
 	@echo
-	@$(BIN)/storyforest stories --sort size --limit 10
-	@for story in $$($(BIN)/storyforest stories --sort size --limit 3 | grep -o '^story-[0-9]*'); do \
+	@$(BIN)/storyforest stories --sort size
+	@for story in $$($(BIN)/storyforest stories --sort size --limit 3 2>/dev/null | grep -o '^story-[0-9]*'); do \
 		echo; $(BIN)/storyforest show $$story; done
 	@echo; echo "More: $(BIN)/storyforest show ID --store $$STORYFOREST_STORE"
 

@@ -13,7 +13,7 @@ _ABOUT = r"(?:(?:at least|more than|over|about|around|nearly|some|up to|another)
 _NUMBER = (
     r"(?<![\w$.,:-])(?<!no )(?<!ty )(?<!dred )(?<!covid )"
     rf"(\d{{1,3}}(?:,\d{{3}}){{1,2}}|\d{{1,6}}|one|{'|'.join(NUMBER_WORDS)})"
-    rf"(?![\w-]|[.,:]\d| (?:hundred|thousand|million|dozen|[ap]\.?m|one|{'|'.join(NUMBER_WORDS)})\b)"
+    rf"(?![\w-]|[.,:]\d| (?:hundred|thousand|million|dozen|[ap]m|one|{'|'.join(NUMBER_WORDS)})\b)"
 )
 _PEOPLE = (
     r"(?:people|persons?|others?|more|men|man|women|woman|child|children|teens?|teenagers?|adults?|civilians?|"
@@ -75,7 +75,7 @@ _ANY = re.compile(
 
 def find_tolls(title: str, text: str) -> dict[str, int]:
     """The first count of each kind. Later ones are mostly of parts, or of other incidents."""
-    opening = normalise(f"{title[:_CHARACTERS]}\n{text[:_CHARACTERS]}").lower()
+    opening = normalise(f"{title[:_CHARACTERS]}\n{text[:_CHARACTERS]}").lower().replace(".m.", "m")
     lines = "\n".join(line for line in opening.split("\n") if _ANY.search(line))
     matches = {kind: forms.search(lines) for kind, forms in _FORMS.items()}
     return {kind: read_number(match[match.lastindex or 0]) for kind, match in matches.items() if match}

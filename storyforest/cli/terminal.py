@@ -27,9 +27,7 @@ def new_app(help: str) -> typer.Typer:
 def run(app: typer.Typer) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    # By default a lane of analysis waits 5 ms for the interpreter after each of torch's operations,
-    # and the collector rescans torch's million objects every few articles.
-    sys.setswitchinterval(0.0002)
+    # By default the collector rescans all of torch's objects every few hundred articles.
     gc.set_threshold(50_000)
     try:
         app()

@@ -17,8 +17,7 @@ from storyforest.store.records import DAY, Member
 
 Group = list[Member]
 
-EDGE = 0.5
-JOIN = 0.4  # The mean score at which two groups are one event.
+JOIN = 0.4  # The score at which a pair is an edge, and the mean score at which two groups are one event.
 RESOLUTION = 0.5
 # The cap on any neighbourhood. A larger event is settled: it grows and merges, but does not split.
 MAX_NEIGHBOURHOOD = 48
@@ -66,7 +65,7 @@ class DocumentGraph:
         judged = list(self._judged(sorted(group), group))
         graph = networkx.Graph()
         graph.add_nodes_from(members)
-        graph.add_weighted_edges_from(pair for pair in judged if pair[2] >= EDGE)
+        graph.add_weighted_edges_from(pair for pair in judged if pair[2] >= JOIN)
         if graph.number_of_edges() == len(judged) and networkx.is_connected(graph):
             return [group]  # Whatever Louvain cut would be rejoined.
         fragments = [

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from storyforest.events.graph import EDGE, JOIN, DocumentGraph, Group
+from storyforest.events.graph import JOIN, DocumentGraph, Group
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Member, Placement, Reason, age
 
@@ -28,23 +28,7 @@ class EventGrouper:
         """Put a new or corrected article in an event, and regroup the events that it touches."""
         home = self._home(member.id)
         self._ledger.placements.put(member.id, Placement("", links))
-        event_of = dict(
-            zip(links, (place.event for place in self._ledger.placements.many(links)), strict=True)
-        )
-        accepted = {event_of[id] for id, score in links.items() if score >= EDGE}
-        compared = self._ledger.events.many(dict.fromkeys(event_of.values()))
-        others = {event.id: _without(event, member.id) for event in compared}
-        linked = [event for event in compared if event.id in accepted]
-        group = [member]
-        touched: list[Event] = []
-        for event in sorted(linked, key=lambda event: -self._graph.agreement([member], others[event.id])):
-            if self._graph.agreement(group, others[event.id]) >= (MERGE if touched else JOIN):
-                group += others[event.id]
-                touched.append(event)
-        for event in sorted(compared, key=lambda event: -len(event.members)):
-            if all(event is not joined for joined in touched) and self._graph.alike(group, others[event.id]):
-                group += others[event.id]
-                touched.append(event)
+        group, touched = self._gather(member, links)
         parts = self._graph.communities(group)
         if home and all(event.id != home.id for event in touched):
             parts += self._graph.communities(_without(home, member.id))
@@ -58,6 +42,24 @@ class EventGrouper:
         home = self._ledger.events[self._ledger.placements[id].event]
         self._ledger.placements.put(id, None)
         return self._settle([home], self._graph.communities(_without(home, id)))
+
+    def _gather(self, member: Member, links: dict[str, float]) -> tuple[Group, list[Event]]:
+        """The article with the events that it joins, as one group; and those events."""
+        placements = self._ledger.placements.many(links)
+        apart = {place.event: _without(self._ledger.events[place.event], member.id) for place in placements}
+        scores = zip(placements, links.values(), strict=True)
+        linked = dict.fromkeys(place.event for place, score in scores if score >= JOIN)
+        group = [member]
+        joined: list[str] = []
+        for id in sorted(linked, key=lambda id: -self._graph.agreement([member], apart[id])):
+            if self._graph.agreement(group, apart[id]) >= (MERGE if joined else JOIN):
+                group += apart.pop(id)
+                joined.append(id)
+        for id in sorted(apart, key=lambda id: -len(apart[id])):
+            if self._graph.alike(group, apart[id]):
+                group += apart[id]
+                joined.append(id)
+        return group, self._ledger.events.many(joined)
 
     def _home(self, id: str) -> Event | None:
         placement = self._ledger.placements.get(id)

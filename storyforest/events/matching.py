@@ -7,6 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from storyforest.analysis.frame import FACETS
+from storyforest.events.rivals import over_best, over_usual
 from storyforest.events.window import Window
 from storyforest.models import Models
 from storyforest.profile import LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
@@ -94,11 +95,9 @@ def _features(
         np.maximum(pair.mine_found, pair.theirs_found),
     )
     sizes, size = np.log([len(other.profile.terms) for other in others]), np.log(len(entry.profile.terms))
-    # Rivals are the candidates from other events. They show what a mere look-alike scores here and now.
     event_ids = np.array([event.id for event in events])
     is_rival = event_ids[:, None] != event_ids
     overall = pair.overall
-    rivals = np.where(is_rival, overall, 0)
     columns = (
         pair.vector,
         *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES)),
@@ -115,10 +114,10 @@ def _features(
         whole.vector,
         *(np.sqrt(whole.cosine[:, channel].clip(min=0)) for channel in (TEXT, LEAD, NAMES)),
         whole.mine_found[:, TITLE],
-        overall - rivals.max(1),
-        overall - rivals.sum(1) / (is_rival.sum(1) + 1),
-        pair.vector - np.where(is_rival, pair.vector, 0).max(1),
-        cosine[:, TEXT] - np.where(is_rival, cosine[:, TEXT], 0).max(1),
-        np.log1p(((rivals - 0.25).clip(min=0) / (~is_rival).sum(1)).sum(1)),
+        over_best(overall, is_rival, floor=0.2),
+        over_usual(overall, is_rival, floor=0.14),
+        over_best(pair.vector, is_rival, floor=0.35),
+        over_best(cosine[:, TEXT], is_rival, floor=0.28),
+        np.log1p(((is_rival * overall - 0.25).clip(min=0) / (~is_rival).sum(1)).sum(1)),
     )
     return np.array(columns, np.float64).T

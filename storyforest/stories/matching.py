@@ -8,6 +8,7 @@ import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS
 from storyforest.analysis.frame import FACETS
+from storyforest.events.rivals import over_best, over_usual
 from storyforest.models import Judge
 from storyforest.profile import LEAD, NAMES, RARE_NAMES, TEXT, TITLE, Likeness, spread
 from storyforest.store.ledger import Ledger
@@ -91,10 +92,10 @@ class StoryMatcher:
             # A real story has a rare name that most of its events share. A heap of notices has none.
             [story.profile.weights[:, RARE_NAMES].max() for story in stories],
             np.sqrt(whole.theirs_found[:, RARE_NAMES].clip(min=0)),
-            overall - (is_rival * overall).max(1),
-            overall - (is_rival * overall).sum(1) / len(stories),
-            cosine[:, NAMES] - (is_rival * cosine[:, NAMES]).max(1),
-            votes - (is_rival * votes).max(1),
+            over_best(overall, is_rival, floor=0.18),
+            over_usual(overall, is_rival, floor=0.1),
+            over_best(cosine[:, NAMES], is_rival, floor=0.15),
+            over_best(votes, is_rival, floor=2),
             *subject.profile.agreement([story.profile for story in stories]).T,
         )
         return np.array(columns, np.float64).T

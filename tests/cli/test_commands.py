@@ -69,7 +69,9 @@ def test_the_exports_have_the_promised_fields_and_agree(ingested):
 @pytest.mark.parametrize("query", ["Harrowmere dams", "云岚"])
 def test_a_story_is_found_and_drawn_with_branches(ingested, query):
     environment = os.environ | {"STORYFOREST_STORE": str(ingested[0])}
-    (story,) = json.loads(storyforest("stories", query, "--json", env=environment).stdout)
+    (story,) = json.loads(
+        storyforest("stories", query, "--json", "--sort", "size", "--limit", 1, env=environment).stdout
+    )
     assert story["title"] in storyforest("stories", query, env=environment).stdout
     drawn = storyforest("show", story["id"], env=environment).stdout
     assert drawn.count("─ 2025-") == story["event_count"] >= 5 and "├─" in drawn

@@ -70,7 +70,7 @@ def test_invariants_hold_after_every_commit_and_a_replay_changes_nothing(store, 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_every_id_ever_given_leads_somewhere(store, models, sample, seed):
-    engine, reader = Engine(store, models), Reader(store)
+    engine, reader = Engine(store, replace(models, same_event=erratic(1.3))), Reader(store)
     events, stories = set(), set()
     for batch in history(sample, seed, revisions=False):
         engine.apply(batch)

@@ -7,6 +7,10 @@ class BadArticle(StoryForestError):
     """One article or message cannot be read. The others go on."""
 
 
+class BadCorrection(StoryForestError):
+    """A correction cannot be made to the forest as it stands. Nothing was changed."""
+
+
 class StoreError(StoryForestError):
     """The store cannot be opened, read or written."""
 

@@ -1,11 +1,13 @@
 """The messages on Kafka's topics and in the change log. All are JSON, and all carry a version."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
+from uuid import uuid4
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from storyforest.analysis.analyser import Analysis
+from storyforest.corrections import Correction
 from storyforest.errors import BadArticle
 from storyforest.intake.article import ForestName, Received, explain
 
@@ -15,7 +17,7 @@ class Body(Received):
 
 
 class Analysed(BaseModel):
-    """The one way into the engine, and the value on `news.analysed`."""
+    """An article or a withdrawal, on its way into the engine."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -51,6 +53,34 @@ class Analysed(BaseModel):
         return self
 
 
+class Corrected(BaseModel):
+    """An editor's correction, on its way into the engine."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    kind: Literal["correction"] = "correction"
+    forest: ForestName
+    id: str = Field(min_length=1, max_length=200, description="A correction with a known id is skipped.")
+    body: Correction
+
+    @classmethod
+    def of(cls, forest: str, correction: Correction) -> "Corrected":
+        return cls(forest=forest, id=uuid4().hex, body=correction)
+
+
+Message = Analysed | Corrected
+MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
+
+
+def parse_message(raw: bytes) -> Message:
+    """A value of `news.analysed`. Raises BadArticle."""
+    try:
+        return MESSAGE.validate_json(raw)
+    except ValidationError as error:
+        raise BadArticle(explain(error)) from None
+
+
 class Update(BaseModel):
     """One change to a forest. Applied in the order of `seq`, the updates rebuild its trees."""
 
@@ -60,7 +90,14 @@ class Update(BaseModel):
     forest: str
     seq: int = Field(description="Counts from 1 in each forest, without gaps.")
     type: Literal[
-        "story", "event", "articles_removed", "event_merged", "event_removed", "story_merged", "story_removed"
+        "story",
+        "event",
+        "articles_removed",
+        "event_merged",
+        "event_removed",
+        "story_merged",
+        "story_removed",
+        "correction",
     ]
     story: str
     event: str | None = None
@@ -70,6 +107,7 @@ class Update(BaseModel):
     title: str | None = None
     started_at: datetime | None = None
     source_count: int | None = None
+    correction: Correction | None = Field(None, description="It follows the updates that it caused.")
 
 
 class Rejected(BaseModel):

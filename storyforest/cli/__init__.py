@@ -1,6 +1,6 @@
 """The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
 
-from storyforest.cli import analysing, learning, reading, writing
+from storyforest.cli import analysing, following, keeping, learning, operating, reading, serving, writing
 from storyforest.cli.terminal import new_app, run
 
 app = new_app("News articles in, story trees out.")
@@ -10,10 +10,14 @@ for command in (
     reading.show,
     reading.export,
     analysing.analyse,
+    *serving.COMMANDS,
+    *following.COMMANDS,
     writing.publish,
     writing.reanalyse,
     learning.evaluate,
     learning.train,
+    *keeping.COMMANDS,
+    *operating.COMMANDS,
 ):
     app.command()(command)
 

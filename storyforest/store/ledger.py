@@ -7,7 +7,17 @@ from msgspec import msgpack
 
 from storyforest.profile import Profile
 from storyforest.store.base import Store
-from storyforest.store.records import Entry, Event, Original, Placement, Schedule, State, Story, Topic
+from storyforest.store.records import (
+    Applied,
+    Entry,
+    Event,
+    Original,
+    Placement,
+    Schedule,
+    State,
+    Story,
+    Topic,
+)
 
 T = TypeVar("T")
 
@@ -88,6 +98,7 @@ class Ledger:
         self.events = Table(store, "event", Event)
         self.stories = Table(store, "story", Story)
         self.successors = Table(store, "successor", str)
+        self.corrections = Table(store, "correction", Applied)
         # By the hash of a term, its weight in each story that is posted under it:
         self.postings = Table(store, "postings", dict[str, int])
 

@@ -40,6 +40,7 @@ class Original(Record):
     lang: str = ""
     vector: bytes = b""
     model: str = ""  # The version of the heads that analysed it.
+    deleted: bool = False  # By an editor, and so for good.
 
     @property
     def received(self) -> Received:
@@ -51,6 +52,7 @@ class Member(Record, order=True):
     id: str
     number: int  # Its turn in the order of placing. A corrected article takes a new turn.
     publisher: str
+    duplicate_of: str = ""  # The article of its event that it reprints.
 
 
 class Entry(Record):
@@ -106,6 +108,8 @@ class Event(Record):
     keywords: dict[str, str] = {}
     words: list[str] = []  # What it is found by in a search.
     frame: Frame = field(default_factory=Frame)
+    edited: bool = False  # By an editor. It no longer splits, and never merges with another such event.
+    name: str = ""  # An editor's title.
 
     @property
     def start(self) -> int:
@@ -133,6 +137,7 @@ class Node(Record):
     articles: int
     parent: str | None = None
     compatibility: float = 0.0  # With the parent.
+    pinned: bool = False  # An editor chose the parent.
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -148,6 +153,8 @@ class Story(Record):
     title: str = ""
     keywords: dict[str, str] = {}
     topic: str | None = None
+    edited: bool = False  # By an editor. It never unites with another such story.
+    name: str = ""  # An editor's title.
 
     @property
     def start(self) -> int:
@@ -160,6 +167,14 @@ class Story(Record):
     @property
     def articles(self) -> int:
         return sum(node.articles for node in self.nodes)
+
+
+class Applied(Record):
+    """A correction that has been made."""
+
+    json: str
+    story: str
+    event: str | None = None
 
 
 class Topic(Record):

@@ -20,7 +20,7 @@ KEYWORDS = 10
 
 def describe_event(ledger: Ledger, event: Event) -> None:
     entries = ledger.entries.many(member.id for member in spread(event.members, PROFILE_ARTICLES))
-    event.title = entries[_central(event.profile, [entry.profile for entry in entries])].title
+    event.title = event.name or entries[_central(event.profile, [entry.profile for entry in entries])].title
     event.keywords = _leading(entry.keywords for entry in entries)
     frame = event.frame = frame_of(ledger, event)
     facts = dict(zip(FACETS, event.profile.facts, strict=True))
@@ -32,7 +32,7 @@ def describe_event(ledger: Ledger, event: Event) -> None:
 
 def describe_story(ledger: Ledger, story: Story, topics: TopicTracker) -> None:
     events = ledger.events.many(node.event for node in spread(story.nodes, PROFILE_EVENTS))
-    story.title = events[_central(story.profile, [event.profile for event in events])].title
+    story.title = story.name or events[_central(story.profile, [event.profile for event in events])].title
     story.keywords = _leading(event.keywords for event in events)
     topic = topics.on(story.end // DAY).of(story.keywords)
     story.topic = topic.id if topic else story.topic

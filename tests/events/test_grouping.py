@@ -34,7 +34,7 @@ def graph(store):
 
 def test_when_an_article_joins_two_events_the_older_id_survives(graph):
     graph.add("a")
-    graph.add("b", a=0.4)
+    graph.add("b", a=0.35)
     graph.add("c", b=0.9)
     graph.add("d", a=0.9, b=0.9, c=0.9)
     assert graph.events() == {"event-1": "abcd"}

@@ -1,5 +1,6 @@
 """Where forests are kept. `base` is the contract; `records` and `ledger` give its bytes their meaning."""
 
+import re
 from pathlib import Path
 
 from storyforest.errors import StoreError
@@ -12,12 +13,22 @@ def is_redis(location: str) -> bool:
     return location.startswith(("redis://", "rediss://", "unix://"))
 
 
+def safe_address(location: str) -> str:
+    """A store's location without its user, password or options, however badly they are escaped."""
+    scheme, mark, rest = location.partition("://")
+    if not mark:
+        return location
+    if re.search(r"\?.*=.*@", rest):  # That @ may be within the password, or after it.
+        return f"{scheme}://…"
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
+
+
 def open_store(location: str, forest: str, *, create: bool = True) -> Store:
     # Imported here, so that a command pays for one client alone.
     if is_redis(location):
         from storyforest.store.redis import RedisStore
 
-        return RedisStore(location, forest)
+        return RedisStore(location, safe_address(location), forest)
     from storyforest.store.sqlite import SqliteStore
 
     if "://" in location or not location:

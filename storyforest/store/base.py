@@ -1,15 +1,32 @@
-"""The contract that both stores keep: records by key, ordered sets, and a change log."""
+"""The contract that both stores keep: records by key, ordered sets, a change log, and notes."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from storyforest.errors import StaleWriter, StoreError
 
 FORMAT_VERSION = 1
-_PAGE = 1000
+PAGE = 1000
+
+even_when_full = ContextVar("even_when_full", default=False)
+
+
+class StoreAway(StoreError):
+    """The store cannot be reached just now. Wait, and try again."""
+
+
+class StoreFull(StoreError):
+    """The store has no room. Nothing was written, and it can still be read."""
+
+
+class ChangesExpired(StoreError):
+    """Retention has removed changes that follow this cursor."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +56,24 @@ class Commit:
         return Head(found.revision + 1, found.epoch, found.seq + len(self.changes))
 
 
+class Logged(NamedTuple):
+    seq: int
+    time: int  # Of its commit, by the writer's clock.
+    body: bytes
+
+
+class Size(NamedTuple):
+    """In bytes, for all forests together."""
+
+    used: int
+    limit: int | None  # Redis's maxmemory, if it has one; for a file, what its disk lets it grow to.
+
+
 class Store(ABC):
-    """One forest in one store. Any method raises StoreError when the store fails."""
+    """One forest in one store. Threads may share it. Any method raises StoreError when the store fails."""
 
     forest: str
+    address: str  # Fit for logs and pages: it holds no password.
 
     @abstractmethod
     def head(self) -> Head: ...
@@ -55,12 +86,20 @@ class Store(ABC):
         """The members of an index that follow `after`, in the order of their UTF-8 bytes."""
 
     @abstractmethod
-    def changes(self, after: int, limit: int) -> list[bytes]:
-        """The logged changes whose sequence numbers follow `after`. The first change is number 1."""
+    def seek(self, index: str, prefixes: Sequence[str]) -> list[str | None]:
+        """For each prefix, the first member that starts with it. Thousands take one round trip."""
+
+    @abstractmethod
+    def log(self, after: int, limit: int) -> list[Logged]:
+        """What is left of the change log after this sequence number. The first change is number 1."""
 
     @abstractmethod
     def commit(self, commit: Commit) -> Head:
-        """Write all or nothing. After any error but StaleWriter, the caller cannot know which."""
+        """Write all or nothing. After an error but StaleWriter or StoreFull, one cannot know which."""
+
+    @abstractmethod
+    def trim(self, first: int) -> None:
+        """Drop the changes before this one, which must exist. A full store allows it."""
 
     @abstractmethod
     def claim(self) -> int:
@@ -70,15 +109,77 @@ class Store(ABC):
     def turn(self) -> AbstractContextManager[object]:
         """Wraps a writer's reads and its commit. A store that can make writers queue does so here."""
 
+    # The rest is about the store as a whole.
+
+    @abstractmethod
+    def forests(self) -> list[str]:
+        """Those that have had a commit, in order."""
+
+    @abstractmethod
+    def size(self) -> Size: ...
+
+    @abstractmethod
+    def note(self, key: str) -> bytes | None:
+        """Notes are small values that are no part of any commit, such as heartbeats and cursors."""
+
+    @abstractmethod
+    def notes(self, prefix: str) -> dict[str, bytes]:
+        """The notes whose keys start so."""
+
+    @abstractmethod
+    def put_note(
+        self,
+        key: str,
+        value: bytes | None,
+        seconds: float | None = None,
+        only_if: Sequence[bytes | None] = (),
+    ) -> bool:
+        """Keep a note, for good or for some seconds; None deletes it. A full store allows it.
+
+        With `only_if`, nothing is done unless the note is now one of those values, None being its absence.
+        So `put_note(key, me, 30, only_if=(None, me))` takes or renews a lease.
+        """
+
+    def warnings(self) -> list[str]:
+        """The ways in which this store, as it is set up, may lose what it has acknowledged."""
+        return []
+
     @abstractmethod
     def close(self) -> None: ...
 
-    def scan(self, index: str, page: int = _PAGE) -> Iterator[list[str]]:
+    def of(self, forest: str) -> Self:
+        """Another forest, over the same connections. It costs nothing, and needs no closing."""
+        other = copy.copy(self)
+        other.forest = forest
+        return other
+
+    def scan(self, index: str, page: int = PAGE) -> Iterator[list[str]]:
         """A whole index, page by page."""
         after = ""
         while members := self.members(index, after, page):
             yield members
             after = members[-1]
+
+    def changes(self, after: int, limit: int) -> list[bytes]:
+        """The changes that follow `after`, without a gap, or else ChangesExpired."""
+        logged = self.log(after, limit)
+        if logged and logged[0].seq > after + 1:
+            raise ChangesExpired(f"The changes before number {logged[0].seq} are no longer kept.")
+        return [change.body for change in logged]
+
+    def first_seq(self) -> int:
+        """The first change that is still kept. The newest always is."""
+        return next((change.seq for change in self.log(0, 1)), 1)
+
+
+@contextmanager
+def making_room() -> Iterator[None]:
+    """This thread's commits are let into a full store, because they delete more than they add."""
+    token = even_when_full.set(True)
+    try:
+        yield
+    finally:
+        even_when_full.reset(token)
 
 
 def check_format(found: int, where: str) -> None:

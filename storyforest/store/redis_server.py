@@ -1,0 +1,101 @@
+"""Redis as a server: connecting, writing atomically, and what its errors and settings mean."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import redis
+
+from storyforest.errors import StoreError
+from storyforest.store.base import StoreAway, StoreFull
+
+_TIMEOUT_SECONDS = 30
+_CONNECT_SECONDS = 5
+
+
+def connect(url: str, password: str | None) -> redis.Redis:
+    """A password in the address comes before the one that is given beside it."""
+    # The client's own complaints can quote the password, or take a part of it for the host.
+    with suppress(ValueError, TypeError, redis.RedisError):
+        parts = urlsplit(url)
+        database = "" if parts.scheme == "unix" else parts.path.strip("/")
+        if url.count("@") == parts.netloc.count("@") and (not database or database.isdigit()):
+            client = redis.Redis.from_url(
+                url,
+                password=password or None,
+                socket_timeout=_TIMEOUT_SECONDS,
+                socket_connect_timeout=_CONNECT_SECONDS,
+            )
+            pool = client.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # Refuses an option that it does not know.
+            return client
+    raise StoreError(
+        "The Redis address is not of the form redis://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE. "
+        "Percent-encode the password, or give it in STORYFOREST_STORE_PASSWORD."
+    )
+
+
+def transact(transaction: Any, commands: Iterable[Sequence[object]]) -> bool:
+    """False if a watched key has moved. Redis judges memory and rights before it runs any command."""
+    transaction.multi()
+    for command in commands:
+        transaction.execute_command(*command)
+    try:
+        transaction.execute()
+    except redis.WatchError as error:
+        if isinstance(error.__context__, redis.RedisError):  # The client reports a lost line so too.
+            raise error.__context__ from None
+        return False
+    return True
+
+
+def explain(error: redis.RedisError, address: str) -> StoreError:
+    # The client puts the failed command, with its articles, before the cause.
+    cause = str(error).rpartition(" caused error: ")[2].rstrip(".")
+    if isinstance(error, redis.OutOfMemoryError) or "OOM command" in cause:
+        return StoreFull(
+            f"Redis at {address} is full, and nothing was written. "
+            "Raise its maxmemory, or make room with `storyforest expire`."
+        )
+    if "MISCONF" in cause:
+        return StoreFull(f"Redis at {address} cannot write to its disk, which may be full: {cause}.")
+    if isinstance(error, redis.AuthenticationError):
+        return StoreError(f"Redis at {address} refuses the user or the password, or was given none.")
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return StoreError(f"Redis at {address} is not trusted; ?ssl_ca_certs=FILE names its CA: {cause}.")
+    passing = (
+        redis.ConnectionError | redis.TimeoutError | redis.ReadOnlyError | redis.exceptions.MasterDownError
+    )
+    if isinstance(error, passing) or cause.startswith(("BUSY", "NOREPLICAS")):
+        return StoreAway(f"Redis at {address} is away: {cause}.")
+    return StoreError(f"Redis at {address} cannot be used: {cause}.")
+
+
+def warnings(client: Any) -> list[str]:
+    """Hosted servers forbid CONFIG, so all that INFO tells is taken from it."""
+    try:
+        info = client.info()
+    except redis.ResponseError:
+        return ["Redis forbids INFO. Make sure that it has maxmemory-policy noeviction and appendonly yes."]
+    found = []
+    if int(str(info["redis_version"]).split(".")[0]) < 7:
+        found.append(f"Redis {info['redis_version']} is too old for the workers, which need Redis 7.")
+    if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
+        found.append(
+            f"Redis evicts keys when it is full ({policy}), which destroys forests. "
+            "Set maxmemory-policy noeviction."
+        )
+    if not info.get("aof_enabled"):
+        found.append(
+            "Redis keeps no append-only file, so a restart loses whatever no snapshot holds. "
+            "Set appendonly yes and appendfsync always."
+        )
+    else:
+        with suppress(redis.ResponseError):
+            if (when := client.config_get("appendfsync").get("appendfsync", "always")) != "always":
+                found.append(
+                    f"Redis has appendfsync {when}, so a power cut loses its last commits. "
+                    "Set appendfsync always."
+                )
+    return found

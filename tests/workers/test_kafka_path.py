@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from storyforest import kafka as topics
 from storyforest.errors import ModelMismatch
+from storyforest.kafka.settings import Kafka
 from storyforest.messages import Analysed
 from storyforest.store import open_store
 from storyforest_workers.cluster import ClusterStep
@@ -28,7 +28,7 @@ def wait_for(condition, *processes):
 
 def read_topic(kafka, topic):
     with closing(KafkaConsumer(bootstrap_servers=kafka)) as consumer:
-        partitions = [TopicPartition(topic, number) for number in range(topics.PARTITIONS[topic])]
+        partitions = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic)]
         consumer.assign(partitions)
         consumer.seek_to_beginning()
         values = []
@@ -55,10 +55,10 @@ def test_articles_go_through_both_workers_past_bad_messages_and_a_kill(kafka, re
             wait_for(lambda: store.head().seq, analyser, owner)
         with closing(KafkaProducer(bootstrap_servers=kafka)) as producer:
             for topic, value in (
-                (topics.ARTICLES, b"\xff not JSON"),
-                (topics.ANALYSED, b'{"version": 2}'),
+                (Kafka.articles_topic, b"\xff not JSON"),
+                (Kafka.analysed_topic, b'{"version": 2}'),
                 (
-                    topics.ARTICLES,
+                    Kafka.articles_topic,
                     json.dumps({"id": "undated", "title": DAM["title"], "forest": "wire"}).encode(),
                 ),
             ):
@@ -67,10 +67,13 @@ def test_articles_go_through_both_workers_past_bad_messages_and_a_kill(kafka, re
         with worker(*cluster) as successor:
             wait_for(lambda: len(store.members("articles", "", 1000)) == 81, analyser, successor)
             wait_for(
-                lambda: len({each["original"] for each in read_topic(kafka, topics.REJECTED)}) == 2, successor
+                lambda: len({each["original"] for each in read_topic(kafka, Kafka.rejected_topic)}) == 2,
+                successor,
             )
             wait_for(
-                lambda: len({each["seq"] for each in read_topic(kafka, topics.UPDATES)}) == store.head().seq
+                lambda: (
+                    len({each["seq"] for each in read_topic(kafka, Kafka.updates_topic)}) == store.head().seq
+                )
             )
             successor.terminate()
             assert successor.wait(60) == 0
@@ -79,16 +82,17 @@ def test_articles_go_through_both_workers_past_bad_messages_and_a_kill(kafka, re
     articles, trees = export(store)
     assert (articles[-1].id, articles[-1].published_at) == ("undated", NOW)
     assert max(tree.article_count for tree in trees) >= 14
-    assert rebuild(read_topic(kafka, topics.UPDATES)) == shapes(trees)
-    rejected = {each["topic"]: each for each in read_topic(kafka, topics.REJECTED)}
-    assert rejected[topics.ARTICLES]["original"] == "\\xff not JSON"
-    assert "version" in rejected[topics.ANALYSED]["reason"]
+    assert rebuild(read_topic(kafka, Kafka.updates_topic)) == shapes(trees)
+    rejected = {each["topic"]: each for each in read_topic(kafka, Kafka.rejected_topic)}
+    assert rejected[Kafka.articles_topic]["original"] == "\\xff not JSON"
+    assert "version" in rejected[Kafka.analysed_topic]["reason"]
 
 
 def test_updates_that_a_crash_kept_from_kafka_are_sent_by_the_next_owner(redis_url, pipeline, sample):
     url = f"{redis_url}/2"
     batch = [
-        Incoming(topics.ANALYSED, 0, 0, NOW, message.model_dump_json().encode()) for message in sample[:10]
+        Incoming(Kafka.analysed_topic, 0, 0, NOW, message.model_dump_json().encode())
+        for message in sample[:10]
     ]
     unsent = next(ClusterStep(url, pipeline.models).handle(batch))
     assert list(ClusterStep(url, pipeline.models).handle(batch)) == [unsent]
@@ -98,12 +102,12 @@ def test_updates_that_a_crash_kept_from_kafka_are_sent_by_the_next_owner(redis_u
 def test_a_stray_analysis_is_rejected_but_a_worker_with_the_wrong_models_stops(redis_url, pipeline, sample):
     def incoming(message, **changes):
         changed = Analysed.of(message.body, message.body.analysis.model_copy(update=changes))
-        return Incoming(topics.ANALYSED, 0, 0, NOW, changed.model_dump_json().encode())
+        return Incoming(Kafka.analysed_topic, 0, 0, NOW, changed.model_dump_json().encode())
 
     url = f"{redis_url}/3"
     batch = [incoming(sample[0]), incoming(sample[1], encoder="other"), incoming(sample[2], vector=b"")]
     sent = [out.topic for part in ClusterStep(url, pipeline.models).handle(batch) for out in part]
-    assert sent == [topics.REJECTED] * 2 + [topics.UPDATES] * 2
+    assert sent == [Kafka.rejected_topic] * 2 + [Kafka.updates_topic] * 2
     wrong = replace(pipeline.models, background=replace(pipeline.models.background, encoder="other"))
     with pytest.raises(ModelMismatch, match="reanalyse"):
         next(ClusterStep(url, wrong).handle(batch))

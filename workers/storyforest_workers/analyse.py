@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from storyforest import kafka
 from storyforest.errors import BadArticle
 from storyforest.intake.article import receive
+from storyforest.kafka.settings import Kafka
 from storyforest.pipeline import Pipeline
 from storyforest_workers.loop import Incoming, Outgoing, log, rejection
 
@@ -31,7 +31,7 @@ class AnalyseStep:
         )
         # Keyed by forest, so that one cluster worker gets all of it.
         yield outgoing + [
-            Outgoing(kafka.ANALYSED, each.forest, each.model_dump_json().encode()) for each in analysed
+            Outgoing(Kafka.analysed_topic, each.forest, each.model_dump_json().encode()) for each in analysed
         ]
 
     def rebalanced(self) -> None:

@@ -2,12 +2,13 @@
 
 from contextlib import closing
 
-from storyforest import kafka as topics
 from storyforest.cli import options
 from storyforest.cli.terminal import new_app, run
 from storyforest.engine.engine import load_models
 from storyforest.errors import StoryForestError
 from storyforest.intake.article import DEFAULT_FOREST
+from storyforest.kafka.admin import create_topics
+from storyforest.kafka.settings import Kafka
 from storyforest.pipeline import BATCH_SIZE, Pipeline
 from storyforest.store import DEFAULT_STORE, is_redis, open_store
 from storyforest_models.encoder import DEFAULT_ENCODER
@@ -29,10 +30,10 @@ def analyse(
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
     """Analyse news.articles into news.analysed. --forest is for articles that name none."""
-    topics.create_topics(kafka, [topics.ARTICLES, topics.ANALYSED, topics.REJECTED])
+    create_topics(Kafka(kafka), *Kafka(kafka).topics)
     pipeline = Pipeline(encoder, device, models)
     pipeline.analyser.analyse([])  # A model that cannot load must fail before any partition is taken.
-    loop.run("analyse", kafka, topics.ARTICLES, AnalyseStep(pipeline, forest), batch_size)
+    loop.run("analyse", kafka, Kafka.articles_topic, AnalyseStep(pipeline, forest), batch_size)
 
 
 @app.command()
@@ -47,8 +48,8 @@ def cluster(
     if not is_redis(store):
         raise StoryForestError("The cluster worker needs a Redis store: pass --store redis://HOST:PORT.")
     with closing(open_store(store, DEFAULT_FOREST)):
-        topics.create_topics(kafka, [topics.ANALYSED, topics.UPDATES, topics.REJECTED])
-    loop.run("cluster", kafka, topics.ANALYSED, ClusterStep(store, load_models(models)), batch_size)
+        create_topics(Kafka(kafka), *Kafka(kafka).topics)
+    loop.run("cluster", kafka, Kafka.analysed_topic, ClusterStep(store, load_models(models)), batch_size)
 
 
 def main() -> None:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from storyforest import kafka
 from storyforest.engine.engine import Engine
 from storyforest.errors import BadArticle
+from storyforest.kafka.settings import Kafka
 from storyforest.messages import Analysed
 from storyforest.models import Models
 from storyforest.store import open_store
@@ -38,7 +38,7 @@ class ClusterStep:
             engine.apply(list(messages.values()))
             # From the log, because a batch that comes again after a crash makes no changes of its own.
             while changes := engine.store.changes(engine.relayed, _CHANGES_A_SEND):
-                yield [Outgoing(kafka.UPDATES, forest, change) for change in changes]
+                yield [Outgoing(Kafka.updates_topic, forest, change) for change in changes]
                 engine.mark_relayed(engine.relayed + len(changes))
 
     def rebalanced(self) -> None:

@@ -15,8 +15,8 @@ from typing import Any, NoReturn, Protocol
 
 import faust
 
-from storyforest import kafka
 from storyforest.errors import StoryForestError
+from storyforest.kafka.settings import Kafka
 from storyforest.messages import Rejected
 
 LINGER_SECONDS = 0.25  # The longest that a message waits for its batch to fill.
@@ -65,7 +65,7 @@ def rejection(message: Incoming, error: StoryForestError) -> Outgoing:
         original=message.value[:_ORIGINAL_BYTES].decode(errors="backslashreplace"),
         truncated=len(message.value) > _ORIGINAL_BYTES,
     )
-    return Outgoing(kafka.REJECTED, None, rejected.model_dump_json().encode())
+    return Outgoing(Kafka.rejected_topic, None, rejected.model_dump_json().encode())
 
 
 def run(name: str, servers: str, source: str, step: Step, batch_size: int) -> NoReturn:

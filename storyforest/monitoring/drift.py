@@ -1,0 +1,23 @@
+"""Signs that clustering has gone wrong: nothing joins, or one event takes everything."""
+
+import json
+
+from storyforest.monitoring.reports import Drift
+from storyforest.store.base import Store
+from storyforest.store.ledger import Ledger
+
+RECENT_CHANGES = 1000
+
+
+def measure_drift(store: Store) -> Drift | None:
+    """It reads the end of the change log, and so costs the same in a forest of any size."""
+    changes = store.changes(max(0, store.head().seq - RECENT_CHANGES), RECENT_CHANGES)
+    ids = sorted({id for change in changes if (id := json.loads(change).get("event"))})
+    events = [event for event in Ledger(store).events.stored(ids) if event]
+    if not events:
+        return None
+    largest = max(events, key=lambda event: len(event.members))
+    singles = sum(len(event.members) == 1 for event in events)
+    return Drift(
+        len(events), singles / len(events), len(largest.members), largest.id, largest.story, largest.title
+    )

@@ -12,6 +12,7 @@ from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.engine.engine import Counts, Engine, load_models
 from storyforest.errors import BadArticle
 from storyforest.intake.article import DEFAULT_FOREST, Received, receive
+from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.spool import Spool
 from storyforest.messages import Analysed
 from storyforest.models import Models, check_models
@@ -121,6 +122,7 @@ def receive_all(
     forest: str,
     reject: Callable[[str, str], None],
     warn: Callable[[str, str], None],
+    dialect: Dialect = PLAIN,
 ) -> Iterator[Received]:
     """Validate and stamp (place, article) pairs. A bad one is reported with its place, and the rest go on."""
     last = datetime.min.replace(tzinfo=UTC)
@@ -128,7 +130,7 @@ def receive_all(
         # Strictly increasing, so that of two undated versions the later line wins.
         last = max(datetime.now(UTC), last + timedelta(microseconds=1))
         try:
-            received = receive(item, forest, last)
+            received = receive(item, forest, last, dialect)
         except BadArticle as error:
             reject(place, str(error))
             continue

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from storyforest.intake.article import forest_name
+from storyforest.intake.dialect import DateOrder
 from storyforest_models.encoder import Device
 from storyforest_models.tagging import Architecture
 
@@ -16,7 +17,7 @@ def option(name: str, help: str, **more: Any) -> Any:
     )
 
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="JSON Lines, plain or .gz; - is stdin.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders of news; - is stdin.")]
 StoreOption = Annotated[str, option("store", "An SQLite file, or redis://HOST:PORT.")]
 ForestOption = Annotated[str, option("forest", "An independent set of stories.", callback=forest_name)]
 ProfileOption = Annotated[Literal["standard"], option("profile", "The set of models.")]
@@ -31,3 +32,16 @@ ModelsOption = Annotated[
 BatchSizeOption = Annotated[int, option("batch-size", "Articles for each commit.", min=1, max=10_000)]
 KafkaOption = Annotated[str, option("kafka", "The brokers.", metavar="HOST:PORT")]
 JsonOption = Annotated[bool, option("json", "Print JSON.")]
+KeepTextOption = Annotated[
+    bool,
+    typer.Option(
+        "--keep-text/--no-keep-text", envvar="STORYFOREST_KEEP_TEXT", help="Store articles' bodies."
+    ),
+]
+# These four make a Dialect: Dialect.of(maps, timezone, date_order, encoding).
+MapOption = Annotated[
+    list[str] | None, option("map", "Read a field from this column. Repeatable.", metavar="FIELD=COLUMN")
+]
+TimezoneOption = Annotated[str, option("timezone", "Of dates that name none: Asia/Shanghai, +08:00.")]
+DateOrderOption = Annotated[DateOrder | None, option("date-order", "Settles dates such as 05/03/2024.")]
+EncodingOption = Annotated[str | None, option("encoding", "Of text files. Default: detected.")]

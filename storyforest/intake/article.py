@@ -2,11 +2,11 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
@@ -23,13 +23,21 @@ from pydantic import (
 
 from storyforest.errors import BadArticle, StoryForestError
 from storyforest.intake.dates import parse_date
+from storyforest.intake.dialect import PLAIN, Dialect
+from storyforest.intake.layouts import GOLD_LABELS as GOLD_LABELS
+from storyforest.intake.layouts import standardise
+from storyforest.intake.publishers import publisher_of
 
 DEFAULT_FOREST = "default"
-GOLD_LABELS = ("event", "story")
 MAX_ARTICLE_BYTES = 900_000  # With its analysis, it still fits Kafka's default limit of 1 MB.
 MAX_METADATA_DEPTH = 50
 # A local date sent without its zone can be 14 hours ahead of UTC.
 _FUTURE_TOLERANCE = timedelta(days=1)
+_PAGE = re.compile(r"(?:\w+://)?+[^/?#\s]*+[/?#]+[^/]")  # More than a site's front page.
+_TRACKING = re.compile(r"(?<=[?&])(?:utm_\w+|at_(?:medium|campaign)|fbclid|gclid|ocid|spm)=[^&#]*&?")
+DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None, strict=False
+)  # pandas writes NaN for an empty cell.
 
 Moment = Annotated[datetime, BeforeValidator(parse_date), WithJsonSchema({"type": ["string", "number"]})]
 Id = Annotated[str, WithJsonSchema({"type": ["string", "number"], "maxLength": 2000})]
@@ -88,11 +96,7 @@ class Article(BaseModel):
     @property
     def publisher(self) -> str:
         """Who published it, or "" if the article does not say."""
-        try:
-            name = self.source or urlsplit(self.url or "").hostname or ""
-        except ValueError:
-            name = ""
-        return name.strip().casefold().removeprefix("www.")
+        return publisher_of(self.source, self.url)
 
 
 class Received(BaseModel):
@@ -112,6 +116,11 @@ class Received(BaseModel):
         return self.article.forest or DEFAULT_FOREST
 
     @property
+    def is_undated(self) -> bool:
+        """Whether `moment` is only the time of receipt, for want of a date that can be believed."""
+        return self.article.published_at is None or self.is_from_the_future
+
+    @property
     def is_from_the_future(self) -> bool:
         published_at = self.article.published_at
         return published_at is not None and published_at - self.received_at > _FUTURE_TOLERANCE
@@ -128,10 +137,16 @@ class Received(BaseModel):
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the content: of everything but the version's date and the forest."""
+        """A hash of the content: not of the metadata, where download times and view counts come and go."""
         if self.article.withdrawn:
             return _hash(self.id)
-        return _hash(_content(self.article, exclude={"updated_at", "forest"}))
+        return _hash([_content(self.article, exclude={"updated_at", "forest", "metadata"}), self.version])
+
+    @property
+    def version(self) -> int:
+        """A wire's count of the versions, as in ninjs, or 0."""
+        written = str(self.article.metadata.get("version", ""))
+        return int(written) if written.isdecimal() and len(written) < 20 else 0
 
     @property
     def revised_at(self) -> datetime:
@@ -140,21 +155,32 @@ class Received(BaseModel):
         return self.article.updated_at or undated
 
     def beats(self, other: "Received") -> bool:
-        """The greater (`updated_at`, receipt, content) wins, but no replay undoes a withdrawal."""
+        """The greater (`updated_at`, version, receipt, content) wins, but no replay undoes a withdrawal."""
         if self.article.withdrawn == other.article.withdrawn:
-            return (self.revised_at, self.received_at, self.digest) > (
+            return (self.revised_at, self.version, self.received_at, self.digest) > (
                 other.revised_at,
+                other.version,
                 other.received_at,
                 other.digest,
             )
         if other.article.withdrawn:
             return not other.beats(self)
+        if 0 < self.version < other.version:
+            return False
         is_latest_word = self.article.updated_at is None and self.received_at >= other.received_at
         return is_latest_word or self.revised_at >= other.revised_at
 
 
-def receive(given: object, forest: str, received_at: datetime) -> Received:
-    """Validate an Article, a mapping or the bytes of a JSON object. Raises BadArticle."""
+class DoubtfulId(str):
+    """An id that another article may have too: a row number, or the address of a feed's item."""
+
+
+class Doubtful(Received):
+    """It came with a DoubtfulId; see `namesakes`."""
+
+
+def receive(given: object, forest: str, received_at: datetime, dialect: Dialect = PLAIN) -> Received:
+    """Validate an Article, a mapping in a known layout, or a JSON object as bytes. Raises BadArticle."""
     if isinstance(given, BadArticle):  # The reader has refused it already.
         raise given
     if isinstance(given, bytes):
@@ -162,18 +188,22 @@ def receive(given: object, forest: str, received_at: datetime) -> Received:
     if not isinstance(given, Article | Mapping):
         raise BadArticle(f"an article is a JSON object, and this is a {type(given).__name__}")
     try:
-        article = Article.model_validate(given)
+        fields = standardise(dict(given) if isinstance(given, Article) else given, dialect)
+        article = Article.model_validate(fields)
         size = len(article.model_dump_json().encode())
     except ValidationError as error:
         raise BadArticle(explain(error)) from None
     except ValueError:
-        raise BadArticle("it holds text that is not Unicode, such as half of an emoji") from None
+        raise BadArticle(
+            "it holds text that is not Unicode: half of an emoji, or another --encoding"
+        ) from None
     if size > MAX_ARTICLE_BYTES:
         raise BadArticle(f"it takes {size:,} bytes, and the limit is {MAX_ARTICLE_BYTES:,}")
     if _depth(article.metadata) > MAX_METADATA_DEPTH:
         raise BadArticle(f"its metadata is nested too deeply; the limit is {MAX_METADATA_DEPTH} levels")
     settled = {"id": article.id or _derive_id(article), "forest": article.forest or forest}
-    return Received(article=article.model_copy(update=settled), received_at=received_at)
+    kind = Doubtful if isinstance(fields.get("id"), DoubtfulId) else Received
+    return kind(article=article.model_copy(update=settled), received_at=received_at)
 
 
 def forest_name(name: str) -> str:
@@ -183,10 +213,9 @@ def forest_name(name: str) -> str:
         raise StoryForestError("A forest's name has 1 to 200 characters.") from None
 
 
-def decode(raw: bytes) -> object:
+def decode(raw: bytes | str) -> object:
     try:
-        # pandas writes NaN for an empty cell.
-        return json.loads(raw, parse_constant=lambda _: None)
+        return DECODER.decode(raw if isinstance(raw, str) else raw.decode(json.detect_encoding(raw)))
     except json.JSONDecodeError as error:
         raise BadArticle(f"not JSON ({error.msg}, column {error.colno})") from None
     except UnicodeDecodeError:
@@ -209,16 +238,22 @@ def _depth(value: JsonValue) -> int:
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
+def page_id(url: str) -> str:
+    """The id of the article at this address, or "" if it is not the address of an article."""
+    address = _TRACKING.sub("", url.strip()).rstrip("?&")
+    return _hash(address) if _PAGE.match(address) else ""
+
+
 def _derive_id(article: Article) -> str:
-    content = _content(article, include={"title", "text", "source"})
-    return _hash(article.url.strip() if article.url else content)
+    return page_id(article.url or "") or _hash(_content(article, include={"title", "text", "source", "url"}))
 
 
 def _content(article: Article, **fields: Any) -> dict[str, Any]:
-    """Neither the zone that a moment is written in, nor white space around a text, is content."""
+    """The zone of a moment, white space around a text and a link's tracking codes are not content."""
     published_at = article.published_at and article.published_at.timestamp()
     settled = {"published_at": published_at, "title": article.title.strip(), "text": article.text.strip()}
-    return article.model_dump(mode="json", **fields) | settled
+    url = article.url and _TRACKING.sub("", article.url).rstrip("?&")
+    return article.model_dump(mode="json", **fields) | settled | {"url": url}
 
 
 def _hash(value: object) -> str:

@@ -1,55 +1,124 @@
 """Dates as publishers write them. One that could mean two days is refused, not guessed."""
 
 import re
-import warnings
+import unicodedata
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import partial
+from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-_EPOCH_NUMBER = re.compile(r"\d{9,10}(\.\d+)?|\d{12,13}(\.\d+)?")
+from storyforest.intake.dialect import PLAIN, DateOrder, Dialect
+
+_MAX_LENGTH = 100
+# Seconds, milliseconds, microseconds or nanoseconds.
+_EPOCH_NUMBER = re.compile(r"(\d{9,10})(\d{3}|\d{6}|\d{9})?(\.\d+)?")
 # As epoch numbers, these would be in 1976 or after 2030.
 _COMPACT_HOUR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d([0-5]\d)?")
-# dateutil reads "GMT+8" as POSIX does, with the opposite sign to everyone else.
-_NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?")
-_CHINESE_DAY = re.compile(r"(\d{4})\s*年\s*(\d{1,2})\s*月\s*(\d{1,2})\s*日")
-_STARTS_WITH_YEAR = re.compile(r"\d{4}")
-# The zone names of RFC 822, which feeds use. CST is left out: it is also China's.
-_ZONE_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONES = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
-_MAX_LENGTH = 100
+_SPREADSHEET_DAYS = re.compile(r"[2-5]\d{4}([.,]\d+)?")
+_SPREADSHEET_START = datetime(1899, 12, 30)
+_THREE_NUMBERS = re.compile(r"(?<![\d:./+-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_STARTS_WITH_YEAR = re.compile(r"\D*\d{4}")
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?i)^(?:first |last )?(?:published|updated|posted)(?: on)?:? |^'|\[\w+/\w+\]$|[|·•]", " "),
+        # dateutil reads "GMT+8" as POSIX does, with the opposite sign to everyone else.
+        (r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1"),
+        (r"([+-]\d{4}) \(?[A-Z]{3,4}\)?$", r"\1"),
+        (r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)\s*[日号]?", r"\1-\2-\3 "),
+        (r"\(?(?:星期|周|週)[一二三四五六日天]\)?", " "),
+        (r"(\d\d?)[时時点點](?:(\d\d?)分?)?(?:(\d\d?)秒)?", r"\1:0\2:0\3"),
+        (r":0(\d\d)\b", r":\1"),
+        (r"(?:上午|凌晨|早上)\s*([\d:]+)", r" \1 AM"),
+        (r"(?:下午|晚上)\s*([\d:]+)", r" \1 PM"),
+        (r"(?i)\b([ap])\.m\.", r"\1m"),
+    )
+]
+# CST and IST are left out: each names several zones.
+_ZONE_HOURS = {
+    **{"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2},
+    **{"EEST": 3, "MSK": 3, "SAST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11},
+    **{"NZST": 12, "NZDT": 13, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+}
+_AMERICAN_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
 
 
-def parse_date(value: object) -> datetime:
-    """The moment, in the zone that it names or else in UTC. Raises ValueError."""
+def parse_date(value: object, dialect: Dialect = PLAIN) -> datetime:
+    """The moment, in the zone that it names or else in the dialect's. Raises ValueError."""
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is too long to be a date")
     try:
-        moment = _parse(text)
-        offset = moment.utcoffset() or timedelta()
+        moment = _parse(unicodedata.normalize("NFKC", text), dialect)
+        offset = moment.replace(tzinfo=moment.tzinfo or dialect.zone).utcoffset() or timedelta()
         # By way of UTC, which refuses a moment that it cannot express.
         return (moment.replace(tzinfo=UTC) - offset).astimezone(timezone(offset))
     except (parser.ParserError, ArithmeticError):
         raise ValueError(f"{text!r} is not a date; write it like 2024-03-05T08:15:00Z") from None
-    except parser.UnknownTimezoneWarning:
-        raise ValueError(f"the time zone of {text!r} is ambiguous; write an offset like +08:00") from None
 
 
-def _parse(text: str) -> datetime:
+def readings(text: str) -> dict[DateOrder, date]:
+    """The day that a date like 05/03/2024 means in each order that fits it. Other spellings have none."""
+    days: dict[DateOrder, date] = {}
+    if found := _THREE_NUMBERS.search(text[:_MAX_LENGTH]):
+        year = "%Y" if len(found[4]) == 4 else "%y"
+        forms: dict[DateOrder, str] = {"dmy": f"%d %m {year}", "mdy": f"%m %d {year}", "ymd": "%y %m %d"}
+        for order, form in forms.items():
+            with suppress(ValueError):
+                days[order] = datetime.strptime(" ".join(found.group(1, 3, 4)), form).date()
+    return days
+
+
+def likely_readings(text: str) -> dict[DateOrder, date]:
+    """A two-digit year stands first in 24-03-05, but in 24/03/05 only if the user says so."""
+    return {order: day for order, day in readings(text).items() if order != "ymd" or text.count("-") > 1}
+
+
+def _parse(text: str, dialect: Dialect) -> datetime:
     if _COMPACT_HOUR.fullmatch(text):
-        return datetime.strptime(text.ljust(12, "0"), "%Y%m%d%H%M")
-    if _EPOCH_NUMBER.fullmatch(text):
-        number = float(text)
-        return datetime.fromtimestamp(number / 1000 if number >= 1e11 else number, UTC)
+        with suppress(ValueError):
+            return datetime.strptime(text.ljust(12, "0"), "%Y%m%d%H%M")
+    if found := _EPOCH_NUMBER.fullmatch(text):
+        return datetime.fromtimestamp(float(text) / 10 ** len(found[2] or ""), UTC)
+    if _SPREADSHEET_DAYS.fullmatch(text):
+        return _SPREADSHEET_START + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    text = _CHINESE_DAY.sub(r"\1-\2-\3 ", _NAMED_OFFSET.sub(r"\1", text))
+    spelled = _THREE_NUMBERS.sub(lambda _: f" {_day(text, dialect.date_order)} ", text, count=1)
+    for pattern, replacement in _RESPELLINGS:
+        spelled = pattern.sub(replacement, spelled)
+    read = partial(parser.parse, spelled, tzinfos=partial(_named_zone, text, dialect.zone))
     # Two readings differ if the order of day and month is open, or if a default fills a gap.
-    day_first = not _STARTS_WITH_YEAR.match(text)
-    with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
-        one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_ZONES)
-        other = parser.parse(text, default=datetime(2004, 3, 3), tzinfos=_ZONES, dayfirst=day_first)
-    if one != other:
+    one = read(default=datetime(2000, 1, 1))
+    if one != read(default=datetime(2004, 3, 3), dayfirst=not _STARTS_WITH_YEAR.match(spelled)):
         raise ValueError(f"{text!r} could mean more than one day; write it like 2024-03-05")
     return one
+
+
+def _day(text: str, order: DateOrder | None) -> date:
+    if order and (days := readings(text)):
+        if order not in days:
+            raise ValueError(f"{text!r} does not fit --date-order {order}")
+        return days[order]
+    days = likely_readings(text)
+    if len(set(days.values())) > 1:
+        choices = " or ".join(f"--date-order {each} ({day.day} {day:%B %Y})" for each, day in days.items())
+        raise ValueError(f"{text!r} could mean more than one day; settle it with {choices}")
+    if not days:
+        raise parser.ParserError(text)
+    return next(iter(days.values()))
+
+
+def _named_zone(text: str, own: tzinfo, name: str | None, offset: int | None) -> tzinfo | int | None:
+    if offset is not None or name is None:
+        return offset
+    if name in _ZONE_HOURS:
+        return _ZONE_HOURS[name] * 3600
+    if name in _AMERICAN_ZONES:
+        return ZoneInfo(f"America/{_AMERICAN_ZONES[name]}")
+    for season in (datetime(2024, 1, 15), datetime(2024, 7, 15)):
+        if own.tzname(season) == name:
+            return timezone(own.utcoffset(season) or timedelta())
+    raise ValueError(f"the time zone of {text!r} is ambiguous; name the place with --timezone")

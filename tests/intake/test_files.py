@@ -6,14 +6,15 @@ import pytest
 
 from storyforest.errors import BadArticle, StoryForestError
 from storyforest.intake.article import receive
-from storyforest.intake.files import MAX_LINE_BYTES, read_lines
+from storyforest.intake.files import read_lines
+from storyforest.intake.source import MAX_RECORD
 from storyforest.intake.spool import Spool
 from tests.news import NOW
 
 
 def test_lines_keep_their_numbers_past_blank_and_oversized_ones(tmp_path):
     path = tmp_path / "news.jsonl.GZ"
-    path.write_bytes(gzip.compress(b"one\n\r\n" + b"x" * 2 * MAX_LINE_BYTES + b"\nfour"))
+    path.write_bytes(gzip.compress(b"one\n\r\n" + b"x" * 2 * MAX_RECORD + b"\nfour"))
     (one, three, four) = read_lines([path])
     assert (one, four) == ((f"{path}:1", b"one\n"), (f"{path}:4", b"four"))
     assert three[0] == f"{path}:3" and isinstance(three[1], BadArticle)

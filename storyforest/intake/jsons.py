@@ -1,0 +1,159 @@
+"""JSON Lines, and JSON documents of any length: an article, an array, or an API's response around one."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import IO, Any
+
+from storyforest.errors import BadArticle
+from storyforest.intake.article import DECODER, decode
+from storyforest.intake.dialect import Dialect
+from storyforest.intake.layouts import is_usable, plain_name
+from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
+
+_LISTS = frozenset(("articles", "items"))
+_WRAPPERS = _LISTS | {"results", "data", "docs", "response", "news", "stories", "posts", "entries", "records"}
+_MAX_WRAPPERS = 4
+_SPACE = re.compile(r"[\s,]*")
+
+
+def read_json(source: Source) -> Iterator[Item]:
+    if not _has_a_value_a_line(source):
+        with source.text() as text:
+            for number, row in enumerate(_Document(text, source.dialect).rows(), 1):
+                yield f"{source.name}: article {number}", row
+        return
+    for number, line in enumerate(source.lines(), 1):
+        place = f"{source.name}:{number}"
+        try:
+            if isinstance(line, BadArticle):
+                raise line
+            if not line.isspace() and line:
+                yield from items_in(decode(line), place, source.dialect)
+        except BadArticle as error:
+            yield place, error
+
+
+def items_in(value: object, place: str, dialect: Dialect) -> Iterator[Item]:
+    if (rows := _unwrap(value, dialect)) is None:
+        yield place, value
+    else:
+        yield from ((f"{place}: article {number}", row) for number, row in enumerate(rows, 1))
+
+
+def _has_a_value_a_line(source: Source) -> bool:
+    """JSON Lines, even if its first lines are broken."""
+    first = source.head.partition("\n")[0].strip()
+    if first in ("[", "{") or re.match(r'\[\s*[{"]', first):
+        return False
+    for line in islice(source.lines(), 20):
+        if isinstance(line, str) and line.startswith("{"):
+            with suppress(BadArticle):
+                return isinstance(decode(line), dict)
+    return source.suffix in (".jsonl", ".ndjson")
+
+
+def _unwrap(value: object, dialect: Dialect, depth: int = 0) -> list[Any] | None:
+    """The rows that the value holds, or None if it is a row itself."""
+    if not isinstance(value, dict) or depth > _MAX_WRAPPERS:
+        return value if isinstance(value, list) else None
+    if "jsonfeed.org" in str(value.get("version")) and isinstance(value.get("items"), list):
+        from storyforest.intake.feeds import json_feed_rows
+
+        return json_feed_rows(value)
+    if not is_usable(value, dialect):
+        if isinstance(columns := value.get("columns"), list) and isinstance(value.get("data"), list):
+            return [
+                dict(zip(map(str, columns), row, strict=False)) for row in value["data"] if type(row) is list
+            ]
+        inside = (_unwrap(value[key], dialect, depth + 1) for key in value if plain_name(key) in _WRAPPERS)
+        return max((rows for rows in inside if rows is not None), key=len, default=None)
+    if all(isinstance(column, dict) and next(iter(column), "").isdigit() for column in value.values()):
+        # pandas writes a table column by column, unless it is told otherwise.
+        return [{name: value[name].get(row) for name in value} for row in next(iter(value.values()))]
+    for name in _LISTS.intersection(value) if "text" not in value and "id" not in value else ():
+        rows = value[name]  # A list of articles may have a title of its own.
+        if isinstance(rows, list) and rows and isinstance(rows[0], dict) and is_usable(rows[0], dialect):
+            return rows
+    return None
+
+
+class _Document:
+    """Walks into arrays and wrappers, and leaves each article to the standard decoder."""
+
+    def __init__(self, text: IO[str], dialect: Dialect) -> None:
+        self._text = text
+        self._dialect = dialect
+        self._buffer = ""
+        self._at = 0
+        self._lines_before = 0
+
+    def rows(self) -> Iterator[object]:
+        while self._peek():
+            yield from self._rows(0)
+
+    def _rows(self, depth: int) -> Iterator[object]:
+        if depth > _MAX_WRAPPERS:
+            yield self._value()
+        elif self._take("["):
+            while not self._take("]"):
+                value = self._value()
+                rows = _unwrap(value, self._dialect)  # It may be one page of responses.
+                yield from [value] if rows is None else rows
+        else:
+            try:
+                value = self._value()
+            except BadFile as error:
+                yield from self._members(depth, error)
+            else:
+                rows = _unwrap(value, self._dialect)
+                yield from [value] if rows is None else rows
+
+    def _members(self, depth: int, error: BadFile) -> Iterator[object]:
+        """An object that is too long or is cut short may still be a wrapper of good articles."""
+        is_wrapper = False
+        if self._take("{"):
+            while not self._take("}"):
+                key = self._value()
+                if not self._take(":"):
+                    raise error
+                if plain_name(key) in _WRAPPERS and self._peek() in ("[", "{"):
+                    is_wrapper = True
+                    yield from self._rows(depth + 1)
+                else:
+                    self._value()
+        if not is_wrapper:
+            raise error
+
+    def _value(self) -> object:
+        self._peek()
+        try:
+            value, self._at = DECODER.raw_decode(self._buffer, self._at)
+        except json.JSONDecodeError as error:
+            is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 10
+            if is_cut and len(self._buffer) - self._at >= MAX_RECORD:
+                raise BadFile(f"an article in it is longer than {MAX_RECORD:,} characters") from None
+            raise BadFile(
+                f"not JSON from line {self._lines_before + error.lineno} on ({error.msg})"
+            ) from None
+        except (RecursionError, ValueError):
+            raise BadFile("its JSON is nested too deeply, or holds a number that is too long") from None
+        return value
+
+    def _take(self, mark: str) -> bool:
+        found = self._peek() == mark
+        self._at += found
+        return found
+
+    def _peek(self) -> str:
+        """The next character that matters. A whole record's length is kept in the buffer beyond it."""
+        while True:
+            if len(self._buffer) - self._at < MAX_RECORD and (more := self._text.read(MAX_RECORD // 4)):
+                self._lines_before += self._buffer.count("\n", 0, self._at)
+                self._buffer, self._at = self._buffer[self._at :] + more, 0
+            elif (space := _SPACE.match(self._buffer, self._at)) and space[0]:
+                self._at = space.end()
+            else:
+                return self._buffer[self._at : self._at + 1]

@@ -1,0 +1,180 @@
+"""The names that other tools give to an article's fields, and how they write the values."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterable, Mapping
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from storyforest.errors import BadArticle
+from storyforest.intake.dates import parse_date
+from storyforest.intake.dialect import Dialect
+from storyforest.intake.markup import tidy, unescape
+
+# The first name that has a value is read. Letter case, spaces and punctuation do not count.
+_NAMES = {
+    "id": "id article_id uri AN accession_number stories_id doc_id document_id _id guid uuid 文章id",
+    "title": "title headline headlines HD article_title news_title webTitle 标题 標題 新闻标题 文章标题 题目",
+    "text": "text maintext plaintext body_text full_text article_text content_text articleBody "
+    "fields.bodyText content body bodies body_html body_xhtml content_html raw_text story_text TD article "
+    "正文 内容 內容 內文 新闻内容 文章内容 新闻正文 全文 "
+    "description description_text description_html descriptions summary abstract lead_paragraph excerpt "
+    "snippet 摘要",
+    "published_at": "published_at date_publish publishing_date publish_date published_date date_published "
+    "publication_date pubDate published publish_time pub_time webPublicationDate dateTimePub firstcreated "
+    "PD 发布时间 發布時間 發佈時間 发布日期 發布日期 发表时间 date_gmt datetime date seendate timestamp "
+    "日期 时间 時間 created_at time versioncreated updated",
+    "updated_at": "updated_at versioncreated date_modify date_modified modified_at last_modified "
+    "updated_date modified_gmt modified updated 更新时间 更新時間 修改时间",
+    "withdrawn": "withdrawn pubstatus",
+    "source": "source source_name publisher SN publication media_name outlet sitename source_hostname "
+    "source_domain domain hostname 来源 來源 新闻来源 文章来源 媒体 媒體",
+    "url": "url link article_url web_url canonical_url permalink 链接 連結 网址 網址 原文链接",
+    "lang": "lang language LA meta_lang 语言 語言",
+    "forest": "forest",
+}
+GOLD_LABELS = ("event", "story")
+# Where a value is an object, such as NewsAPI's source or a ninjs headline, it is under one of these.
+_INNER_NAMES = ("name", "value", "main", "rendered", "title", "$date", "$oid", "$numberLong")
+_NOTHING = frozenset(
+    ("", "None", "null", "NULL", "nan", "NaN", "NaT", "N/A", "n/a", "NA", "#N/A", "\\N", "-")
+)
+_PLACEHOLDERS = _NOTHING | {"0000-00-00", "0000-00-00 00:00:00", "ONLY AVAILABLE IN PAID PLANS"}
+_STATUSES = {"usable": False, "withheld": True, "canceled": True, "cancelled": True, "是": True, "否": False}
+_LANGUAGES = {"english": "en", "eng": "en", "chinese": "zh", "zho": "zh", "中文": "zh", "英文": "en"}
+_CLOCK = re.compile(r"\d\d?:\d\d.{0,15}")
+_ARTICLE_ADDRESS = re.compile(r"https?://[^/\s]+/\S+")
+_NOT_OF_A_NAME = re.compile(r"\(.*\)\s*$|[\W_]")
+
+Row = Mapping[Any, Any]
+Path = tuple[Any, ...]  # A key of a row, then those of the objects under it.
+
+
+def plain_name(name: object) -> str:
+    return _NOT_OF_A_NAME.sub("", unicodedata.normalize("NFKC", str(name)[:200]).casefold())
+
+
+def fields_among(columns: Iterable[object], dialect: Dialect) -> set[str]:
+    return set(_plan(tuple(columns), dialect.columns))
+
+
+def is_usable(columns: Iterable[object], dialect: Dialect) -> bool:
+    return not fields_among(columns, dialect).isdisjoint(("title", "text", "withdrawn"))
+
+
+def locate(row: Row, dialect: Dialect, fields: Container[str] = _NAMES) -> dict[str, tuple[Path, Any]]:
+    """For each field that the row has, where it is and its value."""
+    found: dict[str, tuple[Path, Any]] = {}
+    for field, paths in _plan(tuple(row), dialect.columns).items():
+        for path in paths if field in fields else ():
+            if (value := _value(row, path)) is None:
+                continue
+            first, chosen = found.setdefault(field, (path, value))
+            if path is not first and value != chosen and _spelling(path) == _spelling(first):
+                raise BadArticle(f"{field} is given twice, with different values")
+    return found
+
+
+def standardise(row: Row, dialect: Dialect) -> dict[str, Any]:
+    """The row under the article's own field names. Whatever is not read goes to `metadata`."""
+    found = locate(row, dialect)
+    fields = {field: value for field, (_, value) in found.items()}
+    read = {path[0] for path, _ in found.values() if not isinstance(row[path[0]], dict | list)}
+    read |= {found[field][0][0] for field in ("title", "text") if field in found}
+    metadata: dict[str, Any] = {}
+    for key, value in row.items():
+        name = str(key).strip().lower()
+        if name == "metadata" and isinstance(value, Mapping):
+            metadata.update(value)
+        elif name == "lp" and isinstance(value, str):  # Factiva keeps the lead apart from the rest.
+            fields["text"] = f"{value}\n{fields.get('text', '')}".strip()
+        elif name in ("time", "et") and _CLOCK.fullmatch(str(value)) and _is_day(fields.get("published_at")):
+            fields["published_at"] = f"{str(fields['published_at']).removesuffix('T00:00:00')} {value}"
+        elif not (key in read or name in GOLD_LABELS or (name in _NAMES and _is_blank(value))):
+            metadata[key] = value
+    _settle(fields, dialect)
+    return fields | {"metadata": metadata}
+
+
+def _settle(fields: dict[str, Any], dialect: Dialect) -> None:
+    if fields.get("title") == "[Removed]":
+        raise BadArticle("it is NewsAPI's placeholder for a removed article")
+    for field in ("id", "url", "source", "lang", "withdrawn"):
+        # Without the check, strip() would turn a marked id into a plain one.
+        if isinstance(value := fields.get(field), str) and value != value.strip():
+            fields[field] = value.strip()
+    if isinstance(id := fields.get("id"), float) and id.is_integer():
+        fields["id"] = int(id)
+    if "url" not in fields and _ARTICLE_ADDRESS.fullmatch(
+        str(fields.get("source"))
+    ):  # As trafilatura has it.
+        fields["url"] = fields["source"]
+        fields["source"] = fields["url"].split("/")[2]
+    for field, spellings in (("withdrawn", _STATUSES), ("lang", _LANGUAGES)):
+        if isinstance(value := fields.get(field), str):
+            fields[field] = spellings.get(value.lower().removeprefix("stat:"), value)
+    for field in ("published_at", "updated_at"):
+        if field in fields:
+            fields[field] = _moment(field, fields[field], dialect)
+    for field, clean in (("title", unescape), ("text", tidy)):
+        if isinstance(fields.get(field), str) and not dialect.verbatim:
+            fields[field] = clean(fields[field])
+
+
+def _moment(field: str, value: object, dialect: Dialect) -> datetime | None:
+    try:
+        moment = None if value in (0, "0") else parse_date(value, dialect)
+    except ValueError as error:
+        raise BadArticle(f"{field}: {error}") from None
+    # The zero of a clock is what programs write when they have no date.
+    return moment if moment and moment.timestamp() and moment.year > 1 else None
+
+
+@lru_cache(maxsize=256)
+def _plan(keys: tuple[object, ...], columns: tuple[tuple[str, str], ...]) -> dict[str, list[Path]]:
+    """For each field, the places to look in a row that has these keys, best first."""
+    by_name: dict[str, list[object]] = {}
+    for key in keys:
+        by_name.setdefault(plain_name(key), []).append(key)
+
+    def paths(column: str) -> list[Path]:
+        outer, *inner = column.split(".")
+        nested = by_name.get(plain_name(outer), []) if inner else []
+        return [(key,) for key in by_name.get(plain_name(column), [])] + [(key, *inner) for key in nested]
+
+    mapped = {field: [(name,)] if name in keys else paths(name) for field, name in columns if name}
+    taken = {path for each in mapped.values() for path in each}
+    plan = {}
+    for field, names in _NAMES.items():
+        known = (path for name in names.split() for path in paths(name) if path not in taken)
+        if (field, "") not in columns and (places := mapped.get(field) or list(dict.fromkeys(known))):
+            plan[field] = places
+    return plan
+
+
+def _value(row: Row, path: Path) -> Any:
+    value: Any = row
+    for key in path:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    if isinstance(value, list):  # Paragraphs, or ninjs's renderings of one thing.
+        if all(isinstance(each, str) for each in value):
+            value = "\n".join(value)
+        elif all(isinstance(each, dict) for each in value):
+            value = next((each for each in value if each.get("role") == "main"), value[0])
+    for _ in range(2):
+        if isinstance(value, dict):
+            value = next((value[name] for name in _INNER_NAMES if value.get(name)), None)
+    return None if _is_blank(value) else value
+
+
+def _is_blank(value: object) -> bool:
+    return value.strip() in _PLACEHOLDERS if isinstance(value, str) else value is None or value != value
+
+
+def _is_day(value: object) -> bool:
+    return isinstance(value, str) and ":" not in value.removesuffix("T00:00:00") and len(value) < 30
+
+
+def _spelling(path: Path) -> str:
+    return ".".join(map(str, path)).strip().lower()

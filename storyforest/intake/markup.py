@@ -1,0 +1,98 @@
+"""From the HTML and the teasers that feeds and APIs send, to the text of the news."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+
+# Wires write tickers as <B> or <P>, so an opening tag alone is not taken for markup.
+_MARKUP = re.compile(r"</(?:p|div|span|a|b|i|em|strong|font|li|td|h\d)>|<br ?/?>|<img\s|(?-i:<p[ >])", re.I)
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
+_BLOCK_TAGS = "p div br hr li tr td th dt dd h1 h2 h3 h4 h5 h6 pre blockquote figure section article table"
+_BLOCKS = frozenset(_BLOCK_TAGS.split())
+_UNSEEN = frozenset(("script", "style", "title", "noscript", "template", "svg", "figcaption"))
+_TRUNCATION = re.compile(
+    r"""(?: (?: (?<=\ )[a-z]{1,20}(?=…) )? (?:…|\.\.\.)? \s{0,3} \[\+?\d+\ (?:chars|symbols)\]  # Mid-word.
+          | [\[(] (?:…|\.\.\.) [\])]
+          | (?: …\ ? | \.\.\.\ ? | (?<=[.!?。\]\n]) \ ? ) \[?
+            (?:read\ more|continue\ reading|read\ the\ full\ (?:story|article)|阅读全文|查看全文|展开全文)
+            [ .…»›→>\]]{0,6}
+          | The\ post\ .{1,250}\ (?:appeared\ first|first\ appeared)\ on\ .{1,80}
+        ) \s* \Z""",
+    re.I | re.X,
+)
+_TRUNCATION_SIGNS = ("]", ")", "read ", "continue ", "全文", " first ")
+_TAIL = 400
+
+
+def tidy(text: str) -> str:
+    """Plain text comes back as it is, to the character."""
+    if "<" in text and _MARKUP.search(text):
+        text = html_text(text)
+    text = unescape(text)
+    if "<" in text and _MARKUP.search(text):  # It was escaped twice.
+        text = html_text(text)
+    for _ in range(3):
+        tail = text[-_TAIL:].lower()
+        marker = any(sign in tail for sign in _TRUNCATION_SIGNS) and _TRUNCATION.search(
+            text, len(text) - _TAIL
+        )
+        if not marker:
+            break
+        text = text[: marker.start()].rstrip()
+    return text
+
+
+def unescape(text: str) -> str:
+    return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def _character(entity: re.Match[str]) -> str:
+    character = html.unescape(f"&{entity[1]};")
+    return character if len(character) == 1 else entity[0]
+
+
+def html_text(markup: str) -> str:
+    return "\n".join(html_lines([markup]))
+
+
+def html_lines(chunks: Iterable[str]) -> Iterator[str]:
+    """A line for each block of text. No tree is built, so neither length nor depth costs memory."""
+    from lxml import etree
+
+    seen = _Seen()
+    parser = etree.HTMLParser(target=seen, huge_tree=True)
+    parser.feed("<html>")
+    for chunk in chunks:
+        parser.feed(chunk)
+        yield from seen.lines
+        seen.lines.clear()
+    parser.close()
+    yield from seen.lines
+
+
+class _Seen:
+    """What a reader of the page would see. lxml calls these methods."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._pieces: list[str] = []
+        self._hidden = 0
+
+    def start(self, tag: str, _: object) -> None:
+        self._hidden += tag in _UNSEEN
+        if tag in _BLOCKS:
+            self.close()
+
+    def end(self, tag: str) -> None:
+        self._hidden -= tag in _UNSEEN
+        if tag in _BLOCKS:
+            self.close()
+
+    def data(self, text: str) -> None:
+        if not self._hidden:
+            self._pieces.append(text)
+
+    def close(self) -> None:
+        if line := " ".join("".join(self._pieces).split()):
+            self.lines.append(line)
+        self._pieces.clear()

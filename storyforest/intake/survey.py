@@ -1,0 +1,84 @@
+"""What only a whole file can tell: whether any column is usable, and the order of day and month."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from storyforest.errors import BadArticle
+from storyforest.intake.dates import likely_readings, parse_date
+from storyforest.intake.dialect import DateOrder, Dialect
+from storyforest.intake.layouts import Path, is_usable, locate, plain_name
+from storyforest.intake.source import BadFile, Item, Source
+
+Reader = Callable[[Source], Iterator[Item]]
+_DATES = ("published_at", "updated_at")
+
+
+def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
+    """The reader's items. A file is read more than once only if its start leaves something open."""
+    dialect = source.dialect
+    done = 0
+    is_checked = False
+    for place, row in reader(source):
+        if isinstance(row, dict):
+            if not is_checked and _lack(row, dialect):
+                break
+            is_checked = True
+            if not dialect.date_order and any(len(days) > 1 for days in _open_dates(row, dialect).values()):
+                break
+        yield place, row
+        done += 1
+    else:
+        return
+    order = _survey(source, reader)
+    for place, row in islice(reader(source), done, None):
+        if order and isinstance(row, dict):
+            for (column, *inner), days in _open_dates(row, dialect).items():
+                with suppress(ValueError):  # `receive` reports it.
+                    if len(days) > 1 and not inner:
+                        row[column] = parse_date(row[column], replace(dialect, date_order=order))
+        yield place, row
+
+
+def no_usable_column(
+    columns: list[str], lack: str = "no column is known to hold a title or a text"
+) -> BadFile:
+    shown = ", ".join(column[:40] for column in columns[:50])
+    return BadFile(
+        f"{lack}. Its columns: {shown}. Name the right ones with --map title=COLUMN or text=COLUMN"
+    )
+
+
+def _survey(source: Source, reader: Reader) -> DateOrder | None:
+    """The one order that fits all of the file's dates, if there is one. Raises BadFile for its columns."""
+    dialect = source.dialect
+    columns: dict[str, None] = {}
+    orders: set[DateOrder] = {"dmy", "mdy", "ymd"}
+    with suppress(BadFile):  # It is raised again, after the rows that come before it.
+        for _, row in reader(source):
+            if isinstance(row, dict):
+                columns |= dict.fromkeys(row if len(columns) < 1000 else ())
+                orders = orders.intersection(*(days for days in _open_dates(row, dialect).values()))
+    if lack := _lack(columns, dialect):
+        raise no_usable_column(list(columns), lack)
+    return orders.pop() if len(orders) == 1 and not dialect.date_order else None
+
+
+def _lack(columns: dict[str, Any], dialect: Dialect) -> str:
+    names = {plain_name(column) for column in columns}
+    for field, column in dialect.columns:
+        if column and names.isdisjoint((plain_name(column), plain_name(column.partition(".")[0]))):
+            return f"it has no column {column!r} to read the {field} from"
+    return "" if is_usable(columns, dialect) else "no column is known to hold a title or a text"
+
+
+def _open_dates(row: dict[str, Any], dialect: Dialect) -> dict[Path, dict[DateOrder, Any]]:
+    """The row's dates that are three numbers, each with the orders that fit it."""
+    try:
+        found = locate(row, dialect, _DATES)
+    except BadArticle:
+        return {}
+    written = ((path, value) for path, value in found.values() if isinstance(value, str))
+    return {path: days for path, value in written if (days := likely_readings(value))}

@@ -14,8 +14,9 @@ from storyforest.intake.article import DEFAULT_FOREST, Article, Received, forest
 from storyforest.intake.spool import Spool
 from storyforest.pipeline import Pipeline, receive_all
 from storyforest.query import views
-from storyforest.query.reader import Order, Reader
+from storyforest.query.reader import Reader
 from storyforest.store import DEFAULT_STORE, open_store
+from storyforest.store.indexes import Order
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 
 _log = logging.getLogger("storyforest")
@@ -84,7 +85,9 @@ class Forest:
         entity: str = "",
     ) -> list[views.StorySummary]:
         """All stories, or those with every word of the query in their titles or keywords."""
-        return self._reader.stories(query or "", sort, limit, category=category, place=place, entity=entity)
+        return self._reader.stories(
+            query or "", sort=sort, limit=limit, category=category, place=place, entity=entity
+        )
 
     def story(self, id: str) -> views.Story:
         """A story with its events. The id of a merged story leads to the survivor. Raises NotFound."""

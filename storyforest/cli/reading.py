@@ -14,8 +14,9 @@ from storyforest.errors import NotFound
 from storyforest.intake.article import DEFAULT_FOREST, Article
 from storyforest.messages import Analysed, Rejected, Update
 from storyforest.query import views
-from storyforest.query.reader import Order, Reader
+from storyforest.query.reader import Reader
 from storyforest.store import DEFAULT_STORE, open_store
+from storyforest.store.indexes import Order
 from storyforest_models.category import CATEGORIES
 
 _ROWS_IN_A_TABLE = 20
@@ -44,7 +45,7 @@ def stories(
     rows = limit or _ROWS_IN_A_TABLE
     with _reader(store, forest) as reader:
         most = limit if as_json else rows + 1
-        found = reader.stories(words, sort, most, category=category, place=place, entity=entity)
+        found = reader.stories(words, sort=sort, limit=most, category=category, place=place, entity=entity)
     if as_json:
         print(TypeAdapter(list[views.StorySummary]).dump_json(found).decode())
         return

@@ -2,13 +2,33 @@
 
 from datetime import date as Date
 from datetime import datetime
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from storyforest.messages import Update
+
+T = TypeVar("T")
 
 
 class View(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+class Page(View, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Changes(View):
+    items: list[Update]
+    next_cursor: str = Field(description="Where to go on, now or later.")
+    more: bool = Field(description="Whether the log already goes further.")
+
+
+class Topic(View):
+    id: str
+    keywords: list[str]
 
 
 class StorySummary(View):
@@ -20,6 +40,11 @@ class StorySummary(View):
     ended_at: datetime
     event_count: int
     article_count: int
+    source_count: int
+    category: str
+    latest: str = Field(description="The title of its last event.")
+    volume: list[int] = Field(description="Its articles, in equal spans from its start to its end.")
+    edited: bool
 
 
 class EventReason(View):
@@ -62,6 +87,8 @@ class Event(View):
     source_count: int
     frame: Frame
     reason: EventReason
+    topic: str | None
+    edited: bool
 
 
 class Story(StorySummary):
@@ -77,7 +104,7 @@ class ArticleSummary(View):
     lang: str
     event: str
     story: str
-    duplicate_of: str | None = None
+    duplicate_of: str | None
     frame: Frame  # Its event's.
     metadata: dict[str, JsonValue]
 

@@ -110,6 +110,8 @@ class Event(Record):
     frame: Frame = field(default_factory=Frame)
     edited: bool = False  # By an editor. It no longer splits, and never merges with another such event.
     name: str = ""  # An editor's title.
+    topic: str | None = None
+    heat: int = 0  # What it trends by; see `stories.coverage`.
 
     @property
     def start(self) -> int:
@@ -122,6 +124,10 @@ class Event(Record):
     @property
     def rank(self) -> tuple[int, int]:
         return self.start, age(self.id)
+
+    @property
+    def articles(self) -> int:
+        return len(self.members)
 
     @property
     def source_count(self) -> int:
@@ -155,6 +161,12 @@ class Story(Record):
     topic: str | None = None
     edited: bool = False  # By an editor. It never unites with another such story.
     name: str = ""  # An editor's title.
+    words: list[str] = []  # What it is found by, besides its events' words.
+    category: str = ""
+    latest: str = ""  # The title of its last event.
+    source_count: int = 0
+    heat: int = 0
+    volume: list[int] = []  # Its articles, in equal spans from its start to its end.
 
     @property
     def start(self) -> int:

@@ -2,40 +2,72 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from storyforest.analysis.frame import FACETS, filter_words
 from storyforest.analysis.terms import search_words
-from storyforest.events.framing import frame_of
+from storyforest.events.framing import TOLL_ARTICLES, frame_of
 from storyforest.events.graph import PROFILE_ARTICLES
 from storyforest.profile import Profile, spread
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Event, Story
+from storyforest.stories.coverage import heat_of, volume_of
 from storyforest.stories.filing import PROFILE_EVENTS
 from storyforest.topics.tracker import TopicTracker
 
 KEYWORDS = 10
 
+_title_words = lru_cache(maxsize=20_000)(search_words)  # An event is described again as each article joins.
 
-def describe_event(ledger: Ledger, event: Event) -> None:
-    entries = ledger.entries.many(member.id for member in spread(event.members, PROFILE_ARTICLES))
+
+def describe_event(ledger: Ledger, event: Event, topics: TopicTracker | None = None) -> None:
+    originals = [member for member in event.members if not member.duplicate_of] or event.members
+    entries = ledger.entries.many(member.id for member in spread(originals, PROFILE_ARTICLES))
     event.title = event.name or entries[_central(event.profile, [entry.profile for entry in entries])].title
     event.keywords = _leading(entry.keywords for entry in entries)
     frame = event.frame = frame_of(ledger, event)
+    event.heat = heat_of([event])
+    event.topic = _topic(event, topics)
+
+    entries += ledger.entries.many(member.id for member in event.members[-TOLL_ARTICLES:])
     facts = dict(zip(FACETS, event.profile.facts, strict=True))
     event.words = sorted(
-        search_words(" ".join([*(entry.title for entry in entries), *event.keywords.values()]))
-        | filter_words(frame.category, " ".join(facts["places"]), " ".join(facts["actors"]))
+        search_words(" ".join([event.name, *event.keywords.values()])).union(
+            *(_title_words(entry.title) for entry in entries),
+            filter_words(
+                frame.category,
+                ", ".join([frame.place or "", *facts["places"]]),
+                ", ".join([*frame.participants, *facts["actors"]]),
+            ),
+            (f"lang={entry.lang}" for entry in entries),
+            (f"source={member.publisher}" for member in event.members if member.publisher),
+            [f"event topic={event.topic}"] if event.topic else (),
+        )
     )
 
 
-def describe_story(ledger: Ledger, story: Story, topics: TopicTracker) -> None:
-    events = ledger.events.many(node.event for node in spread(story.nodes, PROFILE_EVENTS))
-    story.title = story.name or events[_central(story.profile, [event.profile for event in events])].title
-    story.keywords = _leading(event.keywords for event in events)
-    topic = topics.on(story.end // DAY).of(story.keywords)
-    story.topic = topic.id if topic else story.topic
+def describe_story(ledger: Ledger, story: Story, topics: TopicTracker | None = None) -> None:
+    events = ledger.events.many(node.event for node in story.nodes)
+    some = spread(events, PROFILE_EVENTS)
+    story.title = story.name or some[_central(story.profile, [event.profile for event in some])].title
+    story.keywords = _leading(event.keywords for event in some)
+    story.category = Counter(event.frame.category for event in some).most_common(1)[0][0]
+    story.latest = events[-1].title
+    story.source_count = len({member.publisher for event in events for member in event.members})
+    story.heat = heat_of(events)
+    story.volume = volume_of(events)
+    story.topic = _topic(story, topics)
+    story.words = [
+        *sorted(search_words(story.name)),
+        *([f"story topic={story.topic}"] if story.topic else ()),
+    ]
+
+
+def _topic(record: Event | Story, topics: TopicTracker | None) -> str | None:
+    topic = topics.on(record.end // DAY).of(record.keywords) if topics else None
+    return topic.id if topic else record.topic
 
 
 def _central(whole: Profile, parts: Sequence[Profile]) -> int:

@@ -1,0 +1,114 @@
+"""From records to views."""
+
+from collections.abc import Sequence
+from datetime import UTC
+from typing import Any
+
+from storyforest.query import views
+from storyforest.store import records
+from storyforest.store.ledger import Ledger
+
+
+def summary_of(story: records.Story) -> dict[str, Any]:
+    return {
+        "id": story.id,
+        "title": story.title,
+        "keywords": list(story.keywords.values()),
+        "topic": story.topic,
+        "started_at": records.moment(story.start),
+        "ended_at": records.moment(story.end),
+        "event_count": len(story.nodes),
+        "article_count": story.articles,
+        "source_count": story.source_count,
+        "category": story.category,
+        "latest": story.latest,
+        "volume": story.volume,
+        "edited": story.edited,
+    }
+
+
+def events_of(ledger: Ledger, events: Sequence[records.Event]) -> list[views.Event]:
+    ids = {id for event in events for id in event.reason.stories}
+    while ids:  # One read for each generation of merges.
+        ids = set(filter(None, ledger.successors.find(list(ids))))
+    return [_event(ledger, event) for event in events]
+
+
+def _event(ledger: Ledger, event: records.Event) -> views.Event:
+    reason = event.reason
+    # The scores come highest first, and a story that has merged since keeps its highest.
+    scores: dict[str, float] = {}
+    for story, score in reason.stories.items():
+        scores.setdefault(ledger.resolve(story), score)
+    return views.Event(
+        id=event.id,
+        story=event.story,
+        parent=event.parent,
+        title=event.title,
+        keywords=list(event.keywords.values()),
+        started_at=records.moment(event.start),
+        ended_at=records.moment(event.end),
+        articles=[member.id for member in event.members],
+        source_count=event.source_count,
+        frame=_frame(event.frame),
+        reason=views.EventReason(action=reason.action, parent_score=reason.score, story_scores=scores),
+        topic=event.topic,
+        edited=event.edited,
+    )
+
+
+def _frame(frame: records.Frame) -> views.Frame:
+    tolls = {
+        kind: views.Toll(
+            count=toll.count,
+            article=toll.article,
+            source=toll.source or None,
+            as_of=records.moment(toll.time),
+        )
+        for kind, toll in frame.tolls.items()
+    }
+    agreed = {name: getattr(frame, name) for name in ("category", "trigger", "participants", "place", "date")}
+    return views.Frame.model_validate(agreed | tolls)
+
+
+def articles_of(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary]:
+    placed = {id: place.event for id, place in zip(ids, ledger.placements.find(ids), strict=True) if place}
+    summaries = []
+    events = ledger.events.many(placed.values())
+    frames = {id: _frame(ledger.events[id].frame) for id in set(placed.values())}
+    reprinted = {m.id: m.duplicate_of for id in frames for m in ledger.events[id].members if m.duplicate_of}
+    for original, event in zip(ledger.originals.many(placed), events, strict=True):
+        received = original.received
+        article = received.article
+        summaries.append(
+            views.ArticleSummary(
+                id=article.id,
+                title=article.title,
+                published_at=(article.published_at or records.moment(received.time)).astimezone(UTC),
+                source=article.source,
+                url=article.url,
+                lang=article.lang or original.lang,
+                event=event.id,
+                story=event.story,
+                duplicate_of=reprinted.get(article.id),
+                frame=frames[event.id],
+                metadata=article.metadata,
+            )
+        )
+    return summaries
+
+
+def matches_of(ledger: Ledger, keywords: dict[str, str], links: dict[str, float]) -> list[views.Match]:
+    """The nearest first, without those that have since been removed."""
+    ledger.placements.find(list(links))  # One read for all.
+    return [
+        views.Match(
+            article=other.member.id,
+            title=other.title,
+            event=ledger.placements[other.member.id].event,
+            score=links[other.member.id],
+            shared_keywords=[label for term, label in keywords.items() if term in other.keywords],
+        )
+        for other in ledger.entries.find(sorted(links, key=lambda id: -links[id]))
+        if other
+    ]

@@ -1,0 +1,79 @@
+"""The change log, by cursor and as server-sent events."""
+
+from collections.abc import AsyncIterator
+from time import monotonic
+from typing import Annotated
+
+import anyio
+from fastapi import APIRouter, Header, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from storyforest.errors import StoreError
+from storyforest.query import views
+from storyforest.query.changes import Following, read_changes
+from storyforest.store.base import Store
+from storyforest.web.dependencies import ForestReader, InForest
+
+EVENT_STREAM = "text/event-stream"
+POLL_SECONDS = 0.25
+_SILENCE_SECONDS = 15  # Proxies drop a line that says nothing for long.
+
+router = APIRouter(prefix="/v1", tags=["follow"])
+
+
+class ChangesQuery(Following, InForest):
+    limit: int = Field(200, ge=1, le=1000)
+
+
+@router.get("/changes", response_model=views.Changes, responses={200: {"content": {EVENT_STREAM: {}}}})
+def changes(
+    reader: ForestReader,
+    query: Annotated[ChangesQuery, Query()],
+    request: Request,
+    last_event_id: Annotated[int | None, Header(ge=0, le=10**15)] = None,
+) -> object:
+    """Updates in order. With `Accept: text/event-stream` they keep coming.
+
+    Without a cursor, a page starts at the oldest change that is kept, and a stream starts now.
+    """
+    store = reader.store
+    is_stream = request.headers.get("accept", "").startswith(EVENT_STREAM)
+    after = query.cursor if last_event_id is None else last_event_id
+    if after is None:
+        after = store.head().seq if is_stream else store.first_seq() - 1
+    first = read_changes(store, query, after, query.limit)  # Before any header, so that it can be a 410.
+    if not is_stream:
+        return first
+    return StreamingResponse(
+        _stream(request, store, query, after, first),
+        media_type=EVENT_STREAM,
+        headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+    )
+
+
+async def _stream(
+    request: Request, store: Store, query: ChangesQuery, after: int, page: views.Changes
+) -> AsyncIterator[str]:
+    """An id without data moves a client's cursor past what the filters left out."""
+    yield f"retry: 1000\nid: {after}\n\n"
+    spoke = monotonic()
+    while not request.app.state.stopping.is_set():
+        if page.items or monotonic() - spoke > _SILENCE_SECONDS:
+            events = (
+                f"id: {update.seq}\ndata: {_one_line(update.model_dump_json())}\n\n" for update in page.items
+            )
+            yield "".join(events) or f"id: {page.next_cursor}\n\n"
+            spoke = monotonic()
+        if not page.more:
+            await anyio.sleep(POLL_SECONDS)
+        try:
+            page = await run_in_threadpool(read_changes, store, query, int(page.next_cursor), query.limit)
+        except StoreError:
+            return  # The client comes back with its cursor, and is told why.
+
+
+def _one_line(json: str) -> str:
+    """Some clients split lines at these too."""
+    return json.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})

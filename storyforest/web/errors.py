@@ -1,0 +1,64 @@
+"""From what went wrong to a status and a message."""
+
+import logging
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from storyforest.errors import BadArticle, BadCorrection, ModelMismatch, NotFound, StoryForestError
+from storyforest.query.filters import BadQuery
+from storyforest.store.base import ChangesExpired, StoreFull
+
+_STATUSES = {
+    NotFound: 404,
+    BadCorrection: 409,
+    ModelMismatch: 409,
+    ChangesExpired: 410,
+    BadArticle: 422,
+    BadQuery: 422,
+    StoreFull: 507,
+}
+_FOR_PROGRAMS = ("/v1", "/metrics", "/healthz", "/readyz", "/openapi.json")
+
+log = logging.getLogger("storyforest")
+
+
+class Error(BaseModel):
+    detail: str
+
+
+def install(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, StoryForestError):
+        app.add_exception_handler(kind, error_response)
+
+
+def error_response(request: Request, error: Exception) -> Response:
+    headers: dict[str, str] = {}
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+        headers.update(error.headers or {})
+    elif isinstance(error, RequestValidationError):
+        status, message = 422, "; ".join(map(_problem, error.errors()[:3]))
+    else:
+        # Whatever else has a name is the store's, Kafka's or the encoder's fault.
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
+        message = str(error)
+        if status > 500:
+            log.warning("%s", message)
+            headers["Retry-After"] = "5"
+    message = message.encode(errors="backslashreplace").decode()
+    page = getattr(request.app.state, "error_page", None)
+    if page and not request.scope["path"].startswith(_FOR_PROGRAMS):
+        response: Response = page(request, status, message)
+    else:
+        response = JSONResponse({"detail": message}, status)
+    response.headers.update(headers)
+    return response
+
+
+def _problem(problem: dict[str, str]) -> str:
+    where = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+    return f"{where}: {problem['msg'].removeprefix('Value error, ')}"

@@ -18,8 +18,9 @@ from pydantic import (
 from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
 from storyforest.errors import StoryForestError
-from storyforest.intake.article import Article, explain
+from storyforest.intake.article import explain
 from storyforest.intake.dates import parse_date
+from storyforest.intake.publishers import publisher_of
 from storyforest.store.indexes import Level, Order
 
 M = TypeVar("M", bound=BaseModel)
@@ -85,7 +86,7 @@ class Filters(Parameters):
                 words.add("")  # Stop words alone find nothing.
         exact = {
             f"{level} topic": self.topic,
-            "source": self.source and Article(title="-", source=self.source).publisher,
+            "source": self.source and publisher_of(self.source, None),
             "lang": re.split("[-_]", self.lang.lower())[0],
         }
         return words | {f"{name}={value}" for name, value in exact.items() if value}

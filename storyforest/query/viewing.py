@@ -85,6 +85,7 @@ def articles_of(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary
                 id=article.id,
                 title=article.title,
                 published_at=(article.published_at or records.moment(received.time)).astimezone(UTC),
+                undated=received.is_undated,
                 source=article.source,
                 url=article.url,
                 lang=article.lang or original.lang,

@@ -99,6 +99,7 @@ class ArticleSummary(View):
     id: str
     title: str
     published_at: datetime
+    undated: bool = Field(description="It has no usable date, and is placed at its time of receipt.")
     source: str | None
     url: str | None
     lang: str

@@ -31,6 +31,7 @@ class State(Record):
     stories: int = 0
     topics: int = 0
     relayed: int = 0  # The last change known to have reached `news.updates`.
+    textless: bool = False  # Some article was stored without its text.
 
 
 class Original(Record):
@@ -41,10 +42,14 @@ class Original(Record):
     vector: bytes = b""
     model: str = ""  # The version of the heads that analysed it.
     deleted: bool = False  # By an editor, and so for good.
+    digest: str = ""  # Of its content, if `json` leaves the text out.
 
     @property
     def received(self) -> Received:
-        return Received.model_validate_json(self.json)
+        received = Received.model_validate_json(self.json)
+        if self.digest:
+            received.__dict__["digest"] = self.digest
+        return received
 
 
 class Member(Record, order=True):
@@ -65,6 +70,7 @@ class Entry(Record):
     keywords: dict[str, str]  # From term to label, the heaviest first.
     profile: Profile
     account: Account
+    passages: bytes = b""  # The hashes of its clauses, as little-endian uint32.
 
 
 class Placement(Record):
@@ -128,6 +134,11 @@ class Event(Record):
     @property
     def articles(self) -> int:
         return len(self.members)
+
+    @property
+    def originals(self) -> list[Member]:
+        """Its articles without the reprints. There is always one."""
+        return [member for member in self.members if not member.duplicate_of]
 
     @property
     def source_count(self) -> int:

@@ -23,7 +23,7 @@ _title_words = lru_cache(maxsize=20_000)(search_words)  # An event is described 
 
 
 def describe_event(ledger: Ledger, event: Event, topics: TopicTracker | None = None) -> None:
-    originals = [member for member in event.members if not member.duplicate_of] or event.members
+    originals = event.originals or event.members  # A cut may leave only a reprint that came out first.
     entries = ledger.entries.many(member.id for member in spread(originals, PROFILE_ARTICLES))
     event.title = event.name or entries[_central(event.profile, [entry.profile for entry in entries])].title
     event.keywords = _leading(entry.keywords for entry in entries)

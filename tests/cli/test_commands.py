@@ -52,6 +52,7 @@ def test_the_exports_have_the_promised_fields_and_agree(ingested):
         "event": first["event"],
         "story": first["story"],
         "duplicate_of": None,
+        "undated": False,
         "frame": first["frame"],
         "metadata": {"invented": True},
     }

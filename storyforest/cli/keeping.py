@@ -1,5 +1,99 @@
 """The commands that look after a store."""
 
 from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+import typer
+
+from storyforest.cli import options
+from storyforest.cli.terminal import plain, progress
+from storyforest.engine import retention
+from storyforest.engine.engine import Engine, load_models
+from storyforest.intake.article import forest_name
+from storyforest.store import DEFAULT_STORE, copying, is_redis, open_store
+from storyforest.store.base import Store
+
+_KEEP_DAYS = options.option("keep-days", "Remove the articles that are older than this.", min=1, max=100_000)
+KeepDaysOption = Annotated[int | None, _KEEP_DAYS]
+OneForestOption = Annotated[
+    str | None,
+    options.option(
+        "forest",
+        "Only this forest. Default: all.",
+        callback=lambda name: name if name is None else forest_name(name),
+    ),
+]
+ReplaceOption = Annotated[bool, options.option("replace", "Overwrite forests of the same names.")]
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file.")],
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: OneForestOption = None,
+) -> None:
+    """Save the store in one file. Its writers may carry on."""
+    with _whole(store) as source, progress("Saving", None) as advance:
+        forests = copying.back_up(source, file, forest, advance)
+    _report(forests, "saved")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file from `backup`.")],
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: OneForestOption = None,
+    replace: ReplaceOption = False,
+) -> None:
+    """Put a backup's forests in the store."""
+    _report(_copy(str(file), store, forest, replace), "restored")
+
+
+def copy(
+    source: Annotated[str, typer.Argument(help="An SQLite file, or redis://HOST:PORT.")],
+    target: Annotated[str, typer.Argument(help="Another.")],
+    forest: OneForestOption = None,
+    replace: ReplaceOption = False,
+) -> None:
+    """Copy forests from one store to another. The source's writers may carry on."""
+    _report(_copy(source, target, forest, replace), "copied")
+
+
+def expire(
+    keep_days: Annotated[int, _KEEP_DAYS],
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: OneForestOption = None,
+    models: options.ModelsOption = None,
+) -> None:
+    """Remove old articles for good, with the events and stories that they leave empty."""
+    loaded = load_models(models)
+    with _whole(store) as opened:
+        for name in copying.forests_of(opened, forest):
+            engine, removed = Engine(opened.of(name), loaded), 0
+            relaying = is_redis(store) and engine.relayed > 0
+            with progress("Removing", None) as advance:
+                for count in retention.expire(engine, keep_days, relaying=relaying):
+                    removed += count
+                    advance(count)
+            _report([name], f"{removed} removed")
+
+
+def _whole(location: str, create: bool = False) -> closing[Store]:
+    return closing(open_store(location, "", create=create))
+
+
+def _copy(source: str, target: str, forest: str | None, replace: bool) -> list[str]:
+    with (
+        _whole(source) as opened,
+        _whole(target, create=True) as other,
+        progress("Copying", None) as advance,
+    ):
+        return copying.copy(opened, other, forest, replace, advance)
+
+
+def _report(forests: list[str], outcome: str) -> None:
+    for name in forests:
+        print(plain(f"{name}: {outcome}"))
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (backup, restore, copy, expire)

@@ -1,18 +1,20 @@
 """The contract that both stores keep: records by key, ordered sets, a change log, and notes."""
 
 import copy
+import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from storyforest.errors import StaleWriter, StoreError
 
 FORMAT_VERSION = 1
 PAGE = 1000
+RECORDS_A_PAGE = 256
 
 even_when_full = ContextVar("even_when_full", default=False)
 
@@ -49,17 +51,38 @@ class Commit:
     indexes: defaultdict[str, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
     changes: list[bytes] = field(default_factory=list)
 
-    def advance(self, found: Head) -> Head:
-        """The head after this commit. A store calls this before it writes anything."""
+    def writes(self, found: Head) -> "Piece":
+        """What a store is to write, unless the head that it found refuses the commit."""
         if found != self.expected:
             raise StaleWriter(f"The forest stands at {found}, and this writer expected {self.expected}.")
-        return Head(found.revision + 1, found.epoch, found.seq + len(self.changes))
+        now = int(time.time())
+        log = [Logged(seq, now, body) for seq, body in enumerate(self.changes, found.seq + 1)]
+        return Piece(self.records, self.indexes, log, self.head)
+
+    @property
+    def head(self) -> Head:
+        """The head after this commit."""
+        return Head(self.expected.revision + 1, self.expected.epoch, self.expected.seq + len(self.changes))
 
 
 class Logged(NamedTuple):
     seq: int
     time: int  # Of its commit, by the writer's clock.
     body: bytes
+
+
+@dataclass
+class Piece:
+    """Some writes to a forest."""
+
+    records: dict[str, dict[str, bytes | None]] = field(default_factory=dict)
+    indexes: dict[str, dict[str, bool]] = field(default_factory=dict)
+    log: list[Logged] = field(default_factory=list)
+    head: Head | None = None
+
+    def no_earlier_than(self, epoch: int) -> "Piece":
+        """An epoch never goes back, or an owner that was fenced off could write again."""
+        return replace(self, head=self.head and replace(self.head, epoch=max(self.head.epoch, epoch)))
 
 
 class Size(NamedTuple):
@@ -80,6 +103,10 @@ class Store(ABC):
 
     @abstractmethod
     def get(self, kind: str, keys: Sequence[str]) -> list[bytes | None]: ...
+
+    @abstractmethod
+    def records(self, kind: str) -> Iterator[dict[str, bytes]]:
+        """All of a kind, page by page, in no order. One may come twice."""
 
     @abstractmethod
     def members(self, index: str, after: str, limit: int) -> list[str]:
@@ -109,6 +136,17 @@ class Store(ABC):
     def turn(self) -> AbstractContextManager[object]:
         """Wraps a writer's reads and its commit. A store that can make writers queue does so here."""
 
+    @abstractmethod
+    def dump(self) -> Generator[Piece, None, None]:
+        """Pieces that, written in order, give the forest as it stood after one commit. Writers carry on.
+
+        The last piece alone has a head. Until it has come, the thread must write nothing to this store.
+        """
+
+    @abstractmethod
+    def load(self, pieces: Iterable[Piece], replace: bool) -> None:
+        """Make the forest from a dump, and fence off its owner. A part of it never passes for the whole."""
+
     # The rest is about the store as a whole.
 
     @abstractmethod
@@ -125,6 +163,10 @@ class Store(ABC):
     @abstractmethod
     def notes(self, prefix: str) -> dict[str, bytes]:
         """The notes whose keys start so."""
+
+    @abstractmethod
+    def note_lives(self) -> dict[str, float]:
+        """The seconds that are left to each note that expires."""
 
     @abstractmethod
     def put_note(
@@ -153,9 +195,8 @@ class Store(ABC):
         other.forest = forest
         return other
 
-    def scan(self, index: str, page: int = PAGE) -> Iterator[list[str]]:
-        """A whole index, page by page."""
-        after = ""
+    def scan(self, index: str, page: int = PAGE, after: str = "") -> Iterator[list[str]]:
+        """An index, page by page."""
         while members := self.members(index, after, page):
             yield members
             after = members[-1]
@@ -166,6 +207,16 @@ class Store(ABC):
         if logged and logged[0].seq > after + 1:
             raise ChangesExpired(f"The changes before number {logged[0].seq} are no longer kept.")
         return [change.body for change in logged]
+
+    def dump_log(self, head: Head) -> Iterator[Piece]:
+        """The end of a dump: the log as far as this head, and then the head."""
+        after = self.first_seq() - 1
+        while after < head.seq and (log := self.log(after, min(PAGE, head.seq - after))):
+            if self.first_seq() > after + 1:
+                raise ChangesExpired("Retention has trimmed the change log while it was read. Try again.")
+            yield Piece(log=log)
+            after = log[-1].seq
+        yield Piece(head=head)
 
     def first_seq(self) -> int:
         """The first change that is still kept. The newest always is."""

@@ -12,7 +12,8 @@ return found
 # A full Redis refuses whatever is in a MULTI, deletions too. These scripts it lets run to their end.
 FORCE = """#!lua flags=allow-oom
 local head = redis.call('HMGET', KEYS[1], 'revision', 'epoch')
-if ARGV[1] ~= '' and ARGV[1] ~= (head[1] or 0) .. ' ' .. (head[2] or 0) then return false end
+local stands = (head[1] or 0) .. ' ' .. (head[2] or 0) .. ' ' .. (redis.call('GET', KEYS[2]) or '')
+if ARGV[1] ~= '' and ARGV[1] ~= stands then return false end
 local at, reply = 2
 while at <= #ARGV do
   reply = redis.call(unpack(ARGV, at + 1, at + ARGV[at]))

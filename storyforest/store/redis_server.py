@@ -1,14 +1,17 @@
 """Redis as a server: connecting, writing atomically, and what its errors and settings mean."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
 import redis
 
 from storyforest.errors import StoreError
-from storyforest.store.base import StoreAway, StoreFull
+from storyforest.store.base import Head, StoreAway, StoreFull
+from storyforest.store.redis_keys import Command, Keys
+from storyforest.store.redis_scripts import FORCE
 
 _TIMEOUT_SECONDS = 30
 _CONNECT_SECONDS = 5
@@ -36,7 +39,7 @@ def connect(url: str, password: str | None) -> redis.Redis:
     )
 
 
-def transact(transaction: Any, commands: Iterable[Sequence[object]]) -> bool:
+def transact(transaction: Any, commands: Iterable[Command]) -> bool:
     """False if a watched key has moved. Redis judges memory and rights before it runs any command."""
     transaction.multi()
     for command in commands:
@@ -48,6 +51,19 @@ def transact(transaction: Any, commands: Iterable[Sequence[object]]) -> bool:
             raise error.__context__ from None
         return False
     return True
+
+
+def force(
+    client: Any,
+    keys: Keys,
+    commands: Iterable[Command],
+    head: Head | None = None,
+    journal: bytes | None = None,
+) -> Any:
+    """Run commands as one, even in a full Redis. Gives the last reply, or None if the forest has moved."""
+    stands = b"%d %d %s" % (head.revision, head.epoch, journal or b"") if head else b""
+    flat = chain.from_iterable((len(command), *command) for command in commands)
+    return client.eval(FORCE, 2, keys.head, keys.copying, stands, *flat)
 
 
 def explain(error: redis.RedisError, address: str) -> StoreError:

@@ -2,22 +2,33 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from math import inf
 
-from storyforest.store.base import Commit, Head, Logged, Size, Store, even_when_full
+from storyforest.errors import StoreError
+from storyforest.store.base import (
+    PAGE,
+    RECORDS_A_PAGE,
+    Commit,
+    Head,
+    Logged,
+    Piece,
+    Size,
+    Store,
+    even_when_full,
+)
 from storyforest.store.sqlite_file import SqliteFile
 
 _KEYS_A_QUERY = 500
 
 
 class SqliteStore(Store):
-    def __init__(self, path: str, forest: str) -> None:
+    def __init__(self, path: str, forest: str, *, shared: bool = True) -> None:
         self.forest = forest
         self.address = path
-        self._file = SqliteFile(path)
+        self._file = SqliteFile(path, shared)
         self._run = self._file.run
 
     def head(self) -> Head:
@@ -32,6 +43,13 @@ class SqliteStore(Store):
             query = f"SELECT key, value FROM records WHERE forest = ? AND kind = ? AND key IN ({marks})"
             found.update(self._run(query, self.forest, kind, *some))
         return [found.get(key) for key in keys]
+
+    def records(self, kind: str) -> Iterator[dict[str, bytes]]:
+        query = "SELECT key, value FROM records WHERE forest = ? AND kind = ? AND key >= ? ORDER BY 1 LIMIT ?"
+        start = ""
+        while found := self._run(query, self.forest, kind, start, RECORDS_A_PAGE):
+            yield dict(found)
+            start = found[-1][0] + "\0"
 
     def members(self, index: str, after: str, limit: int) -> list[str]:
         query = "SELECT member FROM members WHERE forest = ? AND name = ? AND member > ? ORDER BY 1 LIMIT ?"
@@ -51,15 +69,12 @@ class SqliteStore(Store):
         return [Logged(*row) for row in self._run(query, self.forest, after, limit)]
 
     def commit(self, commit: Commit) -> Head:
-        now = int(time.time())
         with self.turn():
-            head = commit.advance(self.head())
+            piece = commit.writes(self.head())
             if not even_when_full.get():
                 self._file.require_room()
-            numbered = enumerate(commit.changes, commit.expected.seq + 1)
-            self._write(commit, (Logged(seq, now, body) for seq, body in numbered))
-            self._set_head(head)
-        return head
+            self._write(piece)
+        return commit.head
 
     def trim(self, first: int) -> None:
         self._run("DELETE FROM changes WHERE forest = ? AND seq < ?", self.forest, first)
@@ -67,11 +82,34 @@ class SqliteStore(Store):
     def claim(self) -> int:
         with self.turn():
             head = self.head()
-            self._set_head(replace(head, epoch=head.epoch + 1))
+            self._write(Piece(head=Head(head.revision, head.epoch + 1, head.seq)))
         return head.epoch + 1
 
     def turn(self) -> AbstractContextManager[object]:
         return self._file.transaction()
+
+    def dump(self) -> Generator[Piece, None, None]:
+        with self._file.transaction("DEFERRED") as db:
+            head = self.head()
+            for (kind,) in self._run("SELECT DISTINCT kind FROM records WHERE forest = ?", self.forest):
+                yield from (Piece({kind: dict(records)}) for records in self.records(kind))
+            rows = db.execute("SELECT name, member FROM members WHERE forest = ?", (self.forest,))
+            while some := rows.fetchmany(PAGE):
+                piece = Piece()
+                for index, member in some:
+                    piece.indexes.setdefault(index, {})[member] = True
+                yield piece
+            yield from self.dump_log(head)
+
+    def load(self, pieces: Iterable[Piece], replace: bool) -> None:
+        with self.turn():
+            before = self.head()
+            if before.revision and not replace:
+                raise StoreError(f"{self.address} already has the forest {self.forest!r}.")
+            for table in ("records", "members", "changes"):
+                self._run(f"DELETE FROM {table} WHERE forest = ?", self.forest)
+            for piece in pieces:
+                self._write(piece.no_earlier_than(before.epoch + 1))
 
     def forests(self) -> list[str]:
         return [name for (name,) in self._run("SELECT forest FROM heads WHERE revision > 0 ORDER BY 1")]
@@ -87,6 +125,9 @@ class SqliteStore(Store):
         # No UTF-8 holds the byte FF.
         query = "SELECT key, value FROM notes WHERE key >= ?1 AND key < ?1 || x'FF' AND +expires > ?2"
         return dict(self._run(query, prefix, time.time()))
+
+    def note_lives(self) -> dict[str, float]:
+        return dict(self._run("SELECT key, expires - ? FROM notes WHERE expires < ?", time.time(), inf))
 
     def put_note(
         self,
@@ -107,10 +148,10 @@ class SqliteStore(Store):
     def close(self) -> None:
         self._file.close()
 
-    def _write(self, commit: Commit, logged: Iterable[Logged]) -> None:
+    def _write(self, piece: Piece) -> None:
         forest, write = self.forest, self._file.run_many
-        records = [(forest, kind, *item) for kind, items in commit.records.items() for item in items.items()]
-        members = [(forest, name, *item) for name, items in commit.indexes.items() for item in items.items()]
+        records = [(forest, kind, *item) for kind, items in piece.records.items() for item in items.items()]
+        members = [(forest, name, *item) for name, items in piece.indexes.items() for item in items.items()]
         # Deletions come first, so that the rest can use their pages.
         write(
             "DELETE FROM records WHERE forest = ? AND kind = ? AND key = ?",
@@ -125,7 +166,6 @@ class SqliteStore(Store):
             (row for row in records if row[3] is not None),
         )
         write("INSERT OR IGNORE INTO members VALUES (?, ?, ?)", (row[:3] for row in members if row[3]))
-        write("INSERT INTO changes VALUES (?, ?, ?, ?)", ((forest, *change) for change in logged))
-
-    def _set_head(self, head: Head) -> None:
-        self._run("REPLACE INTO heads VALUES (?, ?, ?, ?)", self.forest, *astuple(head))
+        write("INSERT INTO changes VALUES (?, ?, ?, ?)", ((forest, *change) for change in piece.log))
+        if piece.head:
+            self._run("REPLACE INTO heads VALUES (?, ?, ?, ?)", forest, *astuple(piece.head))

@@ -33,7 +33,9 @@ _SCHEMA = (
 class SqliteFile:
     """A thread borrows a connection for one statement, or for one transaction."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, shared: bool) -> None:
+        """A file that is not shared has no write-ahead log, so that a read-only disk can hold it."""
+        self._shared = shared
         self._name = path
         self._path = None if path == ":memory:" else Path(path).absolute()
         self._held = threading.local()
@@ -61,6 +63,8 @@ class SqliteFile:
             if db.in_transaction:
                 yield db
             else:
+                if self._shared and mode == "IMMEDIATE":  # A backup may have been put to use as a store.
+                    db.execute("PRAGMA journal_mode = WAL")
                 db.execute(f"BEGIN {mode}")
                 with db:
                     yield db
@@ -112,6 +116,7 @@ class SqliteFile:
                 check_same_thread=False,
             )
             db.execute("PRAGMA synchronous = FULL")
+            db.execute(f"PRAGMA journal_size_limit = {64 << 20}")
             db.execute(f"PRAGMA cache_size = -{cache_kib}")
         except sqlite3.Error as error:
             raise self._explain(error) from error
@@ -119,7 +124,6 @@ class SqliteFile:
 
     def _prepare(self) -> None:
         if self._is_empty():
-            self.run("PRAGMA journal_mode = WAL")
             with self.transaction():
                 if self._is_empty():  # Another process may have been first.
                     for statement in _SCHEMA:

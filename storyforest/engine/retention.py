@@ -1,0 +1,108 @@
+"""Removing what is older than some days, and all that then leads nowhere."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import takewhile
+
+from storyforest.engine.engine import Engine
+from storyforest.engine.steps import Placer
+from storyforest.store import indexes
+from storyforest.store.base import PAGE, Store, making_room
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import DAY
+from storyforest.topics.tracker import DAYS_A_WEEK
+
+EVERY_SECONDS = 6 * 3600
+ARTICLES_A_COMMIT = 256
+
+# Deletes those of some keys that are of no more use, given the first day that is kept.
+Sweep = Callable[[Ledger, list[str], int], None]
+
+
+def expire(engine: Engine, days: int, *, relaying: bool = False, now: float | None = None) -> Iterator[int]:
+    """Keep today and so many days before it. Each step is one commit, and yields the articles removed.
+
+    It may be stopped at any step, and other writers may come between steps. With `relaying`, changes that
+    have not reached Kafka stay in the log. Tombstones always stay, so that no replay undoes a withdrawal.
+    """
+    first_day = int(time.time() if now is None else now) // DAY - days
+    store = engine.store
+    while _expired(Ledger(store), first_day, 1):
+        with making_room():
+            removed = engine.transact(partial(_remove_articles, first_day))
+        yield removed
+    for kind, sweep in _SWEEPS.items():
+        for records in store.records(kind):
+            with making_room():
+                engine.transact(partial(_sweep, sweep, list(records), first_day))
+            yield 0
+    yield from _trim_log(store, first_day * DAY, engine.relayed + 1 if relaying else store.head().seq)
+
+
+def _expired(ledger: Ledger, first_day: int, limit: int) -> list[str]:
+    ids = map(indexes.id_in, ledger.store.members(indexes.ARTICLES, "", limit))
+    entries = ledger.entries.find(list(ids))
+    return [entry.member.id for entry in entries if entry and entry.member.time < first_day * DAY]
+
+
+def _remove_articles(first_day: int, placer: Placer) -> int:
+    ids = _expired(placer.ledger, first_day, ARTICLES_A_COMMIT)
+    for id in ids:
+        placer.withdraw(id)
+        placer.ledger.originals.put(id, None)
+    return len(ids)
+
+
+def _sweep(sweep: Sweep, keys: list[str], first_day: int, placer: Placer) -> None:
+    sweep(placer.ledger, keys, first_day)
+
+
+def _sweep_days(ledger: Ledger, days: list[str], first_day: int) -> None:
+    for day in (day for day in days if int(day) < first_day):
+        pages = [f"{day}/{page}" for page in range(ledger.days.get(day) or 0)]
+        if not any(ledger.pages.find(pages)):  # An old article may have come since the last step.
+            ledger.days.put(day, None)
+            for page in pages:
+                ledger.pages.put(page, None)
+
+
+def _sweep_weeks(ledger: Ledger, weeks: list[str], first_day: int) -> None:
+    for week in (week for week in weeks if int(week) < first_day // DAYS_A_WEEK):
+        ledger.topics.put(week, None)
+        ledger.schedules.put(week, None)
+
+
+def _sweep_corrections(ledger: Ledger, ids: list[str], _: int) -> None:
+    for id, applied in zip(ids, ledger.corrections.find(ids), strict=True):
+        if applied and not _lives(ledger, applied.event or applied.story):
+            ledger.corrections.put(id, None)
+
+
+def _sweep_successors(ledger: Ledger, ids: list[str], _: int) -> None:
+    ledger.successors.find(ids)  # One read for all.
+    for id in [id for id in ids if not _lives(ledger, id)]:
+        ledger.successors.put(id, None)
+
+
+def _lives(ledger: Ledger, id: str) -> bool:
+    return (ledger.events if id.startswith("event") else ledger.stories).get(ledger.resolve(id)) is not None
+
+
+_SWEEPS: dict[str, Sweep] = {
+    "day": _sweep_days,
+    "schedule": _sweep_weeks,
+    "correction": _sweep_corrections,
+    "successor": _sweep_successors,
+}
+
+
+def _trim_log(store: Store, oldest: int, needed: int) -> Iterator[int]:
+    """A change is as old as its commit, so whoever follows the log has all those days to read it."""
+    while True:
+        logged = store.log(0, PAGE)
+        old = list(takewhile(lambda change: change.time < oldest and change.seq < needed, logged[:-1]))
+        if not old:
+            return
+        store.trim(old[-1].seq + 1)
+        yield 0

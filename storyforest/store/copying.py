@@ -1,0 +1,105 @@
+"""Copying forests from one store to another. A backup is a copy in a new SQLite file."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from storyforest.errors import StoreError
+from storyforest.store.base import Piece, Store
+from storyforest.store.sqlite import SqliteStore
+
+Advance = Callable[[int], None]
+
+
+def forests_of(store: Store, forest: str | None) -> list[str]:
+    """The one that is named, or else all."""
+    forests = store.forests()
+    if forest is not None and forest not in forests:
+        raise StoreError(f"{store.address} has no forest {forest!r}.")
+    return forests if forest is None else [forest]
+
+
+def copy(
+    source: Store, target: Store, forest: str | None, replace: bool, advance: Advance = lambda _: None
+) -> list[str]:
+    """Copy one forest, or all of them with the notes. Returns their names."""
+    forests = forests_of(source, forest)
+    if not forests:
+        raise StoreError(f"{source.address} holds no forest, so there is nothing to copy.")
+    if _is_same(source, target):
+        raise StoreError(f"{source.address} and {target.address} are the same store.")
+    # Read first, so that no cursor among them is ahead of its forest.
+    notes, lives = ({}, {}) if forest else (source.notes(""), source.note_lives())
+    with target.turn():
+        if not replace:
+            _refuse_taken(target, forests)
+        for name in forests:
+            with closing(source.of(name).dump()) as pieces:
+                target.of(name).load(_counted(pieces, advance), replace)
+        for key, value in notes.items():
+            if lives.get(key, 1) > 0:
+                target.put_note(key, value, lives.get(key) or None, only_if=() if replace else (None,))
+    return forests
+
+
+def back_up(source: Store, path: Path, forest: str | None, advance: Advance = lambda _: None) -> list[str]:
+    """The file gets its name only when it is whole."""
+    _refuse_existing(path)
+    try:
+        with _temporary(path.parent, f"{path.name}.unfinished-") as target:
+            forests = copy(source, target, forest, False, advance)
+            _refuse_existing(path)
+            Path(target.address).rename(path)
+    except OSError as error:
+        raise StoreError(f"{path} cannot be written: {error.strerror}.") from error
+    return forests
+
+
+@contextmanager
+def snapshot(source: Store) -> Iterator[Store]:
+    """The forest in a store whose dump gives everything once."""
+    if isinstance(source, SqliteStore):
+        yield source
+    else:
+        with _temporary(None, "storyforest-") as file, closing(source.dump()) as pieces:
+            file.of(source.forest).load(pieces, replace=False)
+            yield file.of(source.forest)
+
+
+@contextmanager
+def _temporary(parent: Path | None, prefix: str) -> Iterator[Store]:
+    with (
+        TemporaryDirectory(prefix=prefix, dir=parent) as folder,
+        closing(SqliteStore(f"{folder}/copy.db", "", shared=False)) as store,
+    ):
+        yield store
+
+
+def _counted(pieces: Iterator[Piece], advance: Advance) -> Iterator[Piece]:
+    for piece in pieces:
+        yield piece
+        advance(sum(map(len, piece.records.values())))
+
+
+def _is_same(source: Store, target: Store) -> bool:
+    """One store can have many addresses, so a note is left in one and looked for in the other."""
+    key = f"copy/{secrets.token_hex(8)}"
+    target.put_note(key, b"", 60)
+    found = source.note(key) is not None
+    target.put_note(key, None)
+    return found
+
+
+def _refuse_taken(target: Store, forests: Sequence[str]) -> None:
+    if taken := sorted(set(forests) & set(target.forests())):
+        raise StoreError(
+            f"{target.address} already has {', '.join(map(repr, taken))}, and nothing was copied. "
+            "Choose with --forest, or overwrite with --replace."
+        )
+
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise StoreError(f"{path} exists, and a backup overwrites nothing. Give a new name.")

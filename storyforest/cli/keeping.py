@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from storyforest.cli import options
-from storyforest.cli.terminal import plain, progress
+from storyforest.cli.terminal import note, plain, progress
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine, load_models
 from storyforest.intake.article import forest_name
-from storyforest.store import DEFAULT_STORE, copying, is_redis, open_store
+from storyforest.store import DEFAULT_STORE, checking, copying, is_redis, open_store
 from storyforest.store.base import Store
+
+_PROBLEMS_SHOWN = 100
 
 _KEEP_DAYS = options.option("keep-days", "Remove the articles that are older than this.", min=1, max=100_000)
 KeepDaysOption = Annotated[int | None, _KEEP_DAYS]
@@ -59,6 +62,25 @@ def copy(
     _report(_copy(source, target, forest, replace), "copied")
 
 
+def check(store: options.StoreOption = DEFAULT_STORE, forest: OneForestOption = None) -> None:
+    """Verify every invariant of the store. Exits with 1 if any is broken."""
+    damaged = False
+    with _whole(store) as opened:
+        for warning in opened.warnings():
+            note(f"warning: {warning}")
+        if not (forests := copying.forests_of(opened, forest)):
+            note(f"{opened.address} holds no forest.")
+        for name in forests:
+            with progress("Checking", None) as advance:
+                problems = checking.check(opened.of(name), advance)
+                shown = list(islice(problems, _PROBLEMS_SHOWN))
+                count = len(shown) + sum(1 for _ in problems)
+            for outcome in (*shown, f"{count} problem{'s' * (count > 1)}" if count else "sound"):
+                _report([name], outcome)
+            damaged |= count > 0
+    raise typer.Exit(int(damaged))
+
+
 def expire(
     keep_days: Annotated[int, _KEEP_DAYS],
     store: options.StoreOption = DEFAULT_STORE,
@@ -96,4 +118,4 @@ def _report(forests: list[str], outcome: str) -> None:
         print(plain(f"{name}: {outcome}"))
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (backup, restore, copy, expire)
+COMMANDS: tuple[Callable[..., None], ...] = (backup, restore, copy, check, expire)

@@ -1,16 +1,16 @@
 """The command that shows what the models read in articles."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
-import typer
 from pydantic_core import to_json
 
 from storyforest.cli import options
-from storyforest.cli.terminal import note
+from storyforest.cli.inputs import Input
 from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.intake.files import read_lines
-from storyforest.pipeline import BATCH_SIZE, Pipeline, receive_all
+from storyforest.intake.dialect import Dialect
+from storyforest.pipeline import BATCH_SIZE, Pipeline
 from storyforest_models.encoder import DEFAULT_ENCODER
 
 _KEYWORDS = 12
@@ -19,6 +19,10 @@ _KEYWORDS = 12
 def analyse(
     files: options.Files,
     whole: Annotated[bool, options.option("whole", "Read past the lead.")] = False,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
     tagger: options.TaggerOption = None,
     profile: options.ProfileOption = "standard",
     encoder: options.EncoderOption = DEFAULT_ENCODER,
@@ -28,14 +32,11 @@ def analyse(
 ) -> None:
     """Print each article's keywords, triggers, entities and frame as a JSON line. Nothing is stored."""
     pipeline = Pipeline(encoder, device, models, tagger)
-    rejected = printed = 0
-
-    def reject(place: str, reason: str) -> None:
-        nonlocal rejected
-        rejected += 1
-        note(f"{place}: rejected: {reason}")
-
-    articles = receive_all(read_lines(files), DEFAULT_FOREST, reject, warn=lambda *_: None)
+    # Spans count the characters of the text that the user has.
+    given = Input(
+        files, DEFAULT_FOREST, replace(Dialect.of(maps, timezone, date_order, encoding), verbatim=True)
+    )
+    articles = given.articles()
     while batch := list(islice(articles, batch_size)):
         for received, (analysis, mentions) in zip(
             batch, pipeline.analyser.read(batch, whole=whole), strict=True
@@ -50,6 +51,4 @@ def analyse(
                 "model": analysis.model,
             }
             print(to_json(line).decode())
-        printed += len(batch)
-    if rejected and not printed:
-        raise typer.Exit(1)
+    given.check()

@@ -19,7 +19,6 @@ from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.formats import SUFFIXES, format_of, suffix_for
 from storyforest.intake.jsons import items_in
 from storyforest.intake.source import CHUNK, MAX_RECORD, BadFile, Item, Source, check_unpacked, suffix_of
-from storyforest.intake.survey import surveyed
 
 STDIN = "-"
 _IN_MEMORY_BYTES = 1 << 22
@@ -57,7 +56,7 @@ def read_bytes(
     header = Message()
     header["content-type"] = content_type or "application/octet-stream"
     suffix, charset = suffix_for(header.get_content_type()), header.get_content_charset("")
-    return _read(Source(name, io.BytesIO(data), dialect, suffix, charset))
+    return _read(Source(name, io.BytesIO(data), dialect, suffix, charset, is_file=False))
 
 
 def read_lines(paths: Iterable[str | Path]) -> Iterator[tuple[str, bytes | BadArticle]]:
@@ -83,7 +82,7 @@ def _read(
             name, reader = format_of(source)
             if opened:
                 opened(source, name)
-            yield from surveyed(source, reader) if reader else _read_archive(source, opened, depth)
+            yield from reader(source) if reader else _read_archive(source, opened, depth)
             if damage:
                 raise damage
     except BadArticle as error:

@@ -15,11 +15,11 @@ from storyforest.intake.dialect import Dialect
 
 # Escapes can take six characters for each byte of an article within its limit.
 MAX_RECORD = 6_000_000
-MAX_DOCUMENT_BYTES = 50_000_000  # For the formats that are read whole.
 MAX_UNPACKED_BYTES = 100_000_000  # Beyond this, only up to MAX_PACKING times the packed size.
 MAX_PACKING = 100  # News packs about 3 to 1.
 CHUNK = 1 << 16
 _ENCODINGS = ["gb18030", "cp1252", "cp950"]
+_LOOSELY_STATED = (None, "utf_8", "utf_16", "ascii", "latin_1", "cp1252", "gb2312", "gbk", "big5")
 
 Item = tuple[str, object]  # A place, such as "news.csv:12", and the row or the BadArticle that is there.
 
@@ -35,6 +35,7 @@ class Source:
     dialect: Dialect
     suffix: str = ""  # What its name or its content type says that it is.
     charset: str = ""  # What its content type says.
+    is_file: bool = True  # A server's --map is for some of its senders, but a file must have the column.
 
     @property
     def size(self) -> int:
@@ -78,21 +79,25 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        marked = json.detect_encoding(self.start(4))
-        if marked != "utf-8" or self.dialect.encoding:
-            return marked if marked != "utf-8" else self.dialect.encoding or marked
-        self.file.seek(0)
-        sample = next(
-            (chunk for chunk in iter(lambda: self.file.read(CHUNK), b"") if not chunk.isascii()), b""
-        )
-        sample += re.split(rb"[\0-/]", self.file.read(CHUNK), maxsplit=1)[0]
-        text = sample.decode(errors="replace")
-        if 4 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
+        if (marked := json.detect_encoding(self.start(4))) != "utf-8":
             return marked
-        from charset_normalizer import from_bytes
+        return self.dialect.encoding or self._detected()
 
-        best = from_bytes(sample, cp_isolation=_ENCODINGS).best()
-        return best.encoding if best else marked
+    def _detected(self) -> str:
+        """From the first stretch that is not ASCII. One bad byte must not garble a whole file of UTF-8."""
+        self.file.seek(0)
+        chunks = iter(lambda: self.file.read(CHUNK), b"")
+        sample = next((chunk for chunk in chunks if not chunk.isascii()), b"")
+        sample += re.split(rb"[\0-/]", next(chunks, b""), maxsplit=1)[0]  # The rest of its last character.
+        text = sample.decode(errors="replace")
+        if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
+            return "utf-8"
+        from charset_normalizer import from_bytes, utils
+
+        stated = utils.any_specified_encoding(f"charset={self.charset} ".encode() + self.start(1024))
+        choices = _ENCODINGS if stated in _LOOSELY_STATED else [stated]
+        best = from_bytes(sample, cp_isolation=choices, threshold=1, preemptive_behaviour=False).best()
+        return best.encoding if best else "utf-8"
 
 
 def suffix_of(name: str) -> str:

@@ -23,7 +23,7 @@ def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
     is_checked = False
     for place, row in reader(source):
         if isinstance(row, dict):
-            if not is_checked and _lack(row, dialect):
+            if not is_checked and _lack(row, source):
                 break
             is_checked = True
             if not dialect.date_order and any(len(days) > 1 for days in _open_dates(row, dialect).values()):
@@ -61,14 +61,15 @@ def _survey(source: Source, reader: Reader) -> DateOrder | None:
             if isinstance(row, dict):
                 columns |= dict.fromkeys(row if len(columns) < 1000 else ())
                 orders = orders.intersection(*(days for days in _open_dates(row, dialect).values()))
-    if lack := _lack(columns, dialect):
+    if lack := _lack(columns, source):
         raise no_usable_column(list(columns), lack)
     return orders.pop() if len(orders) == 1 and not dialect.date_order else None
 
 
-def _lack(columns: dict[str, Any], dialect: Dialect) -> str:
+def _lack(columns: dict[str, Any], source: Source) -> str:
+    dialect = source.dialect
     names = {plain_name(column) for column in columns}
-    for field, column in dialect.columns:
+    for field, column in dialect.columns if source.is_file else ():
         if column and names.isdisjoint((plain_name(column), plain_name(column.partition(".")[0]))):
             return f"it has no column {column!r} to read the {field} from"
     return "" if is_usable(columns, dialect) else "no column is known to hold a title or a text"

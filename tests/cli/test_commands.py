@@ -149,7 +149,7 @@ def test_reading_does_not_import_torch(ingested, arguments):
     [
         (["stories"], "There is no store at storyforest.db"),
         (["ingest", "absent.jsonl"], "absent.jsonl cannot be read"),
-        (["ingest", "table.csv"], "No line is an article"),
+        (["ingest", "table.csv"], "Its columns: rubric, words"),
         (["ingest", "dam.jsonl", "--store", "postgres://host"], "starts with redis://"),
         (["ingest", "dam.jsonl", "--models", "absent"], "does not exist"),
         (["evaluate", "triggers", "table.csv"], "table.csv:1: not JSON"),
@@ -158,7 +158,7 @@ def test_reading_does_not_import_torch(ingested, arguments):
 )
 def test_mistakes_are_named(tmp_path, arguments, cause):
     write_jsonl(tmp_path / "dam.jsonl", [DAM])
-    (tmp_path / "table.csv").write_text("title,text\na,b\n")
+    (tmp_path / "table.csv").write_text("rubric,words\na,b\n")
     assert cause in storyforest(*arguments, status=1, cwd=tmp_path).stderr
 
 

@@ -1,0 +1,126 @@
+"""RSS, Atom and JSON Feed."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urljoin
+
+from storyforest.intake.article import DoubtfulId, page_id
+from storyforest.intake.dates import parse_date
+from storyforest.intake.dialect import Dialect
+from storyforest.intake.markup import html_text
+from storyforest.intake.publishers import host_of
+from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
+
+ROOT = re.compile(r"<(rss|(?:\w+:)?feed|rdf:RDF)[\s>]", re.I)
+_START = re.compile(r"<(?:\w+:)?(?:item|entry)[\s>]")
+_END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>")
+
+
+def read_feed(source: Source) -> Iterator[Item]:
+    import feedparser
+
+    number = 0
+    for part in _parts(source):
+        # As a stream: feedparser would take a string for a path or a URL, and open it.
+        stream = io.BytesIO(part.encode(errors="replace"))
+        headers = {"content-type": "application/xml; charset=utf-8"}
+        parsed = feedparser.parse(
+            stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+        )
+        for row in _identified([_row(entry, parsed.feed, source) for entry in parsed.entries], parsed.feed):
+            number += 1
+            yield f"{source.name}: item {number}", row
+
+
+def json_feed_rows(feed: dict[str, Any]) -> list[Any]:
+    shared = {"language": feed.get("language"), "feed": feed.get("title")}
+    rows = [
+        shared
+        | item
+        | {"guid": item.get("id"), "source": host_of(str(item.get("url") or "")) or shared["feed"]}
+        for item in feed["items"]
+        if isinstance(item, dict)
+    ]
+    return _identified(rows, {"link": feed.get("home_page_url"), "title": feed.get("title")})
+
+
+def _identified(rows: list[dict[str, Any]], feed: dict[str, Any]) -> list[dict[str, Any]]:
+    """By link, since feeds reuse and share their GUIDs; by GUID where links do not tell items apart."""
+    ids = [page_id(str(row.get("url") or "")) for row in rows]
+    guids: dict[str, set[str]] = {}
+    for id, row in zip(ids, rows, strict=True):
+        guids.setdefault(id, set()).add(str(row["guid"]))
+    for id, row in zip(ids, rows, strict=True):
+        if row["guid"] and (not id or len(guids[id]) > 1):
+            id = page_id(f"feed/{row['guid']} {feed.get('link') or feed.get('title')}")
+        elif len(guids[id]) > 1:
+            id = ""
+        row["id"] = DoubtfulId(id)
+        row["metadata"] = {"guid": row.pop("guid")}
+    return rows
+
+
+def _parts(source: Source) -> Iterator[str]:
+    """Small feeds of a few items each, since feedparser reads only whole ones. A DTD is left behind."""
+    text = head = closing = ""
+    for chunk in source.chunks():
+        text += chunk
+        if not head and (root := ROOT.search(text)) and (start := _START.search(text, root.end())):
+            head, text = text[root.start() : start.start()], text[start.start() :]
+            closing = f"{'</channel>' if root[1] == 'rss' else ''}</{root[1]}>"
+        if head and (ends := [end.end() for end in _END.finditer(text, max(0, len(text) - 2 * len(chunk)))]):
+            yield head + text[: ends[-1]] + closing
+            text = text[ends[-1] :]
+        if len(text) > MAX_RECORD:
+            raise BadFile(f"an item of it is longer than {MAX_RECORD:,} characters")
+    if head and _END.search(text):
+        yield head + text
+    elif _START.search(text) or not re.search(r"</(rss|(\w+:)?feed|rdf:RDF)\s*>", text, re.I):
+        raise BadFile("the feed is cut short")
+
+
+def _row(entry: Any, feed: Any, source: Source) -> dict[str, Any]:
+    link = entry.get("feedburner_origlink") or entry.get("link", "")
+    if not (entry.get("guidislink") and "://" not in link):
+        with suppress(ValueError):
+            link = link and urljoin(source.name if "://" in source.name else feed.get("link", ""), link)
+    url = link if link.lower().startswith(("http://", "https://")) else None
+    bodies = [*entry.get("content", ()), entry.get("summary_detail") or {"value": entry.get("summary", "")}]
+    lang = entry.get("language") or feed.get("language")
+    row = {
+        "title": _text(entry.get("title_detail", {})),
+        "text": max(map(_text, bodies), key=len),
+        "url": url,
+        # An aggregator names each item's publisher. A feed's own title is that of a section.
+        "source": entry.get("source", {}).get("title") or host_of(url or "") or feed.get("title"),
+        "lang": lang,
+        "guid": entry.get("id"),
+        "feed": feed.get("title"),
+        "author": entry.get("author"),
+        "categories": [tag["term"] for tag in entry.get("tags", ())],
+    }
+    dates = {name: dict.get(entry, name) for name in ("published", "updated")}  # Not feedparser's fallbacks.
+    is_chinese = str(lang).lower().startswith("zh") or bool(re.search("[一-鿿]", row["title"]))
+    for field, written in (
+        ("published_at", dates["published"] or dates["updated"]),
+        ("updated_at", dates["updated"]),
+    ):
+        row |= _dated(field, written, is_chinese, source.dialect) if written else {}
+    return {name: value for name, value in row.items() if value or name in ("title", "guid")}
+
+
+def _dated(field: str, written: str, is_chinese: bool, dialect: Dialect) -> dict[str, Any]:
+    """Nobody can mend another's feed, so an item whose date cannot be read is kept, as undated."""
+    try:
+        # In RSS, CST is Chicago's time, but Chinese feeds mean their own.
+        return {field: parse_date(written.replace("CST", "+0800" if is_chinese else "-0600"), dialect)}
+    except ValueError:
+        return {"unread_date": written}
+
+
+def _text(detail: dict[str, str]) -> str:
+    value = detail.get("value", "")
+    return value if detail.get("type") == "text/plain" else html_text(value)

@@ -1,0 +1,177 @@
+"""CSV and its kin, Excel workbooks and Parquet. The header need not be the first row."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain, islice
+from typing import Any
+from warnings import catch_warnings
+
+from pydantic_core import to_jsonable_python
+
+from storyforest.errors import BadArticle
+from storyforest.intake.article import DoubtfulId
+from storyforest.intake.dialect import Dialect
+from storyforest.intake.layouts import fields_among, is_usable, locate
+from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source, check_unpacked
+from storyforest.intake.survey import no_usable_column
+
+_DELIMITERS = ",\t;|"
+_HEADER_ROWS = 50
+_MAX_COLUMNS = 20_000
+_MAX_PARQUET_ROWS = 256
+# A row number, or a long number that a spreadsheet has rounded.
+_DOUBTFUL_ID = re.compile(r"\d{1,6}|\d[.,]\d+[eE]\+\d+|\d{13,}000")
+
+Cells = Sequence[Any]
+Rows = Iterator[tuple[str, Cells | BadArticle]]
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+
+
+def delimiter_of(source: Source, by_names: bool = False) -> str | None:
+    """The one that shows the most known columns, or else the most. `by_names` wants two known ones."""
+    lines = source.head.split("\n")[:_HEADER_ROWS]
+    scores = {
+        delimiter: max(_header_score(_split(line, delimiter), source.dialect) for line in lines)
+        for delimiter in _DELIMITERS
+    }
+    best = max(scores, key=scores.__getitem__)
+    return None if by_names and scores[best][0] < 2 else best
+
+
+def read_csv(source: Source) -> Iterator[Item]:
+    return _under_header(_csv_rows(source, delimiter_of(source) or ","), source.dialect)
+
+
+def read_xlsx(source: Source) -> Iterator[Item]:
+    """Every visible sheet that has a usable header; the others are notes and charts."""
+    from openpyxl import load_workbook
+
+    with catch_warnings(action="ignore"):  # About styles.
+        book = load_workbook(source.file, read_only=True, data_only=True, keep_links=False)
+    refusals: list[BadFile] = []
+    with closing(book):
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # Some writers state them wrongly.
+            rows = enumerate(sheet.iter_rows(values_only=True), 1)
+            placed = (
+                (f"{source.name}:{sheet.title}:{number}", cells) for number, cells in rows if any(cells)
+            )
+            try:
+                yield from _under_header(placed, source.dialect)
+            except BadFile as refusal:
+                refusals.append(refusal)
+    if refusals and len(refusals) == sum(sheet.max_row != 0 for sheet in sheets):
+        raise refusals[0]
+
+
+def read_parquet(source: Source) -> Iterator[Item]:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(source.file, buffer_size=1 << 20, pre_buffer=False)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    check_unpacked(sum(group.total_byte_size for group in groups), source.size)
+    batches = file.iter_batches(_MAX_PARQUET_ROWS, use_threads=False)
+    for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+        yield f"{source.name}: row {number}", _as_json(row)
+
+
+def _under_header(rows: Rows, dialect: Dialect) -> Iterator[Item]:
+    top = list(islice(rows, _HEADER_ROWS))
+    headers = [(at, cells) for at, (_, cells) in enumerate(top) if not isinstance(cells, BadArticle)]
+    if not headers:
+        yield from top
+        return
+    at, header = max(headers, key=lambda each: _header_score(each[1], dialect))
+    names = _names(header)
+    if not is_usable(names, dialect):
+        raise no_usable_column(names)
+    for place, cells in chain(top[at + 1 :], rows):
+        if isinstance(cells, BadArticle):
+            yield place, cells
+        elif cells != header:  # Joining files repeats it.
+            yield place, _row(names, cells, dialect)
+
+
+def _header_score(cells: Cells, dialect: Dialect) -> tuple[int, int]:
+    names = [cell for cell in cells[:1000] if isinstance(cell, str) and 0 < len(cell.strip()) < 100]
+    return len(fields_among(names, dialect)) if is_usable(names, dialect) else 0, len(names)
+
+
+def _names(header: Cells) -> list[str]:
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header[:_MAX_COLUMNS], 1):
+        name = "" if cell is None else str(cell).strip()
+        names[name if name and name not in names else f"{name} column {number}".strip()] = None
+    return list(names)
+
+
+def _row(names: list[str], cells: Cells, dialect: Dialect) -> dict[str, Any] | BadArticle:
+    filled = [at for at, cell in enumerate(cells) if cell is not None and cell != ""]
+    if isinstance(cells, list):  # In text, a stray delimiter or line end moves cells to other columns.
+        if filled[-1] >= len(names) or len(cells) == 1 < len(names) - 1:
+            return BadArticle(f"it has {len(cells)} cells, and the header has {len(names)}; check its quotes")
+        row = dict(zip(names, cells, strict=False))
+    else:
+        row = _as_json(dict(zip(names, cells, strict=False)))
+    row = dict.fromkeys(names) | {name: cell for name, cell in row.items() if cell != ""}
+    with suppress(BadArticle, KeyError):
+        (column, *_), id = locate(row, dialect, ("id",))["id"]
+        if _DOUBTFUL_ID.fullmatch(written := str(id).strip().removesuffix(".0")):
+            row[column] = DoubtfulId(written)
+    return row
+
+
+def _as_json(row: dict[str, Any]) -> dict[str, Any]:
+    text = {name: cell.decode(errors="replace") for name, cell in row.items() if isinstance(cell, bytes)}
+    return dict(to_jsonable_python(row | text, bytes_mode="base64", inf_nan_mode="null", fallback=str))
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _csv_rows(source: Source, delimiter: str) -> Rows:
+    """A quote that is never closed costs one row: reading starts again at the line after it."""
+    lines = enumerate(source.lines(), 1)
+    again: deque[tuple[int, str | BadArticle]] = deque()
+    record: list[tuple[int, str | BadArticle]] = []
+
+    def feed() -> Iterable[str]:
+        size = 0
+        while numbered := again.popleft() if again else next(lines, None):
+            record.append(numbered)
+            if isinstance(line := numbered[1], BadArticle):
+                raise line
+            if (size := len(line) + (size if len(record) > 1 else 0)) > MAX_RECORD:
+                raise BadArticle(f"the row is longer than {MAX_RECORD:,} characters, or a quote is left open")
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                if any(map(str.strip, cells)):
+                    yield f"{source.name}:{record[0][0]}", cells
+                record.clear()
+            return
+        except (csv.Error, BadArticle) as error:
+            (number, line), *rest = record
+            again.extendleft(reversed(rest))
+            record.clear()
+            yield f"{source.name}:{number}", _mended(line, delimiter, error)
+
+
+def _mended(line: str | BadArticle, delimiter: str, error: Exception) -> Cells | BadArticle:
+    if isinstance(line, BadArticle):
+        return line
+    if delimiter == "\t":  # Most programs write TSV without quoting, so a quote is only text.
+        return line.rstrip("\n").split("\t")
+    if (
+        line.count('"') % 2 == 0
+    ):  # Spaces after a closing quote, or quotes inside a cell that are not doubled.
+        return _split(line, delimiter)
+    return error if isinstance(error, BadArticle) else BadArticle("a quote in this row is not closed")

@@ -22,6 +22,10 @@ def check_forest(store):
             earlier[event.id] = event
     assert rebuild(json.loads(change) for change in store.changes(0, 10**9)) == shapes(trees)
     _check_indexes(store, trees)
+    by_id = {article.id: article for article in articles}
+    for reprint in filter(lambda article: article.duplicate_of, articles):
+        original = by_id[reprint.duplicate_of]
+        assert original.event == reprint.event and not original.duplicate_of
 
 
 def shapes(trees):

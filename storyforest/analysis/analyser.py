@@ -6,9 +6,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from storyforest.analysis.cleaning import cleaned
 from storyforest.analysis.frame import Account, account_of, facts_of
 from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
 from storyforest.analysis.mentions import Mentions, gather
+from storyforest.analysis.passages import FIRST_PASSAGES, LAST_PASSAGES, passages_of
 from storyforest.analysis.terms import (
     CAPITALISED,
     IN_LEAD,
@@ -44,6 +46,10 @@ class Analysis(BaseModel):
     vector: bytes = Field(description="Little-endian float16.")
     encoder: str = Field(description="The fingerprint of the encoder's weights.")
     model: str = Field(description="The version of the taggers and the other heads.")
+    passages: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(
+        [], max_length=FIRST_PASSAGES + LAST_PASSAGES, description="Hashes of its clauses."
+    )
+    headline: "Analysis | None" = Field(None, description="Of the title alone, if the text seems unrelated.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -51,6 +57,8 @@ class Analysis(BaseModel):
             raise ValueError("the lists differ in length")
         if not all(kind in KINDS and 0 <= count < 10**9 for kind, count in self.account.tolls.items()):
             raise ValueError("a toll is not a count of dead, injured or missing")
+        if self.headline and len(self.headline.vector) != len(self.vector):
+            raise ValueError("the headline's vector differs in length")
         if not np.isfinite(np.frombuffer(self.vector, "<f2")).all():
             raise ValueError("the vector is not finite")
         return self
@@ -62,19 +70,26 @@ class Analyser:
         self._background = background
 
     def analyse(self, batch: Sequence[Received]) -> list[Analysis]:
-        return [analysis for analysis, _ in self.read(batch)]
+        analyses = [analysis for analysis, _ in self.read(batch)]
+        # The engine has no encoder, and may find that such a text is boilerplate.
+        rows = [row for row, each in enumerate(analyses) if batch[row].article.title and _strays(each)]
+        for row, (headline, _) in zip(rows, self.read([_headline(batch[row]) for row in rows]), strict=True):
+            analyses[row] = analyses[row].model_copy(update={"headline": headline})
+        return analyses
 
     def read(self, batch: Sequence[Received], *, whole: bool = False) -> list[tuple[Analysis, Mentions]]:
         """With `whole`, the mentions come from all of each text, and not from its lead alone."""
-        articles = [received.article for received in batch]
+        articles = [cleaned(received.article) for received in batch]
         leads = [lead_excerpts(article.title, article.text) for article in articles]
         terms = [read_terms(article.title, article.text, article.lang) for article in articles]
         readings = self.reader.read(list(map(joined, leads)), [lang for lang, _ in terms])
         results = []
-        for received, lead, (lang, found), reading in zip(batch, leads, terms, readings, strict=True):
-            read = self._read_whole(received.article, lead, lang) if whole else [(lead, reading)]
+        for received, article, lead, (lang, found), reading in zip(
+            batch, articles, leads, terms, readings, strict=True
+        ):
+            read = self._read_whole(article, lead, lang) if whole else [(lead, reading)]
             mentions = gather(received.article, writers_day(received.moment, lang), read)
-            results.append((self._analyse(received.article, lang, found, reading, mentions), mentions))
+            results.append((self._analyse(article, lang, found, reading, mentions), mentions))
         return results
 
     def _read_whole(
@@ -115,4 +130,16 @@ class Analyser:
             vector=reading.vector.astype("<f2").tobytes(),
             encoder=self.reader.fingerprint,
             model=self.reader.version,
+            passages=passages_of(article.title, article.text),
         )
+
+
+def _strays(analysis: Analysis) -> bool:
+    """Whether the lead takes up hardly a word of the title."""
+    in_title = [flags for flags in analysis.flags if flags & IN_TITLE]
+    return sum(flags & IN_LEAD > 0 for flags in in_title) < min(2, len(in_title) / 2)
+
+
+def _headline(received: Received) -> Received:
+    article = received.article.model_copy(update={"text": ""})
+    return Received(article=article, received_at=received.received_at)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from json import loads
 from typing import Any
 
 from storyforest.messages import Update
@@ -22,7 +23,9 @@ def build_commit(ledger: Ledger, head: Head) -> Commit:
         old, new = rows_of(before), rows_of(after)
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
-    for seq, fields in enumerate(_updates(ledger, events, stories), head.seq + 1):
+    for seq, fields in enumerate(
+        chain(_updates(ledger, events, stories), _corrections(ledger)), head.seq + 1
+    ):
         commit.changes.append(
             Update(forest=ledger.store.forest, seq=seq, **fields).model_dump_json().encode()
         )
@@ -56,6 +59,11 @@ def _updates(
     for id, earlier, story in stories:
         if earlier and not story:
             yield _retirement(ledger, "story", id)
+
+
+def _corrections(ledger: Ledger) -> Iterator[Fields]:
+    for made in ledger.corrections.changed():
+        yield {"type": "correction", "story": made.story, "event": made.event, "correction": loads(made.json)}
 
 
 def _fields(event: Event) -> Fields:

@@ -1,28 +1,31 @@
 """The writer of one forest. `ingest`, the Python interface and the cluster worker all go through it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
 from storyforest.analysis.analyser import Analysis
+from storyforest.engine import editing
 from storyforest.engine.changes import build_commit
 from storyforest.engine.steps import Arrival, Placer
-from storyforest.engine.versions import tombstone, winners
+from storyforest.engine.versions import original_of, stored_form, tombstone, winners
 from storyforest.errors import ModelMismatch, StaleWriter
 from storyforest.events import matching as event_matching
 from storyforest.intake.article import Received
-from storyforest.messages import Analysed
+from storyforest.messages import Analysed, Corrected
 from storyforest.models import Models, load_background, load_judge
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Original
+from storyforest.store.records import Applied
 from storyforest.stories import matching as story_matching
 
 T = TypeVar("T")
+Outcome = Literal["new", "known", "updated", "withdrawn"]
 
 # The engine's matrices are small, and BLAS's waiting threads would take the encoder's cores.
 _BLAS = ThreadpoolController().select(internal_api="openblas")
@@ -50,11 +53,20 @@ def load_models(folder: Path | None = None) -> Models:
     )
 
 
+def check_forest(ledger: Ledger, models: Models) -> None:
+    if (recorded := ledger.state.encoder) not in ("", own := models.background.encoder):
+        raise ModelMismatch(
+            f"The forest {ledger.store.forest!r} was analysed with the encoder {recorded}, and the models "
+            f"are for {own}. Run `storyforest reanalyse` to bring it to the new one."
+        )
+
+
 class Engine:
     """Keeps a cache of the forest between commits, and drops it whenever it may be wrong."""
 
-    def __init__(self, store: Store, models: Models) -> None:
+    def __init__(self, store: Store, models: Models, keep_text: bool = True) -> None:
         self.store = store
+        self._keep_text = keep_text
         self.models = models
         self._epoch: int | None = None
         self._cache: tuple[Head, Placer] | None = None
@@ -65,7 +77,25 @@ class Engine:
 
     def apply(self, messages: Sequence[Analysed]) -> Counts:
         """Place the articles and commit. When this returns, they are durable; it is safe to repeat."""
-        return self.transact(lambda placer: self._apply(placer, messages))
+        return Counts(**Counter[str](self.place(messages)))
+
+    def place(self, messages: Sequence[Analysed]) -> list[Outcome]:
+        """Like `apply`, with what became of each."""
+        return self.transact(lambda placer: self._place(placer, messages))
+
+    def correct(self, message: Corrected) -> Applied:
+        """Make a correction, once however often it comes. Raises NotFound or BadCorrection."""
+
+        def work(placer: Placer) -> Applied:
+            if not (made := placer.ledger.corrections.get(message.id)):
+                made = Applied(message.body.model_dump_json(), *editing.make(placer, message.body))
+                placer.ledger.corrections.put(message.id, made)
+            return made
+
+        # Refused here, a bad correction does not cost the cache.
+        if not Ledger(self.store).corrections.get(message.id):
+            editing.vet(self.store, message.body)
+        return self.transact(work)
 
     def unknown(self, batch: Sequence[Received]) -> list[Received]:
         """The articles that would change the forest. Only these are worth analysing."""
@@ -77,7 +107,7 @@ class Engine:
 
         If it is the forest that does not fit this engine's models, no message is at fault, and this raises.
         """
-        self._check_forest(Ledger(self.store).state.encoder)
+        check_forest(Ledger(self.store), self.models)
         return [
             self._misfit(message.body.analysis) if message.body.analysis else None for message in messages
         ]
@@ -118,42 +148,36 @@ class Engine:
             self._cache = after, placer
             return result
 
-    def _apply(self, placer: Placer, messages: Sequence[Analysed]) -> Counts:
+    def _place(self, placer: Placer, messages: Sequence[Analysed]) -> list[Outcome]:
         ledger = placer.ledger
         bodies = [message.body for message in messages]
         stored = ledger.originals.stored([body.id for body in bodies])
-        counts = Counts()
+        outcomes: list[Outcome] = ["known"] * len(messages)
         arrivals: list[Arrival] = []
         for row in winners(bodies, stored):
             body, old, analysis = bodies[row], stored[row], bodies[row].analysis
             if analysis is None:
                 ledger.originals.put(body.id, tombstone(body, old))
                 placer.withdraw(body.id)
-                counts.withdrawn += bool(old and not old.received.article.withdrawn)
+                outcomes[row] = "withdrawn" if old and not old.received.article.withdrawn else "known"
             elif old and old.received.digest == body.digest:
                 # Only its version has moved. Its time of receipt may be what dates it, and so it stays.
                 kept = Received(article=body.article, received_at=old.received.received_at)
-                ledger.originals.put(body.id, replace(old, json=kept.model_dump_json()))
+                json, _ = stored_form(kept, keep_text=not old.digest)
+                ledger.originals.put(body.id, replace(old, json=json))
             else:
-                self._check_forest(ledger.state.encoder)
+                check_forest(ledger, self.models)
                 if misfit := self._misfit(analysis):
                     raise misfit
-                ledger.update_state(encoder=analysis.encoder)
-                json = body.model_dump_json(exclude={"analysis"})
-                ledger.originals.put(body.id, Original(json, analysis.lang, analysis.vector, analysis.model))
+                original = original_of(body, analysis, self._keep_text)
+                ledger.originals.put(body.id, original)
+                ledger.update_state(
+                    encoder=analysis.encoder, textless=ledger.state.textless or bool(original.digest)
+                )
                 arrivals.append((body, analysis))
-                counts.updated += bool(old)
-                counts.new += not old
+                outcomes[row] = "updated" if old else "new"
         placer.place(arrivals)
-        counts.known = len(messages) - counts.new - counts.updated - counts.withdrawn
-        return counts
-
-    def _check_forest(self, recorded: str) -> None:
-        if recorded not in ("", own := self.models.background.encoder):
-            raise ModelMismatch(
-                f"The forest {self.store.forest!r} was analysed with the encoder {recorded}, and the models "
-                f"are for {own}. Run `storyforest reanalyse` to bring it to the new one."
-            )
+        return outcomes
 
     def _misfit(self, analysis: Analysis) -> ModelMismatch | None:
         background = self.models.background

@@ -5,14 +5,17 @@ from functools import partial
 
 from storyforest.analysis.analyser import Analysis
 from storyforest.engine.engine import Engine
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Placer, entry_of
+from storyforest.engine.versions import original_of
+from storyforest.errors import StoryForestError
 from storyforest.events.graph import DocumentGraph
+from storyforest.events.screening import Screen
 from storyforest.events.weighing import weigh
 from storyforest.intake.article import Received
 from storyforest.messages import Analysed
 from storyforest.store import indexes
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Entry, Original
+from storyforest.store.records import DAY
 
 # While the forest holds vectors of two encoders it matches neither, so no article can be added.
 UNFINISHED = "(a reanalysis is unfinished)"
@@ -27,6 +30,10 @@ def reanalyse(
         for members in engine.store.scan(index, batch_size):
             yield [indexes.id_in(member) for member in members]
 
+    if Ledger(engine.store).state.textless:
+        raise StoryForestError(
+            "Articles were stored without their text. Ingest them again into a new forest."
+        )
     engine.transact(lambda placer: placer.ledger.update_state(encoder=UNFINISHED))
     for ids in pages(indexes.ARTICLES):
         originals = Ledger(engine.store).originals.many(ids)
@@ -46,14 +53,11 @@ def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Place
     for id, analysis in analyses.items():
         entry = ledger.entries[id]
         placer.window.move_to(entry.member.time // DAY)
-        ((profile, keywords),) = weigh([analysis], placer.window, engine.models.background)
-        ledger.entries.put(
-            id,
-            Entry(entry.member, entry.page, analysis.lang, entry.title, keywords, profile, analysis.account),
-        )
-        ledger.originals.put(
-            id, Original(ledger.originals[id].json, analysis.lang, analysis.vector, analysis.model)
-        )
+        received = ledger.originals[id].received
+        screened, _ = Screen(placer.window).read(received, analysis, entry.member.number)
+        (weighed,) = weigh([screened], [True], placer.window, engine.models.background)
+        ledger.entries.put(id, entry_of(entry.member, entry.page, entry.title, screened, weighed))
+        ledger.originals.put(id, original_of(received, analysis, keep_text=True))
 
 
 def _renew_stories(ids: list[str], placer: Placer) -> None:

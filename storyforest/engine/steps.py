@@ -3,20 +3,25 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
+
 from storyforest.analysis.analyser import Analysis
+from storyforest.analysis.cleaning import headline_of
 from storyforest.analysis.lead import opening
+from storyforest.analysis.passages import size
 from storyforest.events.grouping import EventGrouper, Regrouping
 from storyforest.events.matching import BY_VECTOR, EventMatcher
-from storyforest.events.weighing import weigh
-from storyforest.events.window import Window
-from storyforest.intake.article import Received
+from storyforest.events.reprints import hand_over
+from storyforest.events.screening import COPIED, Screen
+from storyforest.events.weighing import Weighed, weigh
+from storyforest.events.window import Window, passages_in
+from storyforest.intake.article import Article, Received
 from storyforest.models import Models
-from storyforest.profile import Profile
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Entry, Member
 from storyforest.stories.describing import describe_event, describe_story
 from storyforest.stories.filing import StoryFiler
-from storyforest.topics.tracker import TopicTracker
+from storyforest.topics.tracker import Topics, TopicTracker
 
 MAX_STEP = 128
 MAX_TITLE = 300
@@ -25,9 +30,9 @@ Arrival = tuple[Received, Analysis]
 
 
 class Placer:
-    def __init__(self, ledger: Ledger, models: Models) -> None:
+    def __init__(self, ledger: Ledger, models: Models, window: Window | None = None) -> None:
         self.ledger = ledger
-        self.window = Window(ledger)
+        self.window = Window(ledger) if window is None else window
         self.grouper = EventGrouper(ledger)
         self.filer = StoryFiler(ledger, models.same_story)
         self._background = models.background
@@ -52,6 +57,7 @@ class Placer:
 
     def withdraw(self, id: str) -> None:
         if entry := self.ledger.entries.get(id):
+            hand_over(self.ledger, self.window, id)
             self.window.remove(entry)
             self._follow(self.grouper.remove(id))
 
@@ -62,37 +68,80 @@ class Placer:
         for story in self.ledger.stories.changed():
             describe_story(self.ledger, story, self._topics)
 
+    def rehearse(self, arrival: Arrival) -> Entry:
+        """Place an article, under the id "", and leave the window as it is. The ledger is then spent."""
+        day = arrival[0].time // DAY
+        self.window.move_to(day)
+        (entry,) = self._entries([arrival])
+        entry.member.id = ""
+        self.ledger.entries.put("", entry)
+        self._link([entry], self._topics.on(day))
+        return entry
+
     def _correct(self, day: int, arrival: Arrival) -> None:
-        id = arrival[0].id
-        self.window.remove(self.ledger.entries[id])
-        self._step(day, [arrival])
+        id, old = arrival[0].id, self.ledger.entries[arrival[0].id]
+        passages = passages_in(old)
+        if size(set(passages).intersection(arrival[1].passages)) < COPIED * size(passages):
+            hand_over(self.ledger, self.window, id)
+        self.window.remove(old)
+        # So that a mended typo does not make an original the reprint of another.
+        home = self.grouper.home(id)
+        self._step(day, [arrival], may_reprint=bool(old.member.duplicate_of and home and not home.edited))
         event = self.ledger.events[self.ledger.placements[id].event]
-        if len(event.members) == 1:
+        if len(event.originals) == 1 and event.originals[0].id == id:
             self.filer.refile(event)
 
-    def _step(self, day: int, arrivals: Sequence[Arrival]) -> None:
+    def _step(self, day: int, arrivals: Sequence[Arrival], may_reprint: bool = True) -> None:
         # 1. Count the articles into the window and the keyword graph.
         self.window.move_to(day)
-        weighed = weigh([analysis for _, analysis in arrivals], self.window, self._background)
-        entries = [self._enter(*arrival, *each) for arrival, each in zip(arrivals, weighed, strict=True)]
+        entries = self._entries(arrivals, may_reprint)
+        for entry in entries:
+            entry.page = self.window.open_page()
+            self.window.add(entry)
         # 2. Find the topics again, if they are due.
-        topics = self._topics.advance(day, len(entries), self.window.keyword_counts)
+        originals = sum(not entry.member.duplicate_of for entry in entries)
+        topics = self._topics.advance(day, originals, self.window.keyword_counts)
         # 3. Place each article among those before it, so that the size of a batch hardly matters.
-        for entry, neighbours in zip(entries, self.window.nearest(entries, BY_VECTOR), strict=True):
-            links = self._matcher.link(entry, neighbours, topics)
+        self._link(entries, topics)
+
+    def _entries(self, arrivals: Sequence[Arrival], may_reprint: bool = True) -> list[Entry]:
+        screen = Screen(self.window)
+        members, analyses = [], []
+        for received, whole in arrivals:
+            turn = self.ledger.next_number("articles")
+            analysis, original = screen.read(received, whole, turn)
+            publisher = received.article.publisher
+            members.append(
+                Member(received.time, received.id, turn, publisher, original if may_reprint else "")
+            )
+            analyses.append(analysis)
+        weighed = weigh(
+            analyses, [not member.duplicate_of for member in members], self.window, self._background
+        )
+        return [
+            entry_of(member, "", _title(received.article), analysis, each)
+            for member, (received, _), analysis, each in zip(
+                members, arrivals, analyses, weighed, strict=True
+            )
+        ]
+
+    def _link(self, entries: list[Entry], topics: Topics) -> None:
+        neighbours = iter(self.window.nearest([e for e in entries if not e.member.duplicate_of], BY_VECTOR))
+        for entry in entries:
+            original = entry.member.duplicate_of
+            links = {original: 1.0} if original else self._matcher.link(entry, next(neighbours), topics)
             self._follow(self.grouper.place(entry.member, links))
 
     def _follow(self, regrouping: Regrouping) -> None:
         self.filer.follow(regrouping)
 
-    def _enter(
-        self, received: Received, analysis: Analysis, profile: Profile, keywords: dict[str, str]
-    ) -> Entry:
-        article = received.article
-        member = Member(received.time, received.id, self.ledger.next_number("articles"), article.publisher)
-        title = " ".join((article.title.strip() or opening(article.text.strip(), 60))[:MAX_TITLE].split())
-        entry = Entry(
-            member, self.window.open_page(), analysis.lang, title, keywords, profile, analysis.account
-        )
-        self.window.add(entry)
-        return entry
+
+def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed: Weighed) -> Entry:
+    profile, keywords = weighed
+    passages = np.array(analysis.passages, "<u4").tobytes()
+    return Entry(member, page, analysis.lang, title, keywords, profile, analysis.account, passages=passages)
+
+
+def _title(article: Article) -> str:
+    title = headline_of(article.title).strip() or article.title.strip() or opening(article.text.strip(), 60)
+    return " ".join(title[:MAX_TITLE].split())

@@ -18,7 +18,8 @@ TOLL_ARTICLES = 256  # The latest; an older toll is no longer news.
 
 def frame_of(ledger: Ledger, event: Event) -> Frame:
     accounts = [
-        entry.account for entry in ledger.entries.many(member.id for member in spread(event.members, VOTERS))
+        entry.account
+        for entry in ledger.entries.many(member.id for member in spread(event.originals, VOTERS))
     ]
     names = [name for account in accounts for name in account.participants]
     return Frame(

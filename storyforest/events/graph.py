@@ -54,7 +54,8 @@ class DocumentGraph:
         return bool(likeness.overall[0] >= needed and likeness.cosine[0, NAMES] >= ALIKE_NAMES)
 
     def profile_of(self, members: Group) -> Profile:
-        entries = self._ledger.entries.many(member.id for member in spread(members, PROFILE_ARTICLES))
+        originals = [member for member in members if not member.duplicate_of]
+        entries = self._ledger.entries.many(member.id for member in spread(originals, PROFILE_ARTICLES))
         return Profile.blend([entry.profile for entry in entries], MAX_TERMS)
 
     def communities(self, group: Group) -> list[Group]:

@@ -1,4 +1,7 @@
-"""Keeping the events, and their ids, in step with the document graph."""
+"""Keeping the events, and their ids, in step with the document graph.
+
+Reprints are not in the graph: each goes where its original does.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,48 +29,43 @@ class EventGrouper:
 
     def place(self, member: Member, links: dict[str, float]) -> Regrouping:
         """Put a new or corrected article in an event, and regroup the events that it touches."""
-        home = self._home(member.id)
+        home = self.home(member.id)
         self._ledger.placements.put(member.id, Placement("", links))
-        group, touched = self._gather(member, links)
-        parts = self._graph.communities(group)
+        if member.duplicate_of:
+            touched = [self._ledger.events[self._ledger.placements[member.duplicate_of].event]]
+            parts = [touched[0].originals]
+        elif home and self._is_edited(home):
+            touched, parts = [home], [[member, *_without(home, member.id)]]
+        else:
+            group, touched = self._gather(member, links)
+            parts = self._parts(group, touched)
         if home and all(event.id != home.id for event in touched):
-            parts += self._graph.communities(_without(home, member.id))
-            if any(age(home.id) < age(event.id) for event in touched):
-                # It has become other news. If it carried its old id there, two stories would fuse.
-                home.members = _without(home, member.id)
+            parts += self._parts(_without(home, member.id), [home])
             touched.append(home)
-        return self._settle(touched, parts)
+        members = {other.id: other for event in touched for other in event.members} | {member.id: member}
+        if (
+            home
+            and any(age(home.id) < age(event.id) for event in touched)
+            and not _stays(home, member, parts)
+        ):
+            # It has become other news. If it carried its old id there, two stories would fuse.
+            home.members = _without(home, member.id)
+        return self.settle(touched, _with_reprints(parts, list(members.values())))
 
     def remove(self, id: str) -> Regrouping:
+        """It must have no reprints."""
         home = self._ledger.events[self._ledger.placements[id].event]
         self._ledger.placements.put(id, None)
-        return self._settle([home], self._graph.communities(_without(home, id)))
+        others = [member for member in home.members if member.id != id]
+        return self.settle([home], _with_reprints(self._parts(_without(home, id), [home]), others))
 
-    def _gather(self, member: Member, links: dict[str, float]) -> tuple[Group, list[Event]]:
-        """The article with the events that it joins, as one group; and those events."""
-        placements = self._ledger.placements.many(links)
-        apart = {place.event: _without(self._ledger.events[place.event], member.id) for place in placements}
-        scores = zip(placements, links.values(), strict=True)
-        linked = dict.fromkeys(place.event for place, score in scores if score >= JOIN)
-        group = [member]
-        joined: list[str] = []
-        for id in sorted(linked, key=lambda id: -self._graph.agreement([member], apart[id])):
-            if self._graph.agreement(group, apart[id]) >= (MERGE if joined else JOIN):
-                group += apart.pop(id)
-                joined.append(id)
-        for id in sorted(apart, key=lambda id: -len(apart[id])):
-            if self._graph.alike(group, apart[id]):
-                group += apart[id]
-                joined.append(id)
-        return group, self._ledger.events.many(joined)
-
-    def _home(self, id: str) -> Event | None:
+    def home(self, id: str) -> Event | None:
         placement = self._ledger.placements.get(id)
         return self._ledger.events[placement.event] if placement else None
 
-    def _settle(self, events: list[Event], parts: list[Group]) -> Regrouping:
+    def settle(self, events: list[Event], parts: list[Group]) -> Regrouping:
         """An event's id goes to its largest part, and a part that inherits several keeps the oldest."""
-        parts = sorted(sorted(part) for part in parts)
+        parts = sorted(sorted(part) for part in parts if part)
         part_of = {member.id: row for row, part in enumerate(parts) for member in part}
         heirs: dict[int, Event] = {}
         result = Regrouping()
@@ -77,6 +75,7 @@ class EventGrouper:
             if heir is not event:
                 self._ledger.events.put(event.id, None)
                 if heir:
+                    heir.name = heir.name or event.name
                     self._ledger.successors.put(event.id, heir.id)
                 result.retired.append((event, heir))
         for row, part in enumerate(parts):
@@ -94,6 +93,56 @@ class EventGrouper:
             result.changed.append(event)
         return result
 
+    def _parts(self, group: Group, events: list[Event]) -> list[Group]:
+        return [group] if any(event.edited for event in events) else self._graph.communities(group)
+
+    def _gather(self, member: Member, links: dict[str, float]) -> tuple[Group, list[Event]]:
+        """The article with the events that it joins, as one group; and those events."""
+        placements = self._ledger.placements.many(links)
+        events = {place.event: self._ledger.events[place.event] for place in placements}
+        apart = {id: _without(event, member.id) for id, event in events.items()}
+        scores = zip(placements, links.values(), strict=True)
+        linked = dict.fromkeys(place.event for place, score in scores if score >= JOIN)
+        group = [member]
+        joined: list[Event] = []
+        for id in sorted(linked, key=lambda id: -self._graph.agreement([member], apart[id])):
+            is_near = self._graph.agreement(group, apart[id]) >= (MERGE if joined else JOIN)
+            if is_near and self._may_merge(events[id], joined):
+                group += apart.pop(id)
+                joined.append(events[id])
+        for id in sorted(apart, key=lambda id: -len(apart[id])):
+            if self._graph.alike(group, apart[id]) and self._may_merge(events[id], joined):
+                group += apart[id]
+                joined.append(events[id])
+        return group, joined
+
+    def _may_merge(self, event: Event, others: list[Event]) -> bool:
+        """A merge changes no edited event, and takes none from an edited story."""
+        return not any(
+            event.edited or other.edited
+            if event.story == other.story
+            else self._is_edited(event) or self._is_edited(other)
+            for other in others
+        )
+
+    def _is_edited(self, event: Event) -> bool:
+        """The story of an edited event is edited too."""
+        return bool(event.story) and self._ledger.stories[event.story].edited
+
 
 def _without(event: Event, id: str) -> Group:
-    return [member for member in event.members if member.id != id]
+    return [member for member in event.members if member.id != id and not member.duplicate_of]
+
+
+def _stays(home: Event, member: Member, parts: list[Group]) -> bool:
+    """Whether a corrected article is still with another of its event's."""
+    old = {other.id for other in _without(home, member.id)}
+    return any(member in part and not old.isdisjoint(other.id for other in part) for part in parts)
+
+
+def _with_reprints(parts: list[Group], members: Group) -> list[Group]:
+    part_of = {member.id: part for part in parts for member in part}
+    for member in members:
+        if member.duplicate_of:
+            part_of[member.duplicate_of].append(member)
+    return parts

@@ -19,20 +19,23 @@ PRIOR_ARTICLES = 100  # How many of the window's articles the shipped prior is w
 Weighed = tuple[Profile, dict[str, str]]  # With the keywords, as a map from term to label.
 
 
-def weigh(step: Sequence[Analysis], window: Window, background: Background) -> list[Weighed]:
+def weigh(
+    step: Sequence[Analysis], counted: Sequence[bool], window: Window, background: Background
+) -> list[Weighed]:
     """The articles of a step count for each other, so that a new forest knows its feed's jargon at once."""
     terms = [hash_terms(analysis.terms) for analysis in step]
-    distinct, counts = np.unique(np.concatenate(terms), return_counts=True)
-    others = len(window) + len(step) - 1
+    distinct, rows = np.unique(np.concatenate(terms), return_inverse=True)
+    counts = np.bincount(rows, np.repeat(counted, list(map(len, terms)))).astype(np.int64)
+    articles = len(window) + sum(counted)
     return [
         _weigh(
             analysis,
             own,
-            window.articles_with(own) + counts[np.searchsorted(distinct, own)] - 1,
-            others,
+            window.articles_with(own) + counts[np.searchsorted(distinct, own)] - is_counted,
+            articles - is_counted,
             background,
         )
-        for analysis, own in zip(step, terms, strict=True)
+        for analysis, own, is_counted in zip(step, terms, counted, strict=True)
     ]
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from storyforest.analysis.passages import ends_of
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Entry
 from storyforest.topics.graph import KeywordCounts
@@ -21,23 +22,31 @@ _IDLE_STEPS = 64  # After which a bucket out of reach is dropped.
 _TERM_SLOTS = 1 << 20
 
 
+def passages_in(entry: Entry) -> list[int]:
+    return list(np.frombuffer(entry.passages, "<u4").tolist())
+
+
 class Bucket:
-    """One page of one day's articles."""
+    """One page of one day's articles. Reprints are in `ids` alone, and so weigh nothing."""
 
     def __init__(self, day: int, entries: Iterable[Entry]) -> None:
         self.day = day
         self.last_step = 0
+        self.ids: list[str] = []
         self.entries: list[Entry] = []
-        self.postings: defaultdict[str, list[int]] = defaultdict(list)
+        self.postings: defaultdict[str | int, list[int]] = defaultdict(list)
         self.keywords = KeywordCounts()
         self._vectors: NDArray[np.float32] | None = None
         for entry in entries:
             self.add(entry)
 
     def add(self, entry: Entry) -> None:
+        self.ids.append(entry.member.id)
+        if entry.member.duplicate_of:
+            return
         self.entries.append(entry)
         self.keywords.add(entry.keywords)
-        for term in entry.keywords:
+        for term in (*entry.keywords, *ends_of(passages_in(entry))):
             self.postings[term].append(entry.member.number)
         self._vectors = None
 
@@ -95,23 +104,37 @@ class Window:
         ids.append(entry.member.id)
         self._ledger.pages.put(entry.page, ids)
         self._ledger.entries.put(entry.member.id, entry)
-        self._in_reach[entry.page].add(entry)
-        self._count([entry], 1)
+        self._index(entry)
 
     def remove(self, entry: Entry) -> None:
         """Take out an article of any day. The window must then be moved before it is read."""
         id = entry.member.id
         self._ledger.pages.put(entry.page, [other for other in self._ledger.pages[entry.page] if other != id])
         self._ledger.entries.put(id, None)
-        self._cached.pop(entry.page, None)
-        if bucket := self._in_reach.pop(entry.page, None):
-            self._count(bucket.entries, -1)
+        self._forget(entry.page)
+
+    def replace(self, entry: Entry) -> None:
+        """As after `remove`, the window must then be moved."""
+        self._ledger.entries.put(entry.member.id, entry)
+        self._forget(entry.page)
+
+    def catch_up(self, ledger: Ledger) -> None:
+        """For a window that only reads: take in what the writer has committed since, and then move it."""
+        self._ledger = ledger
+        pages = list(self._cached)
+        for page, ids in zip(pages, ledger.pages.find(pages), strict=True):
+            known = self._cached[page].ids
+            if ids and ids[: len(known)] == known:
+                for entry in ledger.entries.many(ids[len(known) :]):
+                    self._index(entry)
+            else:
+                self._forget(page)
 
     def articles_with(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
         return self._term_counts[terms % _TERM_SLOTS]
 
-    def holding(self, terms: Iterable[str], before: int, count: int) -> list[Entry]:
-        """The articles with most of these keywords, among those whose turn came before this one."""
+    def holding(self, terms: Iterable[str | int], before: int, count: int) -> list[Entry]:
+        """The articles with most of these keywords or passages, among those before this turn."""
         turns: list[int] = []
         for term in terms:
             room = MAX_POSTINGS
@@ -126,6 +149,8 @@ class Window:
     def nearest(self, entries: Sequence[Entry], count: int) -> list[list[Entry]]:
         """For each entry, those with the most similar vectors among the ones that come before it."""
         buckets = [bucket for bucket in self._in_reach.values() if bucket.entries]
+        if not (buckets and entries):
+            return [[] for _ in entries]
         everyone = list(chain.from_iterable(bucket.entries for bucket in buckets))
         queries = np.array([entry.profile.vector for entry in entries], np.float32)
         products = np.hstack([queries @ bucket.vectors.T for bucket in buckets])
@@ -160,6 +185,16 @@ class Window:
             self._cached[page] = Bucket(day, self._ledger.entries.many(self._ledger.pages[page]))
         self._cached[page].last_step = self._steps
         return self._cached[page]
+
+    def _index(self, entry: Entry) -> None:
+        self._cached[entry.page].add(entry)
+        if entry.page in self._in_reach and not entry.member.duplicate_of:
+            self._count([entry], 1)
+
+    def _forget(self, page: str) -> None:
+        self._cached.pop(page, None)
+        if bucket := self._in_reach.pop(page, None):
+            self._count(bucket.entries, -1)
 
     def _count(self, entries: list[Entry], change: int) -> None:
         for entry in entries:

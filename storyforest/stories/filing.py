@@ -24,8 +24,11 @@ class StoryFiler:
         self._postings = StoryPostings(ledger)
         self._matcher = StoryMatcher(ledger, self._postings, judge)
 
-    def follow(self, regrouping: Regrouping) -> None:
-        """Mend the trees first, so that the classifier then reads sound ones."""
+    def follow(self, regrouping: Regrouping, into: str | None = None) -> None:
+        """Mend the trees first, so that the classifier then reads sound ones.
+
+        An editor's correction names the story that new events go `into`, and no classifier is asked.
+        """
         self._drop(regrouping.retired)
         new = [event for event in regrouping.changed if not event.story]
         old = [event for event in regrouping.changed if event.story]
@@ -34,17 +37,33 @@ class StoryFiler:
             Tree(self._ledger, story).update(event)
             self.save(story)
         for event in new:
-            self._file(event)
-        for event in old:
-            if len(event.members).bit_count() == 1:  # Only when it has doubled is there much to learn.
+            if into:
+                self._add(event, self._ledger.stories[into])
+            else:
+                self._file(event)
+        for event in () if into else old:
+            if len(event.originals).bit_count() == 1:  # Only when it has doubled is there much to learn.
                 self._unite_related(event, self._matcher.match(event, self._hints(event)))
 
     def refile(self, event: Event) -> None:
         """Decide afresh for an event whose only article has been corrected."""
-        if len(self._ledger.stories[event.story].nodes) > 1:
+        story = self._ledger.stories[event.story]
+        if len(story.nodes) > 1 and not story.edited:
             self._drop([(event, None)])
             event.story = ""
             self._file(event)
+
+    def move(self, event: Event, target: Story | None, parent: Event | None) -> None:
+        """Put an event where an editor says: in that story, or else in one of its own."""
+        home = self._ledger.stories[event.story]
+        if len(home.nodes) > 1 and home is not target:
+            self._drop([(event, None)])
+            self._add(event, target)
+        elif target and home is not target:
+            self.unite(home, target)
+        story = self._ledger.stories[event.story]
+        Tree(self._ledger, story).pin(event, parent)
+        self.save(story)
 
     def save(self, story: Story) -> None:
         events = self._ledger.events.many(node.event for node in spread(story.nodes, PROFILE_EVENTS))
@@ -55,26 +74,28 @@ class StoryFiler:
     def _file(self, event: Event) -> None:
         matches = event.reason.stories = self._matcher.match(event, self._hints(event))
         best = next(iter(matches), None)
-        if best and matches[best] >= FILE:
-            story = self._ledger.stories[best]
-        else:
-            story = Story(f"story-{self._ledger.next_number('stories')}", [], event.profile)
+        self._add(event, self._ledger.stories[best] if best and matches[best] >= FILE else None)
+        if event.story == best:
+            self._unite_related(event, matches)
+
+    def _add(self, event: Event, story: Story | None) -> None:
+        story = story or Story(f"story-{self._ledger.next_number('stories')}", [], event.profile)
         event.story = story.id
         Tree(self._ledger, story).add(event)
         self.save(story)
-        if story.id == best:
-            self._unite_related(event, matches)
 
     def _unite_related(self, event: Event, matches: dict[str, float]) -> None:
         """An event that also fits another story may show that the two are one."""
         if related := [id for id, score in matches.items() if score >= PROPOSE and id != event.story]:
             story = self._ledger.stories[event.story]
             best, score = next(iter(self._matcher.match(story, related).items()))
-            if score >= UNITE:
-                self._unite(story, self._ledger.stories[best])
+            other = self._ledger.stories[best]
+            if score >= UNITE and not (story.edited and other.edited):
+                self.unite(story, other)
 
-    def _unite(self, one: Story, other: Story) -> None:
+    def unite(self, one: Story, other: Story) -> None:
         older, younger = sorted((one, other), key=lambda story: age(story.id))
+        older.edited, older.name = older.edited or younger.edited, older.name or younger.name
         for event in self._ledger.events.many(node.event for node in younger.nodes):
             event.story = older.id
             self._ledger.events.put(event.id, event)
@@ -97,7 +118,7 @@ class StoryFiler:
                 emptied.append(story)
         for story in emptied:
             if heir := heirs[story.id]:
-                self._unite(story, self._ledger.stories[heir.story])
+                self.unite(story, self._ledger.stories[heir.story])
             else:
                 self._delete(story)
 
@@ -107,7 +128,7 @@ class StoryFiler:
 
     def _hints(self, event: Event) -> list[str]:
         """The stories of the articles that its latest article was compared with."""
-        links = self._ledger.placements[event.members[-1].id].links
+        links = self._ledger.placements[event.originals[-1].id].links
         placements = self._ledger.placements.find(list(links))
         events = self._ledger.events.many(placement.event for placement in placements if placement)
         return [other.story for other in events if other.story]

@@ -49,14 +49,25 @@ class Tree:
         self._nodes.sort(key=lambda node: node.rank)
         self._attach([node for node in self._nodes if node.parent is None][: 4 * REATTACHED])
 
+    def pin(self, event: Event, parent: Event | None) -> None:
+        """Hang an event from an editor's choice of parent; with none, from the best again."""
+        node = self._node(event.id)
+        node.parent, node.pinned = parent.id if parent else None, parent is not None
+        self._attach([node])
+
     def _attach(self, nodes: list[Node]) -> None:
         by_id = {node.event: node for node in self._nodes}
         for node in nodes:
             event = self._ledger.events[node.event]
             earlier = self._nodes[: self._row(node)]
             options = [*spread(earlier[:-PARENTS_NEAR], PARENTS_THROUGHOUT), *earlier[-PARENTS_NEAR:]]
+            # A pin lapses if the parent goes, or if a late article shows that the child came first.
+            chosen = [other for other in earlier if other.event == node.parent] if node.pinned else []
+            options, node.pinned = chosen or options, bool(chosen)
             score, compatibility, parent = max(self._scores(event, options, by_id), default=(0.0, 0.0, None))
-            node.parent, node.compatibility = (parent, compatibility) if score >= EXTEND else (None, 0.0)
+            node.parent, node.compatibility = (
+                (parent, compatibility) if chosen or score >= EXTEND else (None, 0.0)
+            )
             event.parent = node.parent
             event.reason.action = "extend" if node.parent else "insert" if earlier else "start"
             event.reason.score = round(score, 3)

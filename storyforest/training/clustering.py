@@ -30,6 +30,7 @@ from storyforest_models.weights import weights_in
 
 FULL_FILE = 2500  # Articles.
 MAX_WEIGHT = 8
+HANDFUL, HANDFUL_WEIGHT = 20, 2  # There are many lessons of so few articles.
 
 Stream = list[Labelled]
 Examples = list[tuple[Matrix, Matrix, Matrix]]  # Features, labels and weights.
@@ -114,7 +115,9 @@ def _collect(
             rows, labels = np.concatenate(teacher.rows), np.concatenate(teacher.labels)
             known = ~np.isnan(labels)
             # A small file counts for more than its size, so that a large one does not drown what it teaches.
-            weight = np.clip(FULL_FILE / len(lesson), 1, MAX_WEIGHT)
+            weight = np.clip(
+                FULL_FILE / len(lesson), 1, MAX_WEIGHT if len(lesson) > HANDFUL else HANDFUL_WEIGHT
+            )
             examples.append((rows[known], labels[known], np.full(known.sum(), weight)))
     return examples
 

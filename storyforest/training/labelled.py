@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import DEFAULT_FOREST, GOLD_LABELS, Received, decode, receive
-from storyforest.intake.files import read_lines
+from storyforest.intake.article import DEFAULT_FOREST, GOLD_LABELS, Received, receive
+from storyforest.intake.files import read_files
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,8 @@ def read_labelled(*paths: Path) -> list[Labelled]:
     """A bad line stops the reading: a score on part of a file would mislead."""
     now = datetime.now(UTC)
     rows: dict[str, Labelled] = {}
-    for place, line in read_lines(paths):
+    for place, fields in read_files(paths):
         try:
-            fields = decode(line) if isinstance(line, bytes) else line
             received = receive(fields, DEFAULT_FOREST, now)
             if received.id in rows or received.article.withdrawn:
                 raise BadArticle(f"the id {received.id!r} is repeated or withdrawn")

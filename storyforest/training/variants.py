@@ -13,6 +13,7 @@ from storyforest.training.labelled import Labelled
 
 CROWDING = 12
 HEADLINES_SHARE = 0.2
+HANDFULS = 120  # From one stream.
 
 Lesson = list[tuple[Labelled, Analysis]]
 
@@ -27,7 +28,7 @@ def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]
         lessons.append(analysed([_shortened(_timed(row, random), random) for row in stream]))
         if not any(row.story for row in stream):  # Whole stories crowd a stream already.
             lessons.append(_crowded([(_timed(row, random), analysis) for row, analysis in lessons[0]]))
-    return lessons
+    return lessons + _handfuls(lessons[:2], random)
 
 
 def _timed(row: Labelled, random: Random) -> Labelled:
@@ -41,14 +42,33 @@ def _crowded(lesson: Lesson) -> Lesson:
     for row, _ in lesson:
         starts[row.group] = min(row.received.time // DAY, starts.get(row.group, row.received.time // DAY))
     first = min(starts.values())
-    crowded = []
-    for row, analysis in lesson:
-        shift = timedelta(first + (starts[row.group] - first) // CROWDING - starts[row.group])
-        dates = [str(date.fromisoformat(day) + shift) for day in analysis.facts["dates"] if day > "1900"]
-        crowded.append(
-            (_moved(row, shift), analysis.model_copy(update={"facts": analysis.facts | {"dates": dates}}))
-        )
-    return crowded
+    shifts = {group: first + (start - first) // CROWDING - start for group, start in starts.items()}
+    return [_days_later(row, analysis, shifts[row.group]) for row, analysis in lesson]
+
+
+def _handfuls(lessons: Sequence[Lesson], random: Random) -> list[Lesson]:
+    """New forests: a few articles each of a few stories, which all start on one day."""
+    stories: dict[tuple[int, str], Lesson] = {}
+    for number, lesson in enumerate(lessons):
+        for row, analysis in sorted(lesson, key=lambda pair: pair[0].received.time):
+            stories.setdefault((number, row.group), []).append((row, analysis))
+    handfuls = []
+    for _ in range(HANDFULS):
+        handful: Lesson = []
+        for (_, group), story in random.choices(list(stories.items()), k=random.randint(2, 5)):
+            if all(row.group != group for row, _ in handful):
+                start = random.randrange(len(story))
+                part = story[start : start + random.randint(1, 4)]
+                days = (lessons[0][0][0].received.time // DAY) - part[0][0].received.time // DAY
+                handful += [_days_later(row, analysis, days) for row, analysis in part]
+        handfuls.append(handful)
+    return handfuls
+
+
+def _days_later(row: Labelled, analysis: Analysis, days: int) -> tuple[Labelled, Analysis]:
+    shift = timedelta(days)
+    dates = [str(date.fromisoformat(day) + shift) for day in analysis.facts["dates"] if day > "1900"]
+    return _moved(row, shift), analysis.model_copy(update={"facts": analysis.facts | {"dates": dates}})
 
 
 def _shortened(row: Labelled, random: Random) -> Labelled:

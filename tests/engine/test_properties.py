@@ -1,6 +1,7 @@
 """Random histories, judged at random, so that merges, splits and corrections are common."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from random import Random
@@ -9,9 +10,10 @@ import numpy as np
 import pytest
 
 from storyforest.engine.engine import Engine
+from storyforest.errors import BadCorrection
 from storyforest.events import window
 from storyforest.intake.article import Received
-from storyforest.messages import Analysed
+from storyforest.messages import Analysed, Corrected
 from storyforest.query.reader import Reader
 from storyforest.store import open_store
 from tests.invariants import check_forest
@@ -79,6 +81,38 @@ def test_every_id_ever_given_leads_somewhere(store, models, sample, seed):
         stories |= {article.story for article in articles}
     assert {reader.event(id).id for id in events} == {article.event for article in articles} < events
     assert {reader.story(id).id for id in stories} == {article.story for article in articles} < stories
+
+
+def some_correction(random, articles):
+    one, other = random.choices(articles, k=2)
+    return random.choice(
+        [
+            {"action": "merge_events", "event": one.event, "other": other.event},
+            {"action": "merge_stories", "story": one.story, "other": other.story},
+            {"action": "move_article", "article": one.id, "event": other.event},
+            {"action": "move_event", "event": one.event, "story": random.choice((None, other.story))},
+            {"action": "move_event", "event": one.event, "parent": other.event},
+            {"action": "split_event", "event": one.event, "articles": [one.id]},
+            {"action": "rename", "id": random.choice((one.event, one.story)), "title": "Named"},
+            {"action": "delete_article", "article": one.id},
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_corrections_keep_the_invariants_and_clustering_undoes_none(store, models, sample, seed):
+    random, engine, reader = Random(seed), Engine(store, models), Reader(store)
+    for batch in history(sample, seed, revisions=seed % 2):
+        edited = [event for tree in export(store)[1] for event in tree.events if event.edited]
+        engine.apply(batch)
+        articles = {article.id: article for article in reader.all_articles()}
+        for event in edited:
+            assert {articles[id].event for id in event.articles if id in articles} <= {event.id}
+        for _ in range(2):
+            correction = some_correction(random, list(reader.all_articles()))
+            with suppress(BadCorrection):
+                engine.correct(Corrected(forest="default", id=str(random.random()), body=correction))
+            check_forest(store)
 
 
 @pytest.mark.parametrize("capacity", [1000, 20])

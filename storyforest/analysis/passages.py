@@ -1,0 +1,41 @@
+"""An article's clauses as hashes, by which the engine sees that a text has been printed before."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+from storyforest.analysis.terms import READ_CHARACTERS, normalise
+
+FIRST_PASSAGES, LAST_PASSAGES = 40, 8
+_MIN_BYTES = 10
+_MIN_HEADLINE_BYTES = 24
+_CLAUSE_END = re.compile(r"[.,;:!?][\"”’]?\s|[。，；：！？]")
+_NOT_A_LETTER = re.compile(r"[^\w\x01]+")
+
+
+def clauses_of(text: str) -> list[str]:
+    return _CLAUSE_END.split(text.strip()[:READ_CHARACTERS].replace("\x01", " "))
+
+
+def hash_clauses(clauses: list[str]) -> list[int]:
+    """The low byte of a hash is its clause's length. Script, case, spacing and punctuation do not count."""
+    letters = _NOT_A_LETTER.sub("", normalise("\x01".join(clauses)).casefold()).encode()
+    return [zlib.crc32(clause) & ~0xFF | min(len(clause), 0xFF) for clause in letters.split(b"\x01")]
+
+
+def passages_of(title: str, text: str) -> list[int]:
+    """Those of the text; without one, the headline is the one passage."""
+    if not text.strip():
+        return [each for each in hash_clauses([title])[:1] if size([each]) >= _MIN_HEADLINE_BYTES]
+    clauses = clauses_of(text)
+    del clauses[FIRST_PASSAGES:-LAST_PASSAGES]
+    return list(dict.fromkeys(each for each in hash_clauses(clauses) if each & 0xFF >= _MIN_BYTES))
+
+
+def size(passages: Iterable[int]) -> int:
+    return sum(passage & 0xFF for passage in passages)
+
+
+def ends_of(passages: list[int]) -> list[int]:
+    """What a text is indexed by: a copy starts as it does, and a site's footer ends it."""
+    return passages[:4] + passages[4:][-4:]

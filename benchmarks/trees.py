@@ -13,7 +13,7 @@ def largest():
     reuters = in_order(analyse(PIPELINE, read_jsonl(DATA / "streams" / "reuters.all.jsonl.gz")))
     for name, messages in (("dtels", analysed("dtels")), ("reuters", reuters)):
         reader = Reader(clustered(messages))
-        stories = reader.stories(order="size")
+        stories = reader.stories(sort="size")
         print(
             f"{name}: {len(stories)} stories; the largest has {stories[0].article_count / len(messages):.1%}"
         )

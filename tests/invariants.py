@@ -73,8 +73,7 @@ def rebuild(updates):
 def _check_indexes(store, trees):
     ledger = Ledger(store)
     stories = {tree.id for tree in trees}
-    for index in indexes.STORY_ORDERS.values():
-        assert sorted(map(indexes.id_in, store.members(index, "", 10**9))) == sorted(stories)
+    assert sorted(map(indexes.id_in, store.members(indexes.LATEST, "", 10**9))) == sorted(stories)
     for story in ledger.stories.many(stories):
         for posted in ledger.postings.find([str(term) for term in story.posted]):
             assert set(posted or ()) <= stories

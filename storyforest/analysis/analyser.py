@@ -89,7 +89,13 @@ class Analyser:
         ):
             read = self._read_whole(article, lead, lang) if whole else [(lead, reading)]
             mentions = gather(received.article, writers_day(received.moment, lang), read)
-            results.append((self._analyse(article, lang, found, reading, mentions), mentions))
+            # A round-up has lost its title. It repeats its first item's report, and is no reprint of that.
+            passages = (
+                passages_of(article.title, article.text)
+                if article.title or not received.article.title
+                else []
+            )
+            results.append((self._analyse(article, lang, found, reading, mentions, passages), mentions))
         return results
 
     def _read_whole(
@@ -106,7 +112,13 @@ class Analyser:
         )
 
     def _analyse(
-        self, article: Article, lang: str, found: dict[str, Term], reading: Reading, mentions: Mentions
+        self,
+        article: Article,
+        lang: str,
+        found: dict[str, Term],
+        reading: Reading,
+        mentions: Mentions,
+        passages: list[int],
     ) -> Analysis:
         keys, terms = list(found), list(found.values())
         hashes = hash_terms(keys)
@@ -130,7 +142,7 @@ class Analyser:
             vector=reading.vector.astype("<f2").tobytes(),
             encoder=self.reader.fingerprint,
             model=self.reader.version,
-            passages=passages_of(article.title, article.text),
+            passages=passages,
         )
 
 

@@ -1,6 +1,7 @@
 """Placing articles, a step at a time. Everything here changes the ledger, and nothing commits."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -61,10 +62,26 @@ class Placer:
             self.window.remove(entry)
             self._follow(self.grouper.remove(id))
 
+    def expire(self, ids: Iterable[str]) -> None:
+        """Remove articles that are too old to keep. What is left of their events stays together."""
+        homes: defaultdict[str, set[str]] = defaultdict(set)
+        for id in ids:
+            if placement := self.ledger.placements.get(id):
+                homes[placement.event].add(id)
+        for event in self.ledger.events.many(homes):
+            gone = homes[event.id]
+            while orphans := [m for m in event.members if m.duplicate_of in gone and m.id not in gone]:
+                hand_over(self.ledger, self.window, orphans[0].duplicate_of)
+            for entry in self.ledger.entries.many(sorted(gone)):
+                self.window.remove(entry)
+                self.ledger.placements.put(entry.member.id, None)
+            rest = [member for member in event.members if member.id not in gone]
+            self.filer.follow(self.grouper.settle([event], [rest]), into=event.story)
+
     def describe(self) -> None:
         """Bring titles and keywords up to date, once for each commit."""
         for event in self.ledger.events.changed():
-            describe_event(self.ledger, event)
+            describe_event(self.ledger, event, self._topics)
         for story in self.ledger.stories.changed():
             describe_story(self.ledger, story, self._topics)
 

@@ -27,7 +27,7 @@ class StoryFiler:
     def follow(self, regrouping: Regrouping, into: str | None = None) -> None:
         """Mend the trees first, so that the classifier then reads sound ones.
 
-        An editor's correction names the story that new events go `into`, and no classifier is asked.
+        With a story for new events to go `into`, no classifier is asked.
         """
         self._drop(regrouping.retired)
         new = [event for event in regrouping.changed if not event.story]

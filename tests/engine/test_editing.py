@@ -19,7 +19,7 @@ from tests.news import DAM, DAM_AGAIN, VOTE, analyse, groups
 DAM_THIRD = DAM | {
     "id": "dam-third",
     "title": "Thousands flee as Harrow dam bursts",
-    "text": "Residents of three Harrow Valley villages spent Tuesday in Teller after the dam above them burst.",
+    "text": "Residents of three Harrow Valley villages spent Tuesday in Teller after the dam burst.",
     "published_at": "2024-03-05T11:00:00Z",
 }
 
@@ -100,9 +100,7 @@ def test_an_event_moved_out_of_a_story_stays_out(desk):
 
 def test_a_chosen_parent_holds(desk):
     desk.correct("move_event", event="event-2", parent="event-1")
-    desk.add(
-        VOTE | {"id": "poll", "title": "Orlu leads in Selwick", "text": "", "published_at": "2024-03-01"}
-    )
+    desk.add(VOTE | {"id": "vote-again", "title": "Selwick elects Orlu as mayor", "text": ""})
     assert (desk.event("vote").story, desk.event("vote").parent) == ("story-1", "event-1")
 
 
@@ -163,7 +161,9 @@ def test_a_preview_foretells_each_placing_and_stores_nothing(store, pipeline, sa
 def test_without_its_text_an_article_is_still_known_again(store, pipeline):
     engine = Engine(store, pipeline.models, keep_text=False)
     assert engine.place(analyse(pipeline, [DAM, DAM_AGAIN])) == ["new", "new"]
-    assert engine.place(analyse(pipeline, [DAM, DAM_AGAIN | {"text": "Both are found."}])) == [
+    assert engine.place(
+        analyse(pipeline, [DAM, DAM_AGAIN | {"text": "Both are found.", "updated_at": "2024-03-06"}])
+    ) == [
         "known",
         "updated",
     ]

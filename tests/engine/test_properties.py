@@ -49,7 +49,9 @@ def history(sample, seed, revisions=True):
         received = Received(
             article=body.article.model_copy(update=fields), received_at=NOW + timedelta(0, turn)
         )
-        messages.append(Analysed.of(received, None if fields["withdrawn"] else body.analysis))
+        # Texts recur too. Without its passages, a repeat is no reprint and goes to the judge.
+        analysis = body.analysis.model_copy(update={"passages": []} if turn % 3 else {})
+        messages.append(Analysed.of(received, None if fields["withdrawn"] else analysis))
     cuts = sorted(random.sample(range(1, len(messages)), 15))
     return [messages[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
@@ -102,7 +104,7 @@ def some_correction(random, articles):
 @pytest.mark.parametrize("seed", range(6))
 def test_corrections_keep_the_invariants_and_clustering_undoes_none(store, models, sample, seed):
     random, engine, reader = Random(seed), Engine(store, models), Reader(store)
-    for batch in history(sample, seed, revisions=seed % 2):
+    for batch in history(sample, seed, revisions=seed % 2 == 1):
         edited = [event for tree in export(store)[1] for event in tree.events if event.edited]
         engine.apply(batch)
         articles = {article.id: article for article in reader.all_articles()}

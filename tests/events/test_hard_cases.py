@@ -79,7 +79,7 @@ def test_reprints_stay_with_a_mended_original_and_leave_a_replaced_one(store, in
 
 def test_a_form_filled_in_for_another_company_is_no_reprint(store, ingest):
     text = (
-        "The board declared a regular quarterly dividend of 12 cents a share, unchanged from the prior quarter. "
+        "The board declared a regular quarterly dividend of 12 cents a share, unchanged from last quarter. "
         "The dividend is payable on April 15, to holders of record on March 31."
     )
     firms = ("Brandow Mills", "Kessock Foods")

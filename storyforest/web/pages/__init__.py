@@ -1,0 +1,36 @@
+"""The pages: rendered here from templates/, and kept live by the plain scripts in static/."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+
+from storyforest.web.dependencies import ForestReader, ServerMonitor
+from storyforest.web.pages import front, story
+from storyforest.web.pages.rendering import STATIC
+from storyforest.web.pages.standalone import standalone
+from storyforest.web.pages.visit import Visit
+
+__all__ = ["error", "install", "standalone"]
+
+
+def install(app: FastAPI) -> None:
+    for path, page in {
+        "/": front.front,
+        "/stories/{id}": story.story,
+        "/events/{id}": story.event,
+        "/articles/{id:path}": story.article,
+        "/ops": _ops,
+    }.items():
+        app.add_api_route(path, page, methods=["GET", "HEAD"], include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+
+
+def error(request: Request, status: int, message: str) -> Response:
+    return Visit(request).render("error.html", status, status=status, message=message)
+
+
+def _ops(request: Request, reader: ForestReader, monitor: ServerMonitor) -> Response:
+    ops = monitor.overview(reader.store.forest)
+    has_kafka = request.app.state.settings.kafka is not None
+    alive = {process.role for process in ops.processes}
+    absent = [role for role in ("analyse", "cluster") if has_kafka and role not in alive]
+    return Visit(request).render("ops.html", ops=ops, has_kafka=has_kafka, absent=absent)

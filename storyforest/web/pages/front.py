@@ -1,0 +1,68 @@
+"""The front page."""
+
+import shlex
+from collections import defaultdict
+from datetime import time
+from pathlib import Path
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from storyforest.intake.article import DEFAULT_FOREST
+from storyforest.query.filters import Filters, parse
+from storyforest.web.dependencies import ForestReader, PagedSearch
+from storyforest.web.pages.visit import Visit
+from storyforest_models.category import CATEGORIES
+
+HEADLINES = 10  # In each of the two lists that stand side by side.
+TOPICS = 10
+
+
+def front(request: Request, reader: ForestReader) -> HTMLResponse:
+    visit = Visit(request)
+    seq = reader.store.head().seq  # Before the queries, so that no change falls between.
+    days = {"since": visit.moment("since", time.min), "until": visit.moment("until", time(23, 59, 59))}
+    asked = {name: value for name, value in (visit.given | days).items() if name in PagedSearch.model_fields}
+    search = parse(PagedSearch, **asked)
+    filters = {name: value for name, value in asked.items() if value and name in Filters.model_fields}
+    if filters or "sort" in asked or "cursor" in asked:
+        searches = [search]
+    else:
+        searches = [PagedSearch(sort=sort, limit=HEADLINES) for sort in ("trending", "latest")]
+    lists = {each.sort: reader.find_stories(each) for each in searches}
+    topics = reader.topics(search.until)
+    return visit.render(
+        "front.html",
+        given=defaultdict(str, visit.given),
+        lists=lists,
+        topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id == search.topic],
+        categories=CATEGORIES,
+        is_filtered=bool(filters),
+        has_filters=bool(filters.keys() - {"q", "topic"}),
+        is_empty=not any(found.items for found in lists.values())
+        and not reader.find_stories(PagedSearch(limit=1)).items,
+        commands=_ways_in(visit, reader.store.forest),
+        feed=visit.link("/v1/feed.atom", **filters),
+        changes=visit.link("/v1/changes", cursor=seq),
+    )
+
+
+def _ways_in(visit: Visit, forest: str) -> dict[str, str]:
+    """Commands that add articles. A server's address may hold a password, so none is shown."""
+    settings = visit.request.app.state.settings
+    if settings.kafka:
+        command, target = "publish", "--kafka HOST:PORT"
+    elif "://" in settings.store:
+        command, target = "ingest", "--store redis://HOST:PORT"
+    else:
+        command, target = "ingest", f"--store {shlex.quote(str(Path(settings.store).absolute()))}"
+    if forest != DEFAULT_FOREST:
+        target += f" --forest {shlex.quote(forest)}"
+    url = shlex.quote(str(visit.request.base_url.replace(path="")) + visit.link("/v1/articles"))
+    token = " -H 'Authorization: Bearer TOKEN'" if settings.access.write_tokens else ""
+    return {
+        "file": f"storyforest {command} news.jsonl {target}",
+        "feed": f"storyforest follow https://news.example/rss {target}",
+        "post": f"curl {url}{token} -H 'Content-Type: application/json' \\\n"
+        """  -d '{"title": "Harrowmere dam bursts", "text": "The dam gave way before dawn."}'""",
+    }

@@ -1,0 +1,119 @@
+"""The whole tree in one picture: time runs to the right, and each branch has a band.
+
+An x is a percentage of the width, so that the picture fits any screen. A y is in pixels.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate, pairwise
+from math import sqrt
+
+from storyforest.web.pages.branches import Branch, Node, Tree
+
+LEFT, RIGHT = 4.0, 97.0
+LABEL_HEIGHT = 24
+TICKS = 7
+
+
+@dataclass
+class Dot:
+    node: Node
+    x: float
+    y: float
+    radius: float
+    line: str  # An SVG path from its parent, or from the root.
+
+
+@dataclass
+class Label:
+    branch: Branch
+    x: float
+    y: float
+    ends: bool  # Whether its text ends at x, where it would otherwise run off the right.
+
+
+@dataclass
+class Overview:
+    dots: list[Dot]
+    labels: list[Label]
+    ticks: list[tuple[float, datetime]]
+    style: str  # Of the ticks' times.
+    height: float
+
+
+def overview(tree: Tree) -> Overview:
+    xs = _along_time(tree.nodes)
+    rows = {branch: _rows(branch, xs) for branch in tree.branches}
+    depths = {branch: max(rows[branch].values()) + 1 for branch in tree.branches}
+    spacing = min(20, max(5, 260 // sum(depths.values())))
+    smallest, largest = (4.5, 12) if len(tree.nodes) <= 60 else (2.5, 9)
+
+    ys: dict[Node, float] = {}
+    labels = []
+    top = 0.0
+    for branch in tree.branches:
+        x = xs[branch.nodes[0]]
+        labels.append(Label(branch, x if x < 45 else min(100, x + 12), top + 14, ends=x >= 45))
+        top += LABEL_HEIGHT + 6
+        ys |= {node: top + row * spacing for node, row in rows[branch].items()}
+        top += (depths[branch] - 1) * spacing + 12
+    root = (1.0, LABEL_HEIGHT + 6.0)
+    dots = [
+        Dot(
+            node,
+            xs[node],
+            ys[node],
+            round(smallest + (largest - smallest) * node.size, 1),
+            _elbow(*((xs[node.parent], ys[node.parent]) if node.parent else root), xs[node], ys[node]),
+        )
+        for node in tree.nodes
+    ]
+    days = (tree.nodes[-1].event.started_at - tree.nodes[0].event.started_at).days
+    return Overview(
+        dots, labels, _ticks(dots), "hour" if days < 4 else "day" if days < 180 else "date", top + 8
+    )
+
+
+def _along_time(nodes: list[Node]) -> dict[Node, float]:
+    """Gaps grow with the root of the time between: a busy day opens out, and a quiet year shrinks."""
+    gaps = [sqrt((b.event.started_at - a.event.started_at).total_seconds()) for a, b in pairwise(nodes)]
+    least = sum(gaps) / max(len(gaps), 1) / 2 or 1
+    offsets = list(accumulate((gap + least for gap in gaps), initial=0.0))
+    scale = (RIGHT - LEFT) / (offsets[-1] or 1)
+    return {node: round(LEFT + offset * scale, 2) for node, offset in zip(nodes, offsets, strict=True)}
+
+
+def _rows(branch: Branch, xs: dict[Node, float]) -> dict[Node, int]:
+    """Each line of heirs takes the first row below its parent's that is free from the fork onwards."""
+
+    def fork(node: Node) -> float:
+        return xs[node.parent] if node.parent else 0
+
+    rows: dict[Node, int] = {}
+    taken_until: list[float] = []
+    for first in sorted((node for node in branch.nodes if node.forks), key=fork):
+        line = [first]
+        while heir := line[-1].heir:
+            line.append(heir)
+        row = next((row for row, x in enumerate(taken_until) if x < fork(first)), len(taken_until))
+        taken_until[row : row + 1] = [xs[line[-1]] + 0.6]
+        rows |= dict.fromkeys(line, row)
+    return rows
+
+
+def _elbow(x0: float, y0: float, x1: float, y1: float) -> str:
+    if y0 == y1:
+        return f"M{x0:g} {y0:g}H{x1:g}"
+    turn = y1 - max(-16, min(16, y1 - y0))
+    return f"M{x0:g} {y0:g}V{turn:g}Q{x0:g} {y1:g} {min(x0 + 1.6, x1):g} {y1:g}H{x1:g}"
+
+
+def _ticks(dots: list[Dot]) -> list[tuple[float, datetime]]:
+    """The scale is uneven, so ticks stand at events."""
+    xs = [dot.x for dot in dots]
+    step = (RIGHT - LEFT) / (TICKS - 1)
+    ticks = [dots[0]]
+    while (row := bisect_left(xs, ticks[-1].x + step * 0.85)) < len(dots):
+        ticks.append(dots[row])
+    return [(dot.x, dot.node.event.started_at) for dot in ticks]

@@ -1,0 +1,107 @@
+// What every page does: it shows the reader's time, and keeps its [data-live] parts up to date.
+"use strict";
+
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const DAY = { month: "short", day: "numeric" };
+const CLOCK = { hour: "2-digit", minute: "2-digit" };
+const STYLES = { day: DAY, clock: CLOCK, date: { ...DAY, year: "numeric" }, hour: { ...DAY, ...CLOCK } };
+STYLES.full = { ...STYLES.date, ...CLOCK };
+const language = document.documentElement.lang;
+const locale = navigator.languages.find((tag) => tag.startsWith(language.slice(0, 2))) ?? language;
+const formats = Object.fromEntries(
+  Object.entries(STYLES).map(([name, style]) => [name, new Intl.DateTimeFormat(locale, style)]),
+);
+
+function localise(within) {
+  for (const time of all("[data-time]", within)) {
+    time.textContent = formats[time.dataset.time].format(new Date(time.getAttribute("datetime")));
+  }
+  for (const input of all("input[name=zone]", within)) input.value ||= zone;
+}
+
+async function fetchPage(url) {
+  const response = await fetch(url);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  localise(page);
+  return [response, page];
+}
+
+// Work in progress is left alone: an open correction, or text that the reader has selected.
+const isInUse = (part) =>
+  part.querySelector(".corrections details[open]") ||
+  (!getSelection().isCollapsed && getSelection().containsNode(part, true));
+
+async function refresh() {
+  const asked = location.href;
+  const [response, page] = await fetchPage(asked);
+  if (location.href !== asked) return refresh();
+  if (response.status === 404) return location.reload();
+  if (!response.ok) throw new Error(response.statusText);
+  if (response.redirected) history.replaceState(null, "", response.url);
+  const focused = document.activeElement.closest("a")?.getAttribute("href");
+  for (const part of all("[data-live]").filter((part) => !isInUse(part))) {
+    const hadFocus = part.contains(document.activeElement);
+    const opened = all("details[id][open]", part).map((details) => details.id);
+    part.replaceChildren(...page.getElementById(part.id).childNodes);
+    for (const details of all("details[id]", part)) details.open ||= opened.includes(details.id);
+    if (hadFocus) {
+      const link = all("a", part).findLast((link) => link.getAttribute("href") === focused);
+      link?.focus({ preventScroll: true });
+    }
+  }
+  document.title = page.title;
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// One refresh at a time, with a rest after each, however fast the changes come.
+let stale = false;
+let refreshing = false;
+async function catchUp() {
+  stale = true;
+  if (refreshing || document.hidden) return;
+  refreshing = true;
+  while (stale && !document.hidden) {
+    const started = performance.now();
+    stale = false;
+    const failed = await refresh().then(() => false, () => true);
+    document.getElementById("offline").hidden = !failed;
+    stale ||= failed;
+    await pause(Math.max(failed ? 5000 : 1500, 5 * (performance.now() - started)));
+  }
+  refreshing = false;
+}
+
+// A browser has six connections to a server, so a hidden tab gives its own up.
+let changes;
+function listen(address) {
+  changes?.close();
+  if (!document.hidden) {
+    changes = new EventSource(address);
+    changes.onmessage = catchUp;
+    if (!address.searchParams.has("cursor")) changes.onopen = catchUp;
+    changes.onerror = () => {
+      catchUp();
+      if (changes.readyState === EventSource.CLOSED) setTimeout(listen, 5000, address);
+    };
+  }
+  // Only the first stream starts where the page was made. A later one starts now, with a refresh.
+  address.searchParams.delete("cursor");
+}
+
+localise(document);
+if (document.body.dataset.every) setInterval(catchUp, document.body.dataset.every * 1000);
+if (document.body.dataset.changes) {
+  const address = new URL(document.body.dataset.changes, location);
+  listen(address);
+  document.addEventListener("visibilitychange", () => listen(address));
+}
+// Empty fields stay out of the address.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.dataset.action) return;
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  if (!formData.has("since") && !formData.has("until")) formData.delete("zone");
+}, true);

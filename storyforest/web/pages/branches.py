@@ -1,9 +1,9 @@
 """A story's tree, cut into the few branches that a reader can tell apart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import log, sqrt
+from math import sqrt
 
 from storyforest.query import views
 
@@ -16,6 +16,10 @@ class Branch:
     colour: int = 0
     nodes: list["Node"] = field(default_factory=list)
     keywords: list[str] = field(default_factory=list)  # Those that set it apart from the other branches.
+
+    @property
+    def lead(self) -> views.Event:
+        return most_covered(node.event for node in self.nodes)
 
 
 @dataclass(eq=False)
@@ -71,6 +75,10 @@ def grow(events: Sequence[views.Event]) -> Tree:
     return Tree(nodes, [*branches, rest] if rest.nodes else branches)
 
 
+def most_covered(events: Iterable[views.Event]) -> views.Event:
+    return max(events, key=lambda event: (event.source_count, len(event.articles)))
+
+
 def _importance(node: Node) -> tuple[int, int]:
     return node.weight, len(node.event.articles)
 
@@ -79,10 +87,11 @@ def _name(branches: Sequence[Branch]) -> None:
     votes: list[Counter[str]] = [Counter() for _ in branches]
     for branch, counts in zip(branches, votes, strict=True):
         for node in branch.nodes:
-            counts.update({word: 20 - rank for rank, word in enumerate(node.event.keywords)})
+            title = node.event.title.casefold()
+            counts.update({word: 4 if word.casefold() in title else 1 for word in node.event.keywords})
     everywhere = sum(votes, Counter[str]())
     for branch, counts in zip(branches, votes, strict=True):
-        scores = {word: log(1 + count) * (count / everywhere[word]) ** 2 for word, count in counts.items()}
+        scores = {word: count * (count / everywhere[word]) ** 2 for word, count in counts.items()}
         for word in sorted(scores, key=scores.__getitem__, reverse=True):
             is_new = not any(word in other or other in word for other in branch.keywords)
             if is_new and len(branch.keywords) < KEYWORDS:

@@ -10,11 +10,12 @@ from fastapi.responses import HTMLResponse
 
 from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.query.filters import Filters, parse
+from storyforest.store.indexes import Order
 from storyforest.web.dependencies import ForestReader, PagedSearch
 from storyforest.web.pages.visit import Visit
 from storyforest_models.category import CATEGORIES
 
-HEADLINES = 10  # In each of the two lists that stand side by side.
+HEADLINES: dict[Order, int] = {"trending": 12, "latest": 6, "size": 6}  # Until something is asked for.
 TOPICS = 10
 
 
@@ -28,7 +29,7 @@ def front(request: Request, reader: ForestReader) -> HTMLResponse:
     if filters or "sort" in asked or "cursor" in asked:
         searches = [search]
     else:
-        searches = [PagedSearch(sort=sort, limit=HEADLINES) for sort in ("trending", "latest")]
+        searches = [PagedSearch(sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
     lists = {each.sort: reader.find_stories(each) for each in searches}
     topics = reader.topics(search.until)
     return visit.render(

@@ -12,8 +12,10 @@ from math import sqrt
 from storyforest.web.pages.branches import Branch, Node, Tree
 
 LEFT, RIGHT = 4.0, 97.0
-LABEL_HEIGHT = 24
-TICKS = 7
+LAST_LABEL = 52.0  # Further right, a label would have no room.
+LABEL_HEIGHT = 30
+DENSE = 60  # Events, above which all is drawn finer.
+TICKS = 6
 
 
 @dataclass
@@ -30,7 +32,6 @@ class Label:
     branch: Branch
     x: float
     y: float
-    ends: bool  # Whether its text ends at x, where it would otherwise run off the right.
 
 
 @dataclass
@@ -40,25 +41,27 @@ class Overview:
     ticks: list[tuple[float, datetime]]
     style: str  # Of the ticks' times.
     height: float
+    is_dense: bool
 
 
 def overview(tree: Tree) -> Overview:
     xs = _along_time(tree.nodes)
     rows = {branch: _rows(branch, xs) for branch in tree.branches}
     depths = {branch: max(rows[branch].values()) + 1 for branch in tree.branches}
-    spacing = min(20, max(5, 260 // sum(depths.values())))
-    smallest, largest = (4.5, 12) if len(tree.nodes) <= 60 else (2.5, 9)
+    spacing = min(20, max(5, 200 // sum(depths.values())))
+    is_dense = len(tree.nodes) > DENSE
+    smallest, largest = (3, 8) if is_dense else (5, 12)
 
     ys: dict[Node, float] = {}
     labels = []
     top = 0.0
     for branch in tree.branches:
-        x = xs[branch.nodes[0]]
-        labels.append(Label(branch, x if x < 45 else min(100, x + 12), top + 14, ends=x >= 45))
-        top += LABEL_HEIGHT + 6
+        labels.append(Label(branch, min(xs[branch.nodes[0]], LAST_LABEL), top))
+        top += LABEL_HEIGHT
         ys |= {node: top + row * spacing for node, row in rows[branch].items()}
-        top += (depths[branch] - 1) * spacing + 12
-    root = (1.0, LABEL_HEIGHT + 6.0)
+        top += (depths[branch] - 1) * spacing + 9
+    has_one_root = all(node.parent for node in tree.nodes[1:])
+    root = (LEFT if has_one_root else 1.0, LABEL_HEIGHT)
     dots = [
         Dot(
             node,
@@ -71,7 +74,7 @@ def overview(tree: Tree) -> Overview:
     ]
     days = (tree.nodes[-1].event.started_at - tree.nodes[0].event.started_at).days
     return Overview(
-        dots, labels, _ticks(dots), "hour" if days < 4 else "day" if days < 180 else "date", top + 8
+        dots, labels, _ticks(dots), "hour" if days < 4 else "day" if days < 180 else "date", top + 8, is_dense
     )
 
 

@@ -1,6 +1,6 @@
 """What is shown of the chosen event."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import ceil
@@ -32,8 +32,3 @@ def read_panel(reader: Reader, event: views.Event, parent: views.Event | None, p
         with suppress(NotFound):
             compared.append((id, "" if id == event.story else reader.story(id).title, score))
     return Panel(event, parent, articles, compared, page, pages)
-
-
-def most_covered(events: Iterable[views.Event]) -> views.Event:
-    """The event that is shown until the reader chooses one."""
-    return max(events, key=lambda event: (event.source_count, len(event.articles)))

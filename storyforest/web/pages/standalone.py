@@ -7,8 +7,8 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from storyforest.query import views
-from storyforest.web.pages.branches import grow
-from storyforest.web.pages.panel import Panel, most_covered
+from storyforest.web.pages.branches import grow, most_covered
+from storyforest.web.pages.panel import Panel
 from storyforest.web.pages.rendering import STATIC, Language, environment
 
 _ASSETS = ("style.css", "story.css", "page.js", "story.js")

@@ -10,8 +10,8 @@ from fastapi.responses import RedirectResponse
 from storyforest.errors import NotFound
 from storyforest.query.filters import Cut, parse
 from storyforest.web.dependencies import ForestReader
-from storyforest.web.pages.branches import grow
-from storyforest.web.pages.panel import most_covered, read_panel
+from storyforest.web.pages.branches import grow, most_covered
+from storyforest.web.pages.panel import read_panel
 from storyforest.web.pages.visit import Visit
 
 _EXPORTS = {"HTML": "html", "CSV": "csv", "GraphML": "graphml", "Mermaid": "mermaid"}

@@ -54,8 +54,7 @@ document.addEventListener("click", (click) => {
   choose(link.dataset.event, link.getAttribute("href"));
   panel.classList.add("open");
   if (link === row && !click.detail) return panel.focus(); // By Enter.
-  row?.focus({ preventScroll: true });
-  row?.scrollIntoView({ block: "nearest" });
+  row?.focus({ preventScroll: Boolean(link.closest(".overview")) });
 });
 
 document.addEventListener("keydown", (press) => {
@@ -95,4 +94,4 @@ document.addEventListener("refreshed", tidy);
 tidy();
 const named = rowOf(location.hash.slice(1));
 if (named) named.click();
-else if (panel.classList.contains("open")) rowOf(shown())?.scrollIntoView({ block: "nearest" });
+if (panel.classList.contains("open")) rowOf(shown())?.scrollIntoView({ block: "nearest" });

@@ -3,7 +3,6 @@
 An x is a percentage of the width, so that the picture fits any screen. A y is in pixels.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, pairwise
@@ -12,10 +11,9 @@ from math import sqrt
 from storyforest.web.pages.branches import Branch, Node, Tree
 
 LEFT, RIGHT = 4.0, 97.0
-LAST_LABEL = 52.0  # Further right, a label would have no room.
 LABEL_HEIGHT = 30
 DENSE = 60  # Events, above which all is drawn finer.
-TICKS = 6
+TICK_GAP = 15
 
 
 @dataclass
@@ -56,10 +54,12 @@ def overview(tree: Tree) -> Overview:
     labels = []
     top = 0.0
     for branch in tree.branches:
-        labels.append(Label(branch, min(xs[branch.nodes[0]], LAST_LABEL), top))
+        first = branch.nodes[0]
+        # Over its first event. Where that leaves no room, further left, but if it can be, after the fork.
+        labels.append(Label(branch, min(xs[first], max(_fork(first, xs) + 1, 50), 68), top))
         top += LABEL_HEIGHT
         ys |= {node: top + row * spacing for node, row in rows[branch].items()}
-        top += (depths[branch] - 1) * spacing + 9
+        top += (depths[branch] - 1) * spacing + (8 if is_dense else 16)
     has_one_root = all(node.parent for node in tree.nodes[1:])
     root = (LEFT if has_one_root else 1.0, LABEL_HEIGHT)
     dots = [
@@ -81,28 +81,28 @@ def overview(tree: Tree) -> Overview:
 def _along_time(nodes: list[Node]) -> dict[Node, float]:
     """Gaps grow with the root of the time between: a busy day opens out, and a quiet year shrinks."""
     gaps = [sqrt((b.event.started_at - a.event.started_at).total_seconds()) for a, b in pairwise(nodes)]
-    least = sum(gaps) / max(len(gaps), 1) / 2 or 1
-    offsets = list(accumulate((gap + least for gap in gaps), initial=0.0))
+    usual = sum(gaps) / max(len(gaps), 1) or 1
+    offsets = list(accumulate((min(gap, 5 * usual) + usual / 2 for gap in gaps), initial=0.0))
     scale = (RIGHT - LEFT) / (offsets[-1] or 1)
     return {node: round(LEFT + offset * scale, 2) for node, offset in zip(nodes, offsets, strict=True)}
 
 
 def _rows(branch: Branch, xs: dict[Node, float]) -> dict[Node, int]:
-    """Each line of heirs takes the first row below its parent's that is free from the fork onwards."""
-
-    def fork(node: Node) -> float:
-        return xs[node.parent] if node.parent else 0
-
+    """Each line of heirs takes the first row that is free from its fork onwards."""
     rows: dict[Node, int] = {}
     taken_until: list[float] = []
-    for first in sorted((node for node in branch.nodes if node.forks), key=fork):
+    for first in sorted((node for node in branch.nodes if node.forks), key=lambda node: _fork(node, xs)):
         line = [first]
         while heir := line[-1].heir:
             line.append(heir)
-        row = next((row for row, x in enumerate(taken_until) if x < fork(first)), len(taken_until))
+        row = next((row for row, x in enumerate(taken_until) if x < _fork(first, xs)), len(taken_until))
         taken_until[row : row + 1] = [xs[line[-1]] + 0.6]
         rows |= dict.fromkeys(line, row)
     return rows
+
+
+def _fork(node: Node, xs: dict[Node, float]) -> float:
+    return xs[node.parent] if node.parent else 0
 
 
 def _elbow(x0: float, y0: float, x1: float, y1: float) -> str:
@@ -114,9 +114,8 @@ def _elbow(x0: float, y0: float, x1: float, y1: float) -> str:
 
 def _ticks(dots: list[Dot]) -> list[tuple[float, datetime]]:
     """The scale is uneven, so ticks stand at events."""
-    xs = [dot.x for dot in dots]
-    step = (RIGHT - LEFT) / (TICKS - 1)
     ticks = [dots[0]]
-    while (row := bisect_left(xs, ticks[-1].x + step * 0.85)) < len(dots):
-        ticks.append(dots[row])
-    return [(dot.x, dot.node.event.started_at) for dot in ticks]
+    for dot in dots:
+        if ticks[-1].x + TICK_GAP <= dot.x <= RIGHT - TICK_GAP:
+            ticks.append(dot)
+    return [(dot.x, dot.node.event.started_at) for dot in (*ticks, dots[-1])]

@@ -29,6 +29,7 @@ def read_panel(reader: Reader, event: views.Event, parent: views.Event | None, p
     articles = reader.articles(event.articles[(page - 1) * ARTICLES : page * ARTICLES])
     compared = []
     for id, score in list(event.reason.story_scores.items())[:COMPARED]:
-        with suppress(NotFound):
-            compared.append((id, "" if id == event.story else reader.story(id).title, score))
+        if score >= 0.01:
+            with suppress(NotFound):
+                compared.append((id, "" if id == event.story else reader.story(id).title, score))
     return Panel(event, parent, articles, compared, page, pages)

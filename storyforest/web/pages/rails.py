@@ -42,10 +42,11 @@ def rails(tree: Tree) -> Rails:
         waiting[source].pop()
         if not waiting[source]:
             del waiting[source]
-        for lane, riders in waiting.items():
-            lines[riders[0].branch.colour] += f"M{lane} 0V{BOTTOM}"
         lane = _free(waiting, source)
-        lines[node.branch.colour] += f"M{source} 0C{source} {DOT_Y * 0.8:g} {source} {DOT_Y} {lane} {DOT_Y}"
+        if node.parent or len(roots) > 1:
+            lines[node.branch.colour] += f"M{source} 0Q{source} {DOT_Y} {lane} {DOT_Y}"
+        for passing, riders in waiting.items():
+            lines[riders[0].branch.colour] += f"M{passing} 0V{BOTTOM}"
         if heir := node.heir:
             early = [child for child in reversed(node.children) if order[child] <= order[heir]]
             late = [child for child in reversed(node.children) if order[child] > order[heir]]

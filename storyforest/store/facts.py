@@ -117,7 +117,7 @@ def flaws_of(kind: str, key: str, record: Any, state: State) -> Iterator[str]:
                 if member.duplicate_of and (
                     member.duplicate_of == member.id or member.duplicate_of not in ids
                 ):
-                    yield f"{member.id!r} reprints {member.duplicate_of!r}, which is not another of its articles"
+                    yield f"{member.id!r} reprints {member.duplicate_of!r}, which is not beside it"
         case _, Story():
             yield from _flaws_of_name(key, record, state.stories)
             if record.nodes != sorted(record.nodes, key=lambda node: node.rank):

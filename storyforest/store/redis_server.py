@@ -1,5 +1,6 @@
 """Redis as a server: connecting, writing atomically, and what its errors and settings mean."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
@@ -32,6 +33,10 @@ def connect(url: str, password: str | None) -> redis.Redis:
             )
             pool = client.connection_pool
             pool.connection_class(**pool.connection_kwargs)  # Refuses an option that it does not know.
+            for option in ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile"):
+                # The client would report it as a server that is away.
+                if (file := pool.connection_kwargs.get(option)) and not os.access(file, os.R_OK):
+                    raise StoreError(f"{file}, which the Redis address gives as {option}, cannot be read.")
             return client
     raise StoreError(
         "The Redis address is not of the form redis://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE. "

@@ -1,0 +1,116 @@
+import re
+import sqlite3
+from contextlib import closing
+from itertools import islice
+
+import pytest
+from msgspec.structs import replace
+
+from storyforest.engine.engine import Engine
+from storyforest.store import indexes
+from storyforest.store.base import Commit
+from storyforest.store.checking import check
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import DAY
+from tests.keeping.helpers import command, opened
+from tests.news import feed
+
+
+@pytest.fixture(scope="module")
+def sound(pipeline, sample):
+    with opened(":memory:") as store:
+        feed(Engine(store, pipeline.models), sample, 16)
+        return list(store.dump())
+
+
+class Damage:
+    """A story with a child, its last event, and that event's first article. Each method breaks one thing."""
+
+    def __init__(self, store):
+        self.ledger = ledger = Ledger(store)
+        self.commit = Commit(store.head())
+        stories = ledger.stories.many(next(store.records("story")))
+        self.story = next(story for story in stories if story.nodes[-1].parent)
+        self.event = ledger.events[self.story.nodes[-1].event]
+        self.member = self.event.members[0]
+        self.id = self.member.id
+        self.entry = ledger.entries[self.id]
+
+    def event_with(self, **fields):
+        self.ledger.events.put(self.event.id, replace(self.event, **fields))
+
+    def story_with(self, **fields):
+        self.ledger.stories.put(self.story.id, replace(self.story, **fields))
+
+    def row(self, index, member, present):
+        self.commit.indexes[index][member] = present
+
+
+DAMAGES = {
+    "no such original": lambda it: it.ledger.originals.put(it.id, None),
+    "no such entry": lambda it: it.ledger.entries.put(it.id, None),
+    "no such placement": lambda it: it.ledger.placements.put(it.id, None),
+    "no such event's article": lambda it: it.ledger.events.put(it.event.id, None),
+    "no such story's node": lambda it: it.ledger.stories.put(it.story.id, None),
+    "no such page's article": lambda it: it.ledger.pages.put(it.entry.page, []),
+    "no such day's page": lambda it: it.ledger.days.put(str(it.member.time // DAY), None),
+    "no such page$": lambda it: it.ledger.days.put("1", 1),
+    "no such topics": lambda it: it.ledger.topics.put(str(it.member.time // DAY // 7), None),
+    "no such story's term": lambda it: it.ledger.postings.put("1", {"story-999": 1}),
+    "no such index row": lambda it: it.row(*min(indexes.rows_of(it.event)), False),
+    "no such record's row": lambda it: it.row(indexes.word_index("ghost"), "story-999/", True),
+    "but the event's article is": lambda it: it.ledger.placements.put(
+        it.id, replace(it.ledger.placements[it.id], event="event-999")
+    ),
+    "but the story's node is": lambda it: it.event_with(parent=None),
+    "it is there 2 times": lambda it: it.event_with(members=[it.member, *it.event.members]),
+    "which is not beside it": lambda it: it.event_with(members=[replace(it.member, duplicate_of="gone")]),
+    "is empty": lambda it: it.event_with(members=[]),
+    "no title": lambda it: it.event_with(title=""),
+    "but the logged story is": lambda it: it.story_with(title="Never announced"),
+    "not one of its earlier events": lambda it: it.story_with(
+        nodes=[replace(it.story.nodes[0], parent=it.event.id), *it.story.nodes[1:]]
+    ),
+    "out of order": lambda it: it.story_with(nodes=it.story.nodes[::-1]),
+    "holds the article": lambda it: it.ledger.originals.put("other", it.ledger.originals[it.id]),
+    "in a circle": lambda it: it.ledger.successors.put("event-998", "event-999"),
+    "still exists": lambda it: it.ledger.successors.put(it.event.id, "event-0"),
+    "past the counter": lambda it: it.ledger.update_state(events=1),
+    "was relayed": lambda it: it.ledger.update_state(relayed=10**6),
+    "^state '': .* cannot be read": lambda it: it.commit.records.update(state={"": b"\xc1"}),
+    "^entry .* cannot be read": lambda it: it.commit.records.update(entry={it.id: b"\x93\x01"}),
+    "unknown kind": lambda it: it.commit.records.update(stray={"a": b""}),
+    "^change .* cannot be read": lambda it: it.commit.changes.append(b"{}"),
+    "holds change 1 ": lambda it: it.commit.changes.extend(it.ledger.store.changes(0, 1)),
+}
+
+
+@pytest.mark.parametrize("finding", DAMAGES)
+def test_each_kind_of_damage_is_found(store, sound, finding):
+    store.load(sound, replace=False)
+    damage = Damage(store)
+    DAMAGES[finding](damage)
+    damage.commit.records |= damage.ledger.drain()
+    store.commit(damage.commit)
+    assert any(re.search(finding, problem) for problem in check(store))
+
+
+@pytest.mark.parametrize(
+    ("lost", "finding"), [("7", "it comes after change 6"), ("(SELECT seq FROM heads)", "the log ends at")]
+)
+def test_the_command_reports_a_lost_change_and_fails(tmp_path, sound, lost, finding):
+    with opened(tmp_path / "news.db") as store:
+        store.load(sound, replace=False)
+    assert command("check", "--store", store.address) == "default: sound\n"
+    with closing(sqlite3.connect(store.address)) as db, db:
+        db.execute(f"DELETE FROM changes WHERE seq = {lost}")
+    assert finding in command("check", "--store", store.address, status=1)
+
+
+def test_a_writer_causes_no_false_alarm(empty, pipeline, sample):
+    with opened(empty) as store, opened(empty) as writer:
+        engine = Engine(writer, pipeline.models)
+        feed(engine, sample[:40])
+        rest = iter(sample[40:])
+        assert list(check(store, lambda _: engine.apply(list(islice(rest, 2))))) == []
+        assert writer.head().revision > 5

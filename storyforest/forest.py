@@ -1,19 +1,27 @@
 """The Python interface."""
 
 import logging
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
+from pydantic import TypeAdapter, ValidationError
+
+from storyforest.corrections import Correction
 from storyforest.engine.engine import Counts, Engine
-from storyforest.errors import BadArticle
-from storyforest.intake.article import DEFAULT_FOREST, Article, Received, forest_name
+from storyforest.errors import BadArticle, BadCorrection
+from storyforest.intake.article import DEFAULT_FOREST, Article, Received, explain, forest_name
 from storyforest.intake.spool import Spool
+from storyforest.messages import Corrected
 from storyforest.pipeline import Pipeline, receive_all
 from storyforest.query import views
+from storyforest.query.exports import Format, What, export
+from storyforest.query.filters import Cut, Search, parse
+from storyforest.query.matching import Matcher
 from storyforest.query.reader import Reader
 from storyforest.store import DEFAULT_STORE, open_store
 from storyforest.store.indexes import Order
@@ -30,16 +38,31 @@ class Added(Counts):
     failed: dict[str, str] = field(default_factory=dict)  # From id to why its analysis failed.
 
 
+class SearchArguments(TypedDict, total=False):
+    sort: Order
+    limit: int | None
+    category: str
+    place: str
+    entity: str
+    topic: str
+    source: str
+    lang: str
+    since: str | date | None
+    until: str | date | None
+    min_sources: int
+
+
 class Forest:
     """One forest in one store, for one thread. `storyforest.open` makes it."""
 
-    def __init__(self, location: str, name: str, pipeline: Pipeline) -> None:
+    def __init__(self, location: str, name: str, pipeline: Pipeline, keep_text: bool = True) -> None:
         self.name = name
-        self._location = location
+        self._keep_text = keep_text
         self._pipeline = pipeline
         self._store = open_store(location, name)
         self._reader = Reader(self._store)
         self._engine: Engine | None = None
+        self._matcher: Matcher | None = None
 
     def add(self, articles: Iterable[Article | Mapping[str, Any]] | Article | Mapping[str, Any]) -> Added:
         """Place articles, in order of time. When this returns they are stored.
@@ -61,43 +84,67 @@ class Forest:
             added.failed[received.id] = str(error)
 
         def engine_for(forest: str) -> Engine:
-            if forest != self.name:
-                other = opened.enter_context(closing(open_store(self._location, forest)))
-                return Engine(other, self._pipeline.models)
-            self._engine = self._engine or Engine(self._store, self._pipeline.models)
-            return self._engine
+            if forest == self.name:
+                return self._own_engine()
+            return Engine(self._store.of(forest), self._pipeline.models, self._keep_text)
 
         given = [articles] if isinstance(articles, Article | Mapping) else articles
         items = ((str(position), article) for position, article in enumerate(given))
-        with ExitStack() as opened, closing(Spool(receive_all(items, self.name, reject, warn))) as spool:
+        with closing(
+            Spool(receive_all(items, self.name, reject, warn), self._reader.stored_version)
+        ) as spool:
             for counts in self._pipeline.ingest(spool, engine_for, set_aside=set_aside):
                 added.include(counts)
         return added
 
+    def match(self, article: Article | Mapping[str, Any] | str) -> views.Placing:
+        """Where an article, or a text, would go. Nothing is stored."""
+        self._matcher = self._matcher or Matcher(self._store, self._pipeline)
+        return self._matcher.match({"text": article} if isinstance(article, str) else article)
+
+    def correct(self, action: str, **fields: object) -> views.Made:
+        """Make an editor's correction, such as `correct("rename", id="story-3", title="Dam fails")`."""
+        try:
+            correction: Correction = TypeAdapter(Correction).validate_python({"action": action, **fields})
+        except ValidationError as error:
+            raise BadCorrection(explain(error)) from None
+        message = Corrected.of(self.name, correction)
+        made = self._own_engine().correct(message)
+        return views.Made(id=message.id, story=made.story, event=made.event)
+
     def stories(
-        self,
-        query: str | None = None,
-        *,
-        sort: Order = "latest",
-        limit: int | None = None,
-        category: str = "",
-        place: str = "",
-        entity: str = "",
+        self, query: str | None = None, **search: Unpack[SearchArguments]
     ) -> list[views.StorySummary]:
         """All stories, or those with every word of the query in their titles or keywords."""
-        return self._reader.stories(
-            query or "", sort=sort, limit=limit, category=category, place=place, entity=entity
-        )
+        return self._reader.stories(query or "", **search)
 
-    def story(self, id: str) -> views.Story:
+    def events(self, query: str | None = None, **search: Unpack[SearchArguments]) -> list[views.Event]:
+        return self._reader.find_events(parse(Search, q=query, **search)).items
+
+    def topics(self, *, until: str | date | None = None) -> list[views.Topic]:
+        """Those of the latest week that has news."""
+        return self._reader.topics(parse(Cut, until=until).until)
+
+    def story(self, id: str, *, until: str | date | None = None) -> views.Story:
         """A story with its events. The id of a merged story leads to the survivor. Raises NotFound."""
-        return self._reader.story(id)
+        return self._reader.story(id, parse(Cut, until=until).until)
 
     def event(self, id: str) -> views.Event:
         return self._reader.event(id)
 
     def article(self, id: str | int) -> views.ArticleDetail:
         return self._reader.article(str(id))
+
+    def export(
+        self,
+        what: What,
+        format: Format = "jsonl",
+        *,
+        story: str | None = None,
+        until: str | date | None = None,
+    ) -> Iterator[str]:
+        """What `storyforest export` prints, in parts."""
+        return export(self._reader, what, format, story, parse(Cut, until=until).until)
 
     def close(self) -> None:
         self._store.close()
@@ -108,6 +155,10 @@ class Forest:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _own_engine(self) -> Engine:
+        self._engine = self._engine or Engine(self._store, self._pipeline.models, self._keep_text)
+        return self._engine
+
 
 def open(
     store: str | PathLike[str] = DEFAULT_STORE,
@@ -116,8 +167,12 @@ def open(
     encoder: str = DEFAULT_ENCODER,
     device: Device = "auto",
     models: str | PathLike[str] | None = None,
+    keep_text: bool = True,
 ) -> Forest:
     """Open a forest in an SQLite file, which is made if need be, or at a redis:// address."""
     return Forest(
-        fspath(store), forest_name(forest), Pipeline(encoder, device, Path(models) if models else None)
+        fspath(store),
+        forest_name(forest),
+        Pipeline(encoder, device, Path(models) if models else None),
+        keep_text,
     )

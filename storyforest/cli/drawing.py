@@ -20,10 +20,27 @@ _ACTIONS = {
 
 def story_table(stories: Sequence[views.StorySummary]) -> Table:
     rows = [
-        (s.id, f"{s.started_at:%Y-%m-%d}", f"{s.ended_at:%Y-%m-%d}", s.event_count, s.article_count, s.title)
+        (
+            s.id,
+            s.started_at.date(),
+            s.ended_at.date(),
+            s.event_count,
+            s.article_count,
+            s.source_count,
+            s.title,
+        )
         for s in stories
     ]
-    return _table(("story", "from", "to", "events", "articles", "title"), rows)
+    return _table(("story", "from", "to", "events", "articles", "sources", "title"), rows)
+
+
+def event_table(events: Sequence[views.Event]) -> Table:
+    rows = [(e.id, e.story, e.started_at.date(), e.article_count, e.source_count, e.title) for e in events]
+    return _table(("event", "story", "from", "articles", "sources", "title"), rows)
+
+
+def topic_table(topics: Sequence[views.Topic]) -> Table:
+    return _table(("topic", "keywords"), [(topic.id, ", ".join(topic.keywords[:10])) for topic in topics])
 
 
 def story_tree(story: views.Story) -> Group:
@@ -35,7 +52,7 @@ def story_tree(story: views.Story) -> Group:
 def event_page(event: views.Event, articles: Sequence[views.ArticleSummary]) -> Group:
     counts = f"{_count(len(articles), 'article')} from {_count(event.source_count, 'source')}"
     scores = ", ".join(f"{story} {score:.2f}" for story, score in event.reason.story_scores.items())
-    rows = [(a.id, f"{a.published_at:%Y-%m-%d %H:%M}", a.source or "", a.title) for a in articles]
+    rows = [(a.id, f"{a.published_at:%Y-%m-%d %H:%M}", a.source or "", _marked(a)) for a in articles]
     return Group(
         plain(event.title, "bold"),
         plain(f"{event.id} in {event.story}: {counts}", "dim"),
@@ -57,7 +74,7 @@ def article_page(article: views.ArticleDetail) -> Group:
         for match in article.matches[:5]
     ]
     return Group(
-        plain(article.title, "bold"),
+        plain(_marked(article), "bold"),
         plain(f"{article.id} in {article.event} of {article.story}: {origin}", "dim"),
         *_frame(article.frame),
         plain(f"Keywords: {', '.join(article.keywords)}"),
@@ -68,6 +85,11 @@ def article_page(article: views.ArticleDetail) -> Group:
         if rows
         else "Nothing was near it.",
     )
+
+
+def _marked(article: views.ArticleSummary) -> str:
+    reprint = f" (a reprint of {article.duplicate_of})" if article.duplicate_of else ""
+    return article.title + reprint + (" (undated)" if article.undated else "")
 
 
 def _frame(frame: views.Frame) -> Iterator[Text]:
@@ -119,8 +141,8 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
     for heading in headings:
         table.add_column(
             heading,
-            justify="right" if heading in ("events", "articles") else "left",
-            no_wrap=heading in ("story", "from", "to"),
+            justify="right" if heading in ("events", "articles", "sources") else "left",
+            no_wrap=heading in ("story", "event", "topic", "from", "to"),
             overflow="fold",
         )
     for row in rows:

@@ -1,19 +1,23 @@
 """The commands that read a forest."""
 
 import json
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
 import typer
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
+from pydantic_core import to_json
 
 from storyforest.cli import drawing, options
 from storyforest.cli.terminal import note, stdout
 from storyforest.errors import NotFound
 from storyforest.intake.article import DEFAULT_FOREST, Article
 from storyforest.messages import Analysed, Rejected, Update
-from storyforest.query import views
+from storyforest.query import exports, formats, views
+from storyforest.query.filters import Cut, Search, parse
 from storyforest.query.reader import Reader
 from storyforest.store import DEFAULT_STORE, open_store
 from storyforest.store.indexes import Order
@@ -28,37 +32,71 @@ _SCHEMAS: dict[str, type[BaseModel]] = {
 }
 
 
-def stories(
-    query: Annotated[list[str] | None, typer.Argument(help="Words of the titles or keywords.")] = None,
-    sort: Annotated[Order, options.option("sort", "By the latest article, or by their number.")] = "latest",
-    limit: Annotated[int | None, options.option("limit", "Default: 20, or all with --json.", min=1)] = None,
-    category: Annotated[str, options.option("category", f"With an event of: {', '.join(CATEGORIES)}.")] = "",
-    place: Annotated[str, options.option("place", "With an event that names this place.")] = "",
-    entity: Annotated[str, options.option("entity", "With an event that names this person or body.")] = "",
+Until = Annotated[str | None, options.option("until", Cut.model_fields["until"].description or "")]
+
+
+def _filter(name: str, **more: Any) -> Any:
+    return options.option(name.replace("_", "-"), Search.model_fields[name].description or "", **more)
+
+
+def _searching(name: Literal["stories", "events"]) -> Callable[..., None]:
+    def command(
+        query: Annotated[list[str] | None, typer.Argument(help="Words of the titles or keywords.")] = None,
+        sort: Annotated[Order, _filter("sort")] = "latest",
+        limit: Annotated[
+            int | None, options.option("limit", "Default: 20, or all as JSON or CSV.", min=1)
+        ] = None,
+        category: Annotated[str, options.option("category", f"One of: {', '.join(CATEGORIES)}.")] = "",
+        place: Annotated[str, _filter("place")] = "",
+        entity: Annotated[str, _filter("entity")] = "",
+        topic: Annotated[str, _filter("topic")] = "",
+        source: Annotated[str, _filter("source")] = "",
+        lang: Annotated[str, _filter("lang")] = "",
+        since: Annotated[str, _filter("since")] = "",
+        until: Annotated[str, _filter("until")] = "",
+        min_sources: Annotated[int, _filter("min_sources", min=0)] = 0,
+        store: options.StoreOption = DEFAULT_STORE,
+        forest: options.ForestOption = DEFAULT_FOREST,
+        profile: options.ProfileOption = "standard",
+        as_json: options.JsonOption = False,
+        as_csv: Annotated[bool, options.option("csv", "Print CSV.")] = False,
+    ) -> None:
+        given = {field: value for field, value in locals().items() if field in Search.model_fields}
+        search = parse(Search, q=" ".join(query or ()), **given)
+        with _reader(store, forest) as reader:
+            if name == "stories":
+                _list(name, reader.find_stories, search, as_json, as_csv)
+            else:
+                _list(name, reader.find_events, search, as_json, as_csv)
+
+    command.__name__, command.__doc__ = name, f"List or search {name}."
+    return command
+
+
+stories, events = _searching("stories"), _searching("events")
+
+
+def topics(
+    until: Until = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = "standard",
     as_json: options.JsonOption = False,
 ) -> None:
-    """List or search stories."""
-    words = " ".join(query or ())
-    rows = limit or _ROWS_IN_A_TABLE
+    """List the topics of the latest week that has news, with their keywords."""
     with _reader(store, forest) as reader:
-        most = limit if as_json else rows + 1
-        found = reader.stories(words, sort=sort, limit=most, category=category, place=place, entity=entity)
+        found = reader.topics(parse(Cut, until=until).until)
     if as_json:
-        print(TypeAdapter(list[views.StorySummary]).dump_json(found).decode())
-        return
-    if not found:
-        note(f"The forest {forest!r} has no {'such ' if words + category + place + entity else ''}stories.")
-        return
-    stdout().print(drawing.story_table(found[:rows]))
-    if len(found) > rows:
-        note("There are more: raise --limit.")
+        print(to_json(found).decode())
+    elif found:
+        stdout().print(drawing.topic_table(found))
+    else:
+        note(f"The forest {forest!r} has no topics. They come from keywords that several articles share.")
 
 
 def show(
     id: Annotated[str, typer.Argument(metavar="ID", help="Of a story, an event or an article.")],
+    until: Until = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = "standard",
@@ -66,7 +104,7 @@ def show(
 ) -> None:
     """Draw a story's tree, or show an event or an article and why it is where it is."""
     with _reader(store, forest) as reader:
-        found = _find(reader, id, forest)
+        found = _find(reader, id, parse(Cut, until=until).until)
         if found.id != id:
             note(f"{id} has merged into {found.id}.")
         if as_json:
@@ -80,18 +118,36 @@ def show(
 
 
 def export(
-    what: Annotated[Literal["articles", "trees", "schemas"], typer.Argument()],
+    what: Annotated[Literal["articles", "trees", "labels", "schemas"], typer.Argument()],
+    format: Annotated[exports.Format, options.option("format", "The last three are for trees.")] = "jsonl",
+    story: Annotated[str | None, options.option("story", "This story alone.", metavar="ID")] = None,
+    until: Until = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = "standard",
 ) -> None:
-    """Print a JSON line for each article or each story, or the JSON Schemas of the messages."""
+    """Print the articles, the trees, editors' corrections as labels for `train`, or the JSON Schemas."""
     if what == "schemas":
         print(json.dumps({name: model.model_json_schema() for name, model in _SCHEMAS.items()}, indent=2))
         return
     with _reader(store, forest) as reader:
-        for view in reader.all_articles() if what == "articles" else reader.all_trees():
-            print(view.model_dump_json())
+        sys.stdout.writelines(exports.export(reader, what, format, story, parse(Cut, until=until).until))
+
+
+def _list(
+    name: str, find: Callable[[Search], views.Page[Any]], search: Search, as_json: bool, as_csv: bool
+) -> None:
+    if as_json:
+        print(to_json(find(search).items).decode())
+    elif as_csv:
+        columns = formats.STORY_COLUMNS if name == "stories" else formats.EVENT_COLUMNS
+        sys.stdout.writelines(formats.to_csv(exports.every(find, search), columns))
+    elif (page := find(search.model_copy(update={"limit": search.limit or _ROWS_IN_A_TABLE}))).items:
+        stdout().print((drawing.story_table if name == "stories" else drawing.event_table)(page.items))
+        if page.next_cursor:
+            note("There are more: raise --limit.")
+    else:
+        note(f"The forest has no {'such ' if search.narrows else ''}{name}.")
 
 
 @contextmanager
@@ -100,8 +156,10 @@ def _reader(store: str, forest: str) -> Iterator[Reader]:
         yield Reader(opened)
 
 
-def _find(reader: Reader, id: str, forest: str) -> views.Story | views.Event | views.ArticleDetail:
+def _find(reader: Reader, id: str, until: datetime | None) -> views.Story | views.Event | views.ArticleDetail:
+    if until:
+        return reader.story(id, until)
     for read in (reader.story, reader.event, reader.article):
         with suppress(NotFound):
             return read(id)
-    raise NotFound(f"The forest {forest!r} has no story, event or article {id!r}.")
+    raise NotFound(f"The forest {reader.store.forest!r} has no story, event or article {id!r}.")

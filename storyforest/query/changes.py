@@ -36,7 +36,7 @@ def read_changes(store: Store, following: Following, after: int, limit: int) -> 
 
 
 def _chosen(store: Store, following: Following, updates: list[Update]) -> list[Update]:
-    if not following.model_dump(exclude={"cursor"}, exclude_defaults=True).keys() & Following.model_fields:
+    if not (following.narrows or following.story):
         return updates
     ledger = Ledger(store)
     ledger.successors.find([update.story for update in updates])  # One read for all.

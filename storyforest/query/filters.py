@@ -78,6 +78,10 @@ class Filters(Parameters):
     until: Until | None = Field(None, description="It started by this time. A day counts to its end.")
     min_sources: int = Field(0, ge=0, le=10**9, description="The least number of publishers.")
 
+    @property
+    def narrows(self) -> bool:
+        return any(getattr(self, name) for name in Filters.model_fields)
+
     def words(self, level: Level) -> set[str]:
         """The words that `stories.describing` must have given it."""
         words = filter_words(self.category, self.place, self.entity) | search_words(self.q)

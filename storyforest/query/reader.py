@@ -2,12 +2,13 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
 from typing import TypeVar
 
 from storyforest.errors import NotFound, StoreError
+from storyforest.intake.article import Received
 from storyforest.query import views
 from storyforest.query.filters import BadQuery, Search, parse
 from storyforest.query.history import cut
@@ -39,9 +40,12 @@ class Reader:
 
     def find_stories(self, search: Search) -> views.Page[views.StorySummary]:
         ids, cursor = self._find("story", search)
+        return views.Page[views.StorySummary](items=self.summaries(ids), next_cursor=cursor)
+
+    def summaries(self, ids: Sequence[str]) -> list[views.StorySummary]:
+        """Without those that are gone."""
         found = Ledger(self.store).stories.stored(ids)
-        items = [views.StorySummary(**summary_of(story)) for story in found if story]
-        return views.Page[views.StorySummary](items=items, next_cursor=cursor)
+        return [views.StorySummary(**summary_of(story)) for story in found if story]
 
     def find_events(self, search: Search) -> views.Page[views.Event]:
         ids, cursor = self._find("event", search)
@@ -114,18 +118,27 @@ class Reader:
     def articles_in(self, story: views.Story) -> list[views.ArticleSummary]:
         return self.articles([id for event in story.events for id in event.articles])
 
+    def stored_version(self, received: Received) -> Received | None:
+        """The article that has this one's id, in this one's forest."""
+        original = Ledger(self.store.of(received.forest)).originals.get(received.id)
+        return original.received if original else None
+
     def all_articles(self) -> Iterator[views.ArticleSummary]:
         """Oldest first."""
         for members in self.store.scan(indexes.ARTICLES):
             yield from self.articles([indexes.id_in(member) for member in members])
 
-    def all_trees(self) -> Iterator[views.Story]:
+    def all_trees(self, until: datetime | None = None) -> Iterator[views.Story]:
         """The most recently active first."""
         # All ids first: a story that a writer brings up to date would jump over a paging cursor.
         ids = dict.fromkeys(map(indexes.id_in, chain.from_iterable(self.store.scan(indexes.LATEST))))
+        yield from self.trees(ids, until)
+
+    def trees(self, ids: Iterable[str], until: datetime | None = None) -> Iterator[views.Story]:
+        """Without those that have merged or ended meanwhile, or had not begun."""
         for id in ids:
             try:
-                story = self.story(id)
+                story = self.story(id, until)
             except NotFound:
                 continue
             if story.id == id:

@@ -49,6 +49,7 @@ def _event(ledger: Ledger, event: records.Event) -> views.Event:
         started_at=records.moment(event.start),
         ended_at=records.moment(event.end),
         articles=[member.id for member in event.members],
+        article_count=event.articles,
         source_count=event.source_count,
         frame=_frame(event.frame),
         reason=views.EventReason(action=reason.action, parent_score=reason.score, story_scores=scores),
@@ -101,15 +102,15 @@ def articles_of(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary
 
 def matches_of(ledger: Ledger, keywords: dict[str, str], links: dict[str, float]) -> list[views.Match]:
     """The nearest first, without those that have since been removed."""
-    ledger.placements.find(list(links))  # One read for all.
+    ids = sorted(links, key=lambda id: -links[id])
     return [
         views.Match(
             article=other.member.id,
             title=other.title,
-            event=ledger.placements[other.member.id].event,
+            event=placement.event,
             score=links[other.member.id],
             shared_keywords=[label for term, label in keywords.items() if term in other.keywords],
         )
-        for other in ledger.entries.find(sorted(links, key=lambda id: -links[id]))
-        if other
+        for other, placement in zip(ledger.entries.find(ids), ledger.placements.find(ids), strict=True)
+        if other and placement
     ]

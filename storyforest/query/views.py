@@ -84,6 +84,7 @@ class Event(View):
     started_at: datetime
     ended_at: datetime
     articles: list[str]
+    article_count: int
     source_count: int
     frame: Frame
     reason: EventReason
@@ -125,3 +126,28 @@ class ArticleDetail(ArticleSummary):
     model: str  # The version of the models that analysed it.
     keywords: list[str]
     matches: list[Match]
+
+
+class Placing(View):
+    """Where a text would go."""
+
+    action: Literal["merge", "extend", "insert", "start"] = Field(
+        description="Into an event; as a new event under a parent; under a story's root; as a new story."
+    )
+    story: str | None
+    story_title: str | None
+    event: str | None
+    event_title: str | None
+    parent: str | None
+    duplicate_of: str | None
+    keywords: list[str]
+    matches: list[Match]
+    story_scores: dict[str, float]
+
+
+class Made(View):
+    """A correction, and where its result is to be seen. Those are null while it is on its way by Kafka."""
+
+    id: str
+    story: str | None = None
+    event: str | None = None

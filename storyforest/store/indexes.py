@@ -11,7 +11,6 @@ from storyforest.store.records import DAY, Entry, Event, Story
 
 ARTICLES = "articles"  # Oldest first.
 LATEST = "latest"  # Stories, the most recently active first.
-STORY_ORDERS = {"latest": LATEST}
 
 Level = Literal["story", "event"]
 Order = Literal["latest", "size", "trending"]

@@ -18,6 +18,7 @@ from storyforest.stories.filing import PROFILE_EVENTS
 from storyforest.topics.tracker import TopicTracker
 
 KEYWORDS = 10
+EDITED = "story edited"  # No word of a text has a space, so no search finds this one.
 
 _title_words = lru_cache(maxsize=20_000)(search_words)  # An event is described again as each article joins.
 
@@ -59,10 +60,8 @@ def describe_story(ledger: Ledger, story: Story, topics: TopicTracker | None = N
     story.heat = heat_of(events)
     story.volume = volume_of(events)
     story.topic = _topic(story, topics)
-    story.words = [
-        *sorted(search_words(story.name)),
-        *([f"story topic={story.topic}"] if story.topic else ()),
-    ]
+    marks = {f"story topic={story.topic}": story.topic, EDITED: story.edited}
+    story.words = [*sorted(search_words(story.name)), *(mark for mark, holds in marks.items() if holds)]
 
 
 def _topic(record: Event | Story, topics: TopicTracker | None) -> str | None:

@@ -1,22 +1,24 @@
 """Putting the server together."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
-from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from threading import Event
 
 from fastapi import FastAPI
 
 from storyforest.intake.article import DEFAULT_FOREST
+from storyforest.intake.dialect import PLAIN, Dialect
+from storyforest.kafka.publisher import Publisher
 from storyforest.kafka.settings import Kafka
 from storyforest.monitoring import Monitor
 from storyforest.pipeline import Pipeline
 from storyforest.store import open_store
-from storyforest.web import changes, errors, reading
+from storyforest.web import changes, errors, exporting, health, pages, reading, writing
 from storyforest.web.access import Access, Guard
+from storyforest.web.processing import Processor
+from storyforest.web.webhooks import SavedSearch, watching
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,26 @@ class Settings:
     pipeline: Pipeline = field(default_factory=Pipeline)
     kafka: Kafka | None = None  # With it, writes go to the workers.
     access: Access = field(default_factory=Access)
+    searches: Sequence[SavedSearch] = ()
+    dialect: Dialect = PLAIN
+    keep_text: bool = True
+    keep_days: int | None = None
 
 
 def create_app(settings: Settings) -> FastAPI:
+    store = open_store(settings.store, settings.forest)
+    monitor = Monitor("serve", settings.store, settings.kafka)
+    processor = Processor(store, settings.pipeline, monitor, settings.keep_text)
+    publisher = settings.kafka and Publisher(settings.kafka)
+
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with ExitStack() as running:
-            running.enter_context(closing(app.state.store))
-            running.enter_context(app.state.monitor)
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(store), monitor, closing(processor), ExitStack() as running:
+            if publisher:
+                running.callback(publisher.close)
+            else:
+                processor.start(settings.keep_days)
+            running.enter_context(watching(settings.searches, store, monitor.metrics.registry))
             yield
 
     app = FastAPI(
@@ -44,15 +58,14 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,  # Those pages load scripts from other hosts.
         redoc_url=None,
     )
-    app.state.store = open_store(settings.store, settings.forest)
-    app.state.monitor = Monitor("serve", settings.store, settings.kafka)
-    app.state.stopping = Event()
-    for module in (reading, changes):
+    state = app.state
+    state.settings, state.store, state.monitor = settings, store, monitor
+    state.processor, state.publisher = processor, publisher
+    state.stopping, state.writers, state.streams = Event(), 0, 0
+    for module in (reading, changes, writing, exporting, health):
         app.include_router(module.router)
     errors.install(app)
     app.add_middleware(Guard, access=settings.access)
-    if find_spec("storyforest.web.pages"):
-        pages = import_module("storyforest.web.pages")
-        pages.install(app)
-        app.state.error_page = pages.error
+    app.add_middleware(health.Timer, registry=monitor.metrics.registry)
+    pages.install(app)
     return app

@@ -5,12 +5,14 @@ from time import monotonic
 from typing import Annotated
 
 import anyio
-from fastapi import APIRouter, Header, Query, Request
+from fastapi import APIRouter, Header, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import Field
+from starlette.datastructures import State
 
 from storyforest.errors import StoreError
+from storyforest.messages import Update
 from storyforest.query import views
 from storyforest.query.changes import Following, read_changes
 from storyforest.store.base import Store
@@ -18,7 +20,9 @@ from storyforest.web.dependencies import ForestReader, InForest
 
 EVENT_STREAM = "text/event-stream"
 POLL_SECONDS = 0.25
+MAX_STREAMS = 500
 _SILENCE_SECONDS = 15  # Proxies drop a line that says nothing for long.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # As some clients have it.
 
 router = APIRouter(prefix="/v1", tags=["follow"])
 
@@ -46,34 +50,35 @@ def changes(
     first = read_changes(store, query, after, query.limit)  # Before any header, so that it can be a 410.
     if not is_stream:
         return first
+    if request.app.state.streams >= MAX_STREAMS:
+        raise HTTPException(429, f"{MAX_STREAMS} streams are open. Poll by cursor.", {"Retry-After": "5"})
     return StreamingResponse(
-        _stream(request, store, query, after, first),
+        _stream(request.app.state, store, query, after, first),
         media_type=EVENT_STREAM,
         headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
     )
 
 
 async def _stream(
-    request: Request, store: Store, query: ChangesQuery, after: int, page: views.Changes
+    state: State, store: Store, query: ChangesQuery, after: int, page: views.Changes
 ) -> AsyncIterator[str]:
     """An id without data moves a client's cursor past what the filters left out."""
-    yield f"retry: 1000\nid: {after}\n\n"
-    spoke = monotonic()
-    while not request.app.state.stopping.is_set():
-        if page.items or monotonic() - spoke > _SILENCE_SECONDS:
-            events = (
-                f"id: {update.seq}\ndata: {_one_line(update.model_dump_json())}\n\n" for update in page.items
-            )
-            yield "".join(events) or f"id: {page.next_cursor}\n\n"
-            spoke = monotonic()
-        if not page.more:
-            await anyio.sleep(POLL_SECONDS)
-        try:
+    state.streams += 1
+    try:
+        yield f"retry: 1000\nid: {after}\n\n"
+        spoke = monotonic()
+        while not state.stopping.is_set():
+            if page.items or monotonic() - spoke > _SILENCE_SECONDS:
+                yield "".join(map(_event, page.items)) or f"id: {page.next_cursor}\n\n"
+                spoke = monotonic()
+            if not page.more:
+                await anyio.sleep(POLL_SECONDS)
             page = await run_in_threadpool(read_changes, store, query, int(page.next_cursor), query.limit)
-        except StoreError:
-            return  # The client comes back with its cursor, and is told why.
+    except StoreError:
+        return  # The client comes back with its cursor, and is told why.
+    finally:
+        state.streams -= 1
 
 
-def _one_line(json: str) -> str:
-    """Some clients split lines at these too."""
-    return json.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
+def _event(update: Update) -> str:
+    return f"id: {update.seq}\ndata: {update.model_dump_json().translate(_LINE_BREAKS)}\n\n"

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from storyforest.errors import BadArticle, BadCorrection, ModelMismatch, NotFound, StoryForestError
 from storyforest.query.filters import BadQuery
 from storyforest.store.base import ChangesExpired, StoreFull
+from storyforest.web import pages
 
 _STATUSES = {
     NotFound: 404,
@@ -50,11 +51,10 @@ def error_response(request: Request, error: Exception) -> Response:
             log.warning("%s", message)
             headers["Retry-After"] = "5"
     message = message.encode(errors="backslashreplace").decode()
-    page = getattr(request.app.state, "error_page", None)
-    if page and not request.scope["path"].startswith(_FOR_PROGRAMS):
-        response: Response = page(request, status, message)
+    if request.scope["path"].startswith(_FOR_PROGRAMS):
+        response: Response = JSONResponse({"detail": message}, status)
     else:
-        response = JSONResponse({"detail": message}, status)
+        response = pages.error(request, status, message)
     response.headers.update(headers)
     return response
 

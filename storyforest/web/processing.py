@@ -1,0 +1,152 @@
+"""The work that needs the models, done in the server's own process."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from threading import Event, Lock, Thread
+from time import perf_counter
+from typing import TypeVar
+
+from storyforest.engine import retention
+from storyforest.engine.engine import Engine, Outcome
+from storyforest.errors import BadArticle, StoryForestError
+from storyforest.intake.article import Received
+from storyforest.messages import Corrected
+from storyforest.monitoring import Monitor
+from storyforest.pipeline import BATCH_SIZE, Pipeline
+from storyforest.query import views
+from storyforest.query.matching import Matcher
+from storyforest.store.base import Store
+
+T = TypeVar("T")
+Result = Outcome | BadArticle
+
+_CACHED_FORESTS = 8
+
+log = logging.getLogger("storyforest")
+
+
+@dataclass
+class _Job:
+    forest: str
+    batch: list[Received]
+    results: Future[list[Result]] = field(default_factory=Future)
+
+
+class Processor:
+    """Any thread may call it. One thread does the work, and articles that wait for it share a commit."""
+
+    def __init__(self, store: Store, pipeline: Pipeline, monitor: Monitor, keep_text: bool = True) -> None:
+        self._store = store
+        self._pipeline = pipeline
+        self._monitor = monitor
+        self._thread = ThreadPoolExecutor(1, "processor")
+        self._jobs: deque[_Job] = deque()
+        self._loading = Lock()
+        self._closed = Event()
+        cached = lru_cache(_CACHED_FORESTS)
+        self._engine = cached(lambda forest: Engine(store.of(forest), pipeline.models, keep_text))
+        self._matcher = cached(lambda forest: Matcher(store.of(forest), pipeline))
+
+    def start(self, keep_days: int | None) -> None:
+        """For a server that is the writer. It can be read while the models load."""
+        self._monitor.set_problem("starting", "The models are loading.")
+        Thread(target=self._tend, args=(keep_days,), name="tending", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.shutdown()
+
+    def add(self, batch: Sequence[Received]) -> list[Result]:
+        """Returns once they are durable. A large batch goes in parts, and others' work comes between."""
+        results: dict[int, Result] = {}
+        for forest in dict.fromkeys(received.forest for received in batch):
+            rows = [row for row, received in enumerate(batch) if received.forest == forest]
+            rows.sort(key=lambda row: (batch[row].time, batch[row].id))
+            for start in range(0, len(rows), BATCH_SIZE):
+                part = rows[start : start + BATCH_SIZE]
+                job = _Job(forest, [batch[row] for row in part])
+                self._jobs.append(job)
+                self._thread.submit(self._do_jobs)
+                results.update(zip(part, job.results.result(), strict=True))
+        return [results[row] for row in range(len(batch))]
+
+    def correct(self, message: Corrected) -> views.Made:
+        made = self._run(lambda: self._engine(message.forest).correct(message))
+        self._monitor.committed(message.forest)
+        return views.Made(id=message.id, story=made.story, event=made.event)
+
+    def match(self, forest: str, given: object) -> views.Placing:
+        self._load()
+        return self._run(lambda: self._matcher(forest).match(given))
+
+    def _run(self, work: Callable[[], T]) -> T:
+        return self._thread.submit(work).result()
+
+    def _do_jobs(self) -> None:
+        jobs: list[_Job] = []
+        batch: list[Received] = []
+        while self._jobs and len(batch) < BATCH_SIZE and (not jobs or self._jobs[0].forest == jobs[0].forest):
+            jobs.append(self._jobs.popleft())
+            batch += jobs[-1].batch
+        try:
+            results = iter(self._place(jobs[0].forest, batch) if jobs else ())
+        except Exception as error:
+            for job in jobs:
+                job.results.set_exception(error)
+        else:
+            for job in jobs:
+                job.results.set_result([next(results) for _ in job.batch])
+
+    def _place(self, forest: str, batch: list[Received]) -> list[Result]:
+        engine = self._engine(forest)
+        if not (unknown := engine.unknown(batch)):
+            return ["known"] * len(batch)
+        results: dict[str, Result] = {}
+
+        def set_aside(received: Received, error: BadArticle) -> None:
+            results[received.id] = error
+            self._monitor.rejected("analyse", received.id, str(error), received.article.title)
+
+        self._load()
+        start = perf_counter()
+        messages = self._pipeline.analyse(unknown, set_aside)
+        analysed = perf_counter()
+        self._monitor.batch("analyse", len(unknown), len(messages), analysed - start)
+        results.update(zip((message.id for message in messages), engine.place(messages), strict=True))
+        self._monitor.batch("cluster", len(messages), len(messages), perf_counter() - analysed)
+        self._monitor.committed(forest, [message.body.received_at for message in messages])
+        # Of a winner's repeats, the first gets its result.
+        versions = {(received.id, received.digest): results[received.id] for received in unknown}
+        return [versions.pop((received.id, received.digest), "known") for received in batch]
+
+    def _load(self) -> None:
+        with self._loading:
+            reader = self._pipeline.analyser.reader
+        self._monitor.describe(str(reader.device), reader.version)
+        self._monitor.set_problem("starting", None)
+
+    def _tend(self, keep_days: int | None) -> None:
+        try:
+            self._load()
+        except StoryForestError as error:  # Each article that comes tries again.
+            self._monitor.set_problem("starting", str(error))
+            log.error("No article can be added. %s", error)
+        while keep_days is not None and not self._closed.is_set():
+            try:
+                for forest in self._store.forests():
+                    self._expire(forest, keep_days)
+            except Exception as error:
+                if not self._closed.is_set():
+                    log.warning("Old articles could not be removed. %s", error)
+            self._closed.wait(retention.EVERY_SECONDS)
+
+    def _expire(self, forest: str, days: int) -> None:
+        steps = retention.expire(self._engine(forest), days)
+        with suppress(StopIteration):
+            while True:
+                self._run(steps.__next__)

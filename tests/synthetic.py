@@ -1,0 +1,83 @@
+"""A forest of any size, made without the models. Words, names and sizes are as skewed as in real news."""
+
+import random
+from datetime import UTC, datetime
+from itertools import accumulate, product
+
+import numpy as np
+
+from storyforest.analysis.frame import FACETS, Account
+from storyforest.engine.changes import build_commit
+from storyforest.intake.article import Article, Received
+from storyforest.profile import CHANNELS, Profile
+from storyforest.store import records
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import DAY
+from storyforest.stories.describing import describe_event, describe_story
+from storyforest_models.category import CATEGORIES
+
+END = int(datetime(2025, 6, 1, tzinfo=UTC).timestamp())
+LARGEST_STORY = 300  # Events. The first story has this many, if there is room.
+# Each list has its commonest first. No word is a stop word, or has another for its stem.
+WORDS = [
+    "".join(letters) + "k" for letters in product("bdgkvz", "aiou", "bdgklmnprtvz", "aiou", "bdglmnrz", "aou")
+]
+SOURCES = [f"paper {number}" for number in range(300)]
+PLACES, ENTITIES = WORDS[:2000], WORDS[:8000]
+TOPICS = [f"topic-{number}" for number in range(1, 200)]
+_ZIPF = list(accumulate(1 / (rank + 3) for rank in range(len(WORDS))))
+_PROFILE = Profile.of(np.arange(1, 97, dtype=np.uint32), np.ones((96, len(CHANNELS))), np.ones(384), [], 96)
+
+
+def skewed(rng, values, count=1):
+    return rng.choices(values, cum_weights=_ZIPF[: len(values)], k=count)
+
+
+def grow(store, articles, days, seed=0):
+    """Add stories until the forest has about this many articles, over so many days."""
+    rng, ledger = random.Random(seed), Ledger(store)
+    while ledger.state.articles < articles:
+        events = min(int(rng.paretovariate(2)), LARGEST_STORY) if ledger.state.stories else LARGEST_STORY
+        _add_story(rng, ledger, min(events, articles // 10), days * DAY)
+        if ledger.state.stories % 1000 == 0 or ledger.state.articles >= articles:
+            store.commit(build_commit(ledger, store.head()))
+            ledger = Ledger(store)
+
+
+def _add_story(rng, ledger, size, period):
+    story = records.Story(
+        f"story-{ledger.next_number('stories')}", [], _PROFILE, topic=skewed(rng, TOPICS)[0]
+    )
+    span = min(period, size * 3 * DAY)
+    first = END - span - rng.randrange(period - span + 1)
+    theme, lang = skewed(rng, WORDS, 5), "zh" if rng.random() < 0.2 else "en"
+    for start in sorted(first + rng.randrange(span) for _ in range(size)):
+        event = _add_event(rng, ledger, start, theme, lang)
+        event.story, event.topic = story.id, story.topic
+        event.parent = rng.choice(story.nodes[-5:]).event if story.nodes else None
+        describe_event(ledger, event)
+        story.nodes.append(records.Node(event.id, event.start, event.end, event.articles, event.parent))
+    describe_story(ledger, story)
+    ledger.stories.put(story.id, story)
+
+
+def _add_event(rng, ledger, start, theme, lang):
+    facts = {"places": skewed(rng, PLACES, 2), "actors": skewed(rng, ENTITIES, 3)}
+    profile = Profile(_PROFILE.terms, _PROFILE.weights, _PROFILE.vector, [facts.get(f, []) for f in FACETS])
+    event = records.Event(f"event-{ledger.next_number('events')}", [], profile, records.Reason())
+    words = theme + skewed(rng, WORDS, 10)
+    account = Account(skewed(rng, CATEGORIES)[0], words[-1], facts["actors"], facts["places"][0], None, {})
+    size = min(int(rng.paretovariate(2)), 200)
+    for time in [start, *sorted(start + int(rng.expovariate(2 / DAY)) + 1 for _ in range(size - 1))]:
+        number, (source,) = ledger.next_number("articles"), skewed(rng, SOURCES)
+        member = records.Member(time, f"a{number:07}", number, source)
+        title, moment = " ".join(rng.sample(words, 6) + skewed(rng, WORDS, 2)), records.moment(time)
+        article = Article(id=member.id, title=title, text=title * 20, published_at=moment, source=source)
+        json = Received(article=article, received_at=moment).model_dump_json()
+        ledger.originals.put(member.id, records.Original(json, lang))
+        keywords = {word: word for word in rng.sample(words, 10)}
+        ledger.entries.put(member.id, records.Entry(member, "", lang, title, keywords, profile, account))
+        ledger.placements.put(member.id, records.Placement(event.id, {}))
+        event.members.append(member)
+    ledger.events.put(event.id, event)
+    return event

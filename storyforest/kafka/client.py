@@ -1,5 +1,7 @@
-"""What all uses of kafka-python share: the connection's settings, and the meaning of its errors."""
+"""What all uses of the clients share: the connection's settings, and the meaning of errors."""
 
+import logging
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,15 +13,13 @@ from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
 
 TIMEOUT_MS = 10_000
 MAX_MESSAGE_BYTES = 1_048_576
+BATCH_BYTES = 256_000
 
 
-def connection(kafka: Kafka) -> dict[str, Any]:
+def security(kafka: Kafka) -> dict[str, Any]:
+    """For kafka-python and aiokafka alike."""
     context = kafka.ssl_context()
     return {
-        "bootstrap_servers": kafka.brokers,
-        "bootstrap_timeout_ms": TIMEOUT_MS,
-        "request_timeout_ms": TIMEOUT_MS,
-        "reconnect_backoff_max_ms": 2000,
         "security_protocol": ("SASL_" if kafka.username else "") + ("SSL" if context else "PLAINTEXT"),
         "ssl_context": context,
         "sasl_mechanism": kafka.mechanism,
@@ -28,16 +28,46 @@ def connection(kafka: Kafka) -> dict[str, Any]:
     }
 
 
+def connection(kafka: Kafka) -> dict[str, Any]:
+    return security(kafka) | {
+        "bootstrap_servers": kafka.brokers,
+        "bootstrap_timeout_ms": TIMEOUT_MS // 2,
+        "request_timeout_ms": TIMEOUT_MS,
+        "reconnect_backoff_max_ms": 2000,
+    }
+
+
 def partition_of(forest: str, partitions: int) -> int:
     """Where both our clients, and Java's, put a message that has the forest as its key."""
     return int(murmur2(forest.encode()) & 0x7FFFFFFF) % partitions
 
 
+class _LastFailure(logging.Handler):
+    """The client only logs why it cannot connect, and then raises a timeout."""
+
+    error: Exception | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.error = next((each for each in record.args or () if isinstance(each, Exception)), self.error)
+
+
 @contextmanager
 def translated(kafka: Kafka) -> Iterator[None]:
+    failure, connecting = _LastFailure(), logging.getLogger("kafka.net.manager")
+    connecting.addHandler(failure)
     try:
         yield
     except (errors.KafkaError, OSError) as error:
-        refused = isinstance(error, errors.BrokerResponseError) and not error.retriable
-        kind = KafkaRefused if refused else KafkaAway
-        raise kind(f"Kafka at {kafka.servers} cannot be used: {error}") from error
+        cause = failure.error if failure.error and isinstance(error, errors.KafkaTimeoutError) else error
+        kind = KafkaRefused if _is_lasting(cause) else KafkaAway
+        raise kind(f"Kafka at {kafka.servers} cannot be used: {cause}") from error
+    finally:
+        connecting.removeHandler(failure)
+
+
+def _is_lasting(error: object) -> bool:
+    if isinstance(error, errors.KafkaConnectionError):
+        return any(map(_is_lasting, error.args))
+    if isinstance(error, errors.BrokerResponseError):
+        return not error.retriable
+    return isinstance(error, ssl.SSLCertVerificationError)

@@ -10,7 +10,7 @@ from kafka import KafkaProducer, errors
 
 from storyforest.intake.article import Received
 from storyforest.kafka.admin import create_topics
-from storyforest.kafka.client import MAX_MESSAGE_BYTES, TIMEOUT_MS, connection, translated
+from storyforest.kafka.client import BATCH_BYTES, MAX_MESSAGE_BYTES, TIMEOUT_MS, connection, translated
 from storyforest.kafka.settings import Kafka
 from storyforest.messages import Corrected
 
@@ -22,6 +22,7 @@ class Outgoing(NamedTuple):
     key: str | None
     value: bytes
     time: datetime | None = None
+    partition: int | None = None
 
 
 class Publisher:
@@ -56,9 +57,13 @@ class Publisher:
         with translated(self._kafka):
             sends = [
                 self._producer_for(topic).send(
-                    topic, value, key and key.encode(), timestamp_ms=time and int(time.timestamp() * 1000)
+                    topic,
+                    value,
+                    key and key.encode(),
+                    partition=partition,
+                    timestamp_ms=time and int(time.timestamp() * 1000),
                 )
-                for topic, key, value, time in messages
+                for topic, key, value, time, partition in messages
             ]
             for send in sends:
                 send.get((_DELIVERY_MS + TIMEOUT_MS) / 1000)
@@ -76,7 +81,7 @@ class Publisher:
                 self._producer = self._producer or KafkaProducer(
                     acks="all",
                     linger_ms=5,
-                    batch_size=512_000,
+                    batch_size=BATCH_BYTES,
                     max_request_size=MAX_MESSAGE_BYTES,
                     max_block_ms=TIMEOUT_MS,
                     delivery_timeout_ms=_DELIVERY_MS,

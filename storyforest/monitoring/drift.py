@@ -9,10 +9,10 @@ from storyforest.store.ledger import Ledger
 RECENT_CHANGES = 1000
 
 
-def measure_drift(store: Store) -> Drift | None:
+def measure_drift(store: Store, seq: int) -> Drift | None:
     """It reads the end of the change log, and so costs the same in a forest of any size."""
-    changes = store.changes(max(0, store.head().seq - RECENT_CHANGES), RECENT_CHANGES)
-    ids = sorted({id for change in changes if (id := json.loads(change).get("event"))})
+    changes = store.log(max(0, seq - RECENT_CHANGES), RECENT_CHANGES)
+    ids = sorted({id for change in changes if (id := json.loads(change.body).get("event"))})
     events = [event for event in Ledger(store).events.stored(ids) if event]
     if not events:
         return None

@@ -20,9 +20,10 @@ class Exchange:
     def __init__(self, kafka: Kafka) -> None:
         self._kafka = kafka
         self._clients = ExitStack()
+        self._admin = self._clients.enter_context(closing(Admin(kafka)))
         self._publisher = self._clients.enter_context(closing(Publisher(kafka)))
 
-    def lag(self, step: Step) -> int | None:
+    def lag(self, step: Step) -> int:
         return self._admin.lag(step)
 
     def send(self, report: Report) -> None:
@@ -38,10 +39,6 @@ class Exchange:
 
     def close(self) -> None:
         self._clients.close()
-
-    @cached_property
-    def _admin(self) -> Admin:
-        return self._clients.enter_context(closing(Admin(self._kafka)))
 
     @cached_property
     def _tail(self) -> Tail:

@@ -40,6 +40,7 @@ class Metrics:
         self.lag = gauge("lag_messages", "Messages that await a step, in its whole consumer group.", "step")
         self.forests = gauge("owned_forests", "Forests that this process owns.")
         self.store_bytes = gauge("store_bytes", "The size of the store.")
+        self.store_limit = gauge("store_limit_bytes", "The size at which the store is full.")
         self.single_share = gauge("single_event_share", "Share of recent events with one article.", "forest")
         self.largest = gauge("largest_event_articles", "Articles in the largest recent event.", "forest")
         # A series that starts at its first count would hide that count from `increase`.

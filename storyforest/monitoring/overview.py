@@ -11,6 +11,7 @@ from storyforest.monitoring.reports import (
     DELAY_RATIO,
     HISTORY,
     INTERVAL,
+    MAX_REJECTIONS,
     Drift,
     Process,
     Rejection,
@@ -21,7 +22,6 @@ from storyforest.monitoring.reports import (
 
 MINUTE = timedelta(minutes=1)
 SILENCE = 4 * INTERVAL  # After this, a process is taken for dead.
-SHOWN_REJECTIONS = 50
 
 # A value for each minute of the last hour, the oldest first. None where nothing was measured.
 Series = list[float | None]
@@ -68,7 +68,7 @@ def summarise(reports: Iterable[Report], forest: str, now: datetime, notes: list
         delay_median=[_delay(minute, 0.5) for minute in minutes],
         delay_p95=[_delay(minute, 0.95) for minute in minutes],
         processes=sorted(alive, key=lambda process: (process.role, process.name)),
-        rejections=rejections[::-1][:SHOWN_REJECTIONS],
+        rejections=rejections[::-1][:MAX_REJECTIONS],
         store_bytes=_levels(minutes, lambda report: report.store_bytes),
         drift=drifts[-1] if drifts else None,
         single_share=_held(_levels(minutes, lambda it: getattr(it.drift.get(forest), "single_share", None))),

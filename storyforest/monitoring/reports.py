@@ -9,6 +9,7 @@ INTERVAL = timedelta(seconds=5)
 HISTORY = timedelta(hours=1)
 # Delays are counted in buckets, each this much wider than the last, so that processes' counts can be added.
 DELAY_RATIO = 1.1
+MAX_REJECTIONS = 50
 
 Role = Literal["analyse", "cluster", "serve"]
 Stage = Literal["intake", "analyse", "cluster"]  # `intake` is POST /v1/articles.
@@ -62,4 +63,5 @@ class Report(Struct, omit_defaults=True):
     rejections: list[Rejection] = []
     lag: dict[Stage, int] = {}
     store_bytes: int | None = None
+    store_limit: int | None = None
     drift: dict[str, Drift] = {}  # By forest.

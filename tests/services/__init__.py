@@ -14,9 +14,10 @@ KAFKA_SETTINGS = """
 process.roles=broker,controller
 node.id=1
 controller.quorum.voters=1@127.0.0.1:{controller}
-listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}
-advertised.listeners=PLAINTEXT://127.0.0.1:{port}
 controller.listener.names=CONTROLLER
+listeners={listeners},CONTROLLER://127.0.0.1:{controller}
+advertised.listeners={listeners}
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL
 log.dirs={folder}/data
 auto.create.topics.enable=false
 offsets.topic.replication.factor=1
@@ -24,11 +25,47 @@ offsets.topic.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
 group.initial.rebalance.delay.ms=0
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=5000
 """
 
 
 class Unavailable(Exception):
     """A server is not installed, and cannot be fetched."""
+
+
+class Server:
+    """It can be killed, and started again on the same data."""
+
+    def __init__(self, command, port, folder, address):
+        self.address = address
+        self._command, self._port, self._log = command, port, Path(folder, "server.log")
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        if _is_open(self._port):
+            raise RuntimeError(f"port {self._port} is in use")
+        with self._log.open("w") as output:
+            self._process = subprocess.Popen(self._command, stdout=output, stderr=output)
+        try:
+            deadline = time.monotonic() + 120
+            while not _is_open(self._port):
+                if self._process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"{self._command[0]} did not start:\n{self._log.read_text()[-2000:]}")
+                time.sleep(0.1)
+        except BaseException:
+            self.kill()
+            raise
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
 
 
 def free_port():
@@ -38,27 +75,45 @@ def free_port():
 
 
 @contextmanager
-def redis_server(port=None):
+def redis_process(port=None, *settings):
     port = port or free_port()
     if not shutil.which("redis-server"):
         raise Unavailable("redis-server is not installed (Debian's package: redis-server)")
     with tempfile.TemporaryDirectory() as folder:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
-        with _serving([*command, "--appendonly", "yes", "--appendfsync", "always"], port, folder):
-            yield f"redis://127.0.0.1:{port}"
+        command += ["--appendonly", "yes", "--appendfsync", "always", *map(str, settings)]
+        with Server(command, port, folder, f"redis://127.0.0.1:{port}") as server:
+            yield server
+
+
+@contextmanager
+def kafka_process(port=None, listeners=None, settings="", formatting=()):
+    """`listeners` gives the ports of protocols other than plain text."""
+    port = port or free_port()
+    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{_kafka_jars()}/*"]
+    ports = {"PLAINTEXT": port, **(listeners or {})}
+    listening = ",".join(f"{protocol}://127.0.0.1:{number}" for protocol, number in ports.items())
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "server.properties")
+        file.write_text(
+            KAFKA_SETTINGS.format(listeners=listening, controller=free_port(), folder=folder) + settings
+        )
+        tool = ["kafka.tools.StorageTool", "format", "-t", "c3Rvcnlmb3Jlc3QtdGVzdA", "-c", file]
+        subprocess.run([*java, *tool, *formatting], check=True, capture_output=True)
+        with Server([*java, "kafka.Kafka", file], port, folder, f"127.0.0.1:{port}") as server:
+            yield server
+
+
+@contextmanager
+def redis_server(port=None):
+    with redis_process(port) as server:
+        yield server.address
 
 
 @contextmanager
 def kafka_broker(port=None):
-    port = port or free_port()
-    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{_kafka_jars()}/*"]
-    with tempfile.TemporaryDirectory() as folder:
-        settings = Path(folder, "server.properties")
-        settings.write_text(KAFKA_SETTINGS.format(port=port, controller=free_port(), folder=folder))
-        formatting = ["kafka.tools.StorageTool", "format", "-t", "c3Rvcnlmb3Jlc3QtdGVzdA", "-c", settings]
-        subprocess.run([*java, *formatting], check=True, capture_output=True)
-        with _serving([*java, "kafka.Kafka", settings], port, folder):
-            yield f"127.0.0.1:{port}"
+    with kafka_process(port) as server:
+        yield server.address
 
 
 def _kafka_jars():
@@ -75,23 +130,6 @@ def _kafka_jars():
             raise Unavailable(f"Maven could not fetch Kafka: {maven.stdout[-500:]}")
         fetched.touch()
     return JARS
-
-
-@contextmanager
-def _serving(command, port, folder):
-    if _is_open(port):
-        raise RuntimeError(f"port {port} is in use")
-    log = Path(folder, "server.log")
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
-        try:
-            deadline = time.monotonic() + 120
-            while not _is_open(port):
-                if process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
-                time.sleep(0.1)
-            yield
-        finally:
-            process.kill()
 
 
 def _is_open(port):

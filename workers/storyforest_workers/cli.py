@@ -1,55 +1,103 @@
 """The `storyforest-worker` command."""
 
-from contextlib import closing
+from typing import Annotated
 
 from storyforest.cli import options
+from storyforest.cli.connecting import with_kafka
+from storyforest.cli.keeping import KeepDaysOption
 from storyforest.cli.terminal import new_app, run
-from storyforest.engine.engine import load_models
+from storyforest.engine.engine import Engine, load_models
 from storyforest.errors import StoryForestError
 from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.kafka.admin import create_topics
+from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
+from storyforest.monitoring import Monitor
+from storyforest.monitoring.logs import LogFormat, log
 from storyforest.pipeline import BATCH_SIZE, Pipeline
 from storyforest.store import DEFAULT_STORE, is_redis, open_store
 from storyforest_models.encoder import DEFAULT_ENCODER
-from storyforest_workers import loop
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
+from storyforest_workers.expiring import Expiry
+from storyforest_workers.owning import Forests
+from storyforest_workers.probes import FIRST_PORT
+from storyforest_workers.process import run_worker
+from storyforest_workers.step import Step
+from storyforest_workers.worker import Worker
+
+HostOption = Annotated[str, options.option("monitor-host", "Where /healthz, /readyz and /metrics listen.")]
+PortOption = Annotated[
+    int | None,
+    options.option("monitor-port", f"Default: the first that is free from {FIRST_PORT}.", min=0, max=65535),
+]
+LogFormatOption = Annotated[LogFormat, options.option("log-format", "Logs go to stderr.")]
 
 app = new_app("The Kafka workers of Story Forest.")
 
 
 @app.command()
+@with_kafka
 def analyse(
-    kafka: options.KafkaOption,
+    kafka: Kafka,
     forest: options.ForestOption = DEFAULT_FOREST,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
     profile: options.ProfileOption = "standard",
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
+    monitor_host: HostOption = "127.0.0.1",
+    monitor_port: PortOption = None,
+    log_format: LogFormatOption = "text",
 ) -> None:
     """Analyse news.articles into news.analysed. --forest is for articles that name none."""
-    create_topics(Kafka(kafka), *Kafka(kafka).topics)
-    pipeline = Pipeline(encoder, device, models)
-    pipeline.analyser.analyse([])  # A model that cannot load must fail before any partition is taken.
-    loop.run("analyse", kafka, Kafka.articles_topic, AnalyseStep(pipeline, forest), batch_size)
+    dialect = Dialect.of(maps, timezone, date_order)
+    monitor = Monitor("analyse", None, kafka)
+
+    def prepare(worker: Worker) -> Step:
+        pipeline = Pipeline(encoder, device, models)
+        pipeline.analyser.analyse([])  # A model that cannot load must fail before any partition is taken.
+        monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
+        return AnalyseStep(pipeline, forest, dialect, kafka.analysed_topic, worker.send)
+
+    run_worker("analyse", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
 
 
 @app.command()
+@with_kafka
 def cluster(
-    kafka: options.KafkaOption,
+    kafka: Kafka,
     store: options.StoreOption = DEFAULT_STORE,
+    keep_days: KeepDaysOption = None,
     profile: options.ProfileOption = "standard",
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
+    monitor_host: HostOption = "127.0.0.1",
+    monitor_port: PortOption = None,
+    log_format: LogFormatOption = "text",
 ) -> None:
     """Place news.analysed in story trees in Redis, and send the changes to news.updates."""
     if not is_redis(store):
         raise StoryForestError("The cluster worker needs a Redis store: pass --store redis://HOST:PORT.")
-    with closing(open_store(store, DEFAULT_FOREST)):
-        create_topics(Kafka(kafka), *Kafka(kafka).topics)
-    loop.run("cluster", kafka, Kafka.analysed_topic, ClusterStep(store, load_models(models)), batch_size)
+    monitor = Monitor("cluster", store, kafka)
+
+    def prepare(worker: Worker) -> Step:
+        opened = open_store(store, DEFAULT_FOREST)
+        for warning in opened.warnings():
+            log.warning("%s", warning)
+        loaded = load_models(models)
+        monitor.describe("cpu", loaded.background.encoder)
+        forests = Forests(
+            new_engine=lambda forest: Engine(opened.of(forest), loaded),
+            count_partitions=lambda: len(worker.admin.partitions(kafka.analysed_topic)),
+            ask_kafka=lambda: worker.admin.members("cluster").get(worker.id, set()),
+        )
+        expiry = Expiry(forests, keep_days) if keep_days else None
+        return ClusterStep(opened, forests, kafka, worker.send, monitor, expiry)
+
+    run_worker("cluster", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
 
 
 def main() -> None:

@@ -1,58 +1,135 @@
 """From `news.analysed` to Redis, and from the change log to `news.updates`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import groupby
 
 from storyforest.engine.engine import Engine
-from storyforest.errors import BadArticle
-from storyforest.kafka.settings import Kafka
-from storyforest.messages import Analysed
-from storyforest.models import Models
-from storyforest.store import open_store
-from storyforest_workers.loop import Incoming, Outgoing, log, rejection
+from storyforest.errors import BadArticle, BadCorrection, NotFound, StoryForestError
+from storyforest.kafka.publisher import Outgoing
+from storyforest.kafka.settings import Kafka, KafkaRefused
+from storyforest.messages import Analysed, Corrected, Message, parse_message
+from storyforest.monitoring import Monitor
+from storyforest.monitoring.logs import log
+from storyforest.store.base import Store, making_room
+from storyforest_workers.expiring import Expiry
+from storyforest_workers.owning import Forests
+from storyforest_workers.step import Incoming, Outcome, Send
 
-_CHANGES_A_SEND = 1000
-_OPEN_FORESTS = 64  # Each has a cache and a connection.
+CHANGES_A_SEND = 1000
+_SENDS_A_TURN = 10  # So that one forest's backlog of updates does not hold up the others.
 
 
 class ClusterStep:
-    def __init__(self, location: str, models: Models) -> None:
-        self._location = location
-        self._models = models
-        self._engines: dict[str, Engine] = {}  # The least recently used first.
+    def __init__(
+        self,
+        store: Store,
+        forests: Forests,
+        kafka: Kafka,
+        send: Send,
+        monitor: Monitor,
+        expiry: Expiry | None = None,
+    ) -> None:
+        self._store = store
+        self._forests = forests
+        self._kafka = kafka
+        self._send = send
+        self._monitor = monitor
+        self._expiry = expiry
+        self._partitions: set[int] | None = None
 
-    def handle(self, batch: Sequence[Incoming]) -> Iterator[list[Outgoing]]:
-        by_forest: defaultdict[str, dict[Incoming, Analysed]] = defaultdict(dict)
-        for message in batch:
+    def handle(self, batch: Sequence[Incoming]) -> Outcome:
+        outcome = Outcome()
+        for forest, messages in self._sort(batch, outcome).items():
+            with self._forests.writing(forest) as engine:
+                # A correction sees the articles that came before it, and none that came after.
+                for _, grouped in groupby(messages, lambda it: isinstance(it[1], Corrected) and it[0]):
+                    self._write(engine, list(grouped), outcome)
+            self._relay(forest)
+        return outcome
+
+    def tend(self, partitions: set[int]) -> None:
+        """Take over forests that get no messages, and relay what a crash or another writer has left."""
+        if partitions is not self._partitions:
+            self._forests.recount()
+            self._partitions = partitions
+        self._forests.keep(partitions)
+        for forest in self._store.forests():
+            if self._forests.partition(forest) in partitions:
+                self._relay(forest)
+        self._monitor.set_forests(self._forests.owned)
+        if self._expiry:
+            self._expiry()
+
+    def _sort(self, batch: Sequence[Incoming], outcome: Outcome) -> dict[str, list[tuple[Incoming, Message]]]:
+        """By forest. What another partitioner has sent here is passed on to its forest's owner."""
+        by_forest: defaultdict[str, list[tuple[Incoming, Message]]] = defaultdict(list)
+        strays = []
+        for incoming in batch:
             try:
-                analysed = Analysed.parse(message.value)
-                by_forest[analysed.forest][message] = analysed
+                message = parse_message(incoming.value)
             except BadArticle as error:
-                yield [rejection(message, error)]
-        for forest, messages in by_forest.items():
-            engine = self._engine(forest)
-            for message, misfit in zip(list(messages), engine.check(list(messages.values())), strict=True):
-                if misfit:
-                    del messages[message]
-                    yield [rejection(message, misfit)]
-            engine.apply(list(messages.values()))
-            # From the log, because a batch that comes again after a crash makes no changes of its own.
-            while changes := engine.store.changes(engine.relayed, _CHANGES_A_SEND):
-                yield [Outgoing(Kafka.updates_topic, forest, change) for change in changes]
-                engine.mark_relayed(engine.relayed + len(changes))
+                outcome.rejected.append((incoming, str(error)))
+                continue
+            if self._forests.partition(message.forest) != incoming.partition and not strays:
+                self._forests.recount()
+            if (partition := self._forests.partition(message.forest)) == incoming.partition:
+                by_forest[message.forest].append((incoming, message))
+            else:
+                strays.append(Outgoing(incoming.topic, message.forest, incoming.value, partition=partition))
+        self._send_all(strays)
+        return by_forest
 
-    def rebalanced(self) -> None:
-        """Another worker may have owned any forest meanwhile, so each is claimed and read afresh."""
-        while self._engines:
-            self._engines.popitem()[1].store.close()
+    def _write(self, engine: Engine, messages: list[tuple[Incoming, Message]], outcome: Outcome) -> None:
+        """One correction, or some articles."""
+        first = messages[0][1]
+        try:
+            if isinstance(first, Corrected):
+                engine.correct(first)
+                self._monitor.committed(first.forest)
+                outcome.given += 1
+            else:
+                self._apply(engine, {at: it for at, it in messages if isinstance(it, Analysed)}, outcome)
+        except (NotFound, BadCorrection) as error:
+            outcome.rejected.append((messages[0][0], str(error)))
+        except (StoryForestError, MemoryError):
+            raise
+        except Exception as error:
+            # A fault in the engine must cost one message, which can be replayed, and not stall the forest.
+            if half := len(messages) // 2:
+                self._write(engine, messages[:half], outcome)
+                self._write(engine, messages[half:], outcome)
+            else:
+                log.exception("The engine failed on %s.", messages[0][0].place)
+                outcome.rejected.append(
+                    (messages[0][0], f"placing it failed ({type(error).__name__}: {error})")
+                )
 
-    def _engine(self, forest: str) -> Engine:
-        engine = self._engines.pop(forest, None)
-        if engine is None:
-            engine = Engine(open_store(self._location, forest), self._models)
-            engine.claim()
-            log.info("Took the forest %r.", forest)
-        self._engines[forest] = engine
-        if len(self._engines) > _OPEN_FORESTS:
-            self._engines.pop(next(iter(self._engines))).store.close()
-        return engine
+    def _apply(self, engine: Engine, messages: dict[Incoming, Analysed], outcome: Outcome) -> None:
+        misfits = dict(zip(messages, engine.check(list(messages.values())), strict=True))
+        fitting = [message for incoming, message in messages.items() if not misfits[incoming]]
+        engine.apply(fitting)
+        self._monitor.committed(engine.store.forest, [message.body.received_at for message in fitting])
+        outcome.given += len(fitting)
+        outcome.rejected += [(incoming, str(misfit)) for incoming, misfit in misfits.items() if misfit]
+
+    def _relay(self, forest: str) -> None:
+        """From the log, because a batch that comes again after a crash makes no changes of its own."""
+        engine = self._forests.own(forest)
+        for _ in range(_SENDS_A_TURN):
+            relayed = engine.relayed
+            if not (changes := engine.store.log(relayed, CHANGES_A_SEND)):
+                return
+            if lost := changes[0].seq - relayed - 1:
+                log.error("%d updates of %r left the change log before they were relayed.", lost, forest)
+            self._send_all([Outgoing(self._kafka.updates_topic, forest, change.body) for change in changes])
+            self._monitor.metrics.relayed.inc(len(changes))
+            with self._forests.writing(forest), making_room():
+                engine.mark_relayed(changes[-1].seq)
+
+    def _send_all(self, messages: list[Outgoing]) -> None:
+        if too_large := self._send(messages):
+            first = messages[too_large[0]]
+            raise KafkaRefused(
+                f"{first.topic} refuses {len(first.value):,} bytes. Raise its max.message.bytes."
+            )

@@ -1,0 +1,63 @@
+"""Telling Kafka how far a worker has come.
+
+Faust's own acknowledgements cannot be used: it acknowledges what it drops in a rebalance, holds up
+rebalances and shutdowns for as long as the store is away, and ends the process when a commit fails.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from aiokafka import TopicPartition, errors
+
+from storyforest.kafka.admin import Admin
+from storyforest.kafka.settings import Step
+from storyforest_workers.step import Incoming
+
+_COMMIT_SECONDS = 10
+
+
+class Offsets:
+    """Of one generation of the consumer group."""
+
+    def __init__(self, app: Any, admin: Admin, step: Step) -> None:
+        self._thread = app.consumer._thread
+        self._admin = admin
+        self._step = step
+        self._next: dict[TopicPartition, int] = {}
+        self._is_committed = True
+
+    def skipped(self, batch: Sequence[Incoming]) -> int:
+        """How many messages before these Kafka's retention deleted unread."""
+        expected = dict(self._next)
+        if unread := {_partition(message) for message in batch} - expected.keys():
+            expected |= self._admin.committed(self._step, list(unread))
+        skipped = 0
+        for message in batch:
+            partition = _partition(message)
+            start = expected.get(partition, message.offset)
+            if start < message.offset:  # Transactions and compaction leave gaps too.
+                first = self._admin.first_offsets([partition])[partition]
+                skipped += max(0, min(first, message.offset) - start)
+            expected[partition] = message.offset + 1
+        return skipped
+
+    def advance(self, batch: Sequence[Incoming]) -> None:
+        self._next |= {_partition(message): message.offset + 1 for message in batch}
+        self._is_committed = False
+
+    def commit(self) -> None:
+        """If it fails, either the next call succeeds, or the messages come again."""
+        if self._is_committed:
+            return
+        committing = self._thread._ensure_consumer().commit(dict(self._next))
+        future = asyncio.run_coroutine_threadsafe(committing, self._thread.thread_loop)
+        try:
+            future.result(_COMMIT_SECONDS)
+            self._is_committed = True
+        except (errors.KafkaError, TimeoutError):
+            future.cancel()
+
+
+def _partition(message: Incoming) -> TopicPartition:
+    return TopicPartition(message.topic, message.partition)

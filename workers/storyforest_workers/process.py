@@ -1,0 +1,55 @@
+"""A worker's life, from its first probe to its exit status."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Callable
+from typing import NoReturn
+
+from storyforest.errors import StoryForestError
+from storyforest.kafka import settings
+from storyforest.monitoring import Monitor
+from storyforest.monitoring.logs import LogFormat, configure_logs, log
+from storyforest_workers.agent import serve
+from storyforest_workers.patience import patiently
+from storyforest_workers.probes import serve_probes
+from storyforest_workers.step import Step
+from storyforest_workers.worker import Worker
+
+
+def run_worker(
+    role: settings.Step,
+    kafka: settings.Kafka,
+    monitor: Monitor,
+    prepare: Callable[[Worker], Step],
+    batch_size: int,
+    probes_at: tuple[str, int | None],
+    log_format: LogFormat,
+) -> NoReturn:
+    configure_logs(log_format)
+    worker = Worker(role, kafka, monitor)
+
+    def reach_kafka() -> None:
+        output = kafka.analysed_topic if role == "analyse" else kafka.updates_topic
+        for topic in (kafka.source(role), output, kafka.rejected_topic):
+            worker.admin.ensure(topic)
+        worker.admin.start_group(role)
+
+    def get_ready() -> None:
+        worker.step = prepare(worker)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))  # Until it holds partitions, there is nothing to drain.
+    try:
+        monitor.set_problem("starting", "Starting.")
+        serve_probes(*probes_at, monitor, lambda: worker.is_stuck)
+        # Wrong settings must not wait for the models to load, and Faust needs a broker at its start.
+        patiently(reach_kafka, monitor)
+        with monitor:
+            patiently(get_ready, monitor)
+            patiently(reach_kafka, monitor)
+            asyncio.new_event_loop().run_until_complete(serve(worker, kafka, batch_size))
+    except Exception as error:
+        log.critical("%s", error, exc_info=not isinstance(error, StoryForestError))
+        os._exit(1)
+    os._exit(0)  # A thread that waits for an absent server would keep the process alive.

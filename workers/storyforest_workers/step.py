@@ -1,0 +1,45 @@
+"""What a worker asks of its step, and what it gives it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from storyforest.errors import StoryForestError
+from storyforest.kafka.publisher import Outgoing
+
+# Waits until Kafka has taken the messages, in their order. Returns the rows that were too large for it.
+Send = Callable[[Sequence[Outgoing]], list[int]]
+
+
+class NotOwner(StoryForestError):
+    """Kafka does not count a partition as this worker's just now. Either it soon will, or it moves it."""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    topic: str
+    partition: int
+    offset: int
+    time: datetime
+    value: bytes
+
+    @property
+    def place(self) -> str:
+        return f"{self.topic}/{self.partition}/{self.offset}"
+
+
+@dataclass
+class Outcome:
+    given: int = 0
+    rejected: list[tuple[Incoming, str]] = field(default_factory=list)
+
+
+class Step(Protocol):
+    """Only one of its methods runs at a time. After an error that passes, it is called again."""
+
+    def handle(self, batch: Sequence[Incoming]) -> Outcome:
+        """When this returns, the batch's effects are durable. It must be safe to repeat."""
+
+    def tend(self, partitions: set[int]) -> None:
+        """Called every second or so, with the partitions that this worker believes to be its own."""

@@ -1,7 +1,6 @@
 """What all uses of the clients share: the connection's settings, and the meaning of errors."""
 
 import logging
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -48,7 +47,9 @@ class _LastFailure(logging.Handler):
     error: Exception | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.error = next((each for each in record.args or () if isinstance(each, Exception)), self.error)
+        for each in record.args or ():
+            if isinstance(each, Exception) and not isinstance(each, errors.KafkaTimeoutError):
+                self.error = each
 
 
 @contextmanager
@@ -65,9 +66,7 @@ def translated(kafka: Kafka) -> Iterator[None]:
         connecting.removeHandler(failure)
 
 
-def _is_lasting(error: object) -> bool:
-    if isinstance(error, errors.KafkaConnectionError):
-        return any(map(_is_lasting, error.args))
+def _is_lasting(error: Exception) -> bool:
     if isinstance(error, errors.BrokerResponseError):
         return not error.retriable
-    return isinstance(error, ssl.SSLCertVerificationError)
+    return "CERTIFICATE_VERIFY_FAILED" in str(error)  # The client keeps only the text of a TLS error.

@@ -1,5 +1,6 @@
 """How to reach a Kafka cluster, and what things are called there."""
 
+import re
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +50,10 @@ class Kafka:
             raise KafkaRefused("SASL needs both --kafka-username and --kafka-password.")
         if min(self.partitions, 1 if self.replication is None else self.replication) < 1:
             raise KafkaRefused("A topic needs at least one partition and one replica.")
+        if not all(re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic) for topic in self.topics):
+            raise KafkaRefused(
+                "A topic's name is made of ASCII letters, digits, dots, dashes and underscores."
+            )
         if len(set(self.topics)) < len(self.topics):
             raise KafkaRefused("The topics need different names.")
 

@@ -13,7 +13,7 @@ log = logging.getLogger("storyforest")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
-class _Formatter(logging.Formatter):
+class Formatter(logging.Formatter):
     def __init__(self, shape: LogFormat) -> None:
         super().__init__()
         self._shape = shape
@@ -32,7 +32,7 @@ class _Formatter(logging.Formatter):
 
 def configure_logs(shape: LogFormat) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(shape))
+    handler.setFormatter(Formatter(shape))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)

@@ -2,21 +2,17 @@
 
 import pytest
 
-from tests.conftest import unavailable
 from tests.news import SAMPLE, export, read_jsonl
-from tests.services import Unavailable
 from tests.workers.faults import deployment
+from tests.workers.processes import needing_servers
 
 FORESTS = ("wire", "desk")
 
 
 @pytest.fixture
 def running(pipeline, tmp_path):
-    try:
-        with deployment(tmp_path, FORESTS, batch_size=4) as started:
-            yield started
-    except Unavailable as error:
-        unavailable(error)
+    with needing_servers(), deployment(tmp_path, FORESTS, batch_size=4) as started:
+        yield started
 
 
 def test_no_fault_loses_or_repeats_an_article(running):

@@ -32,7 +32,7 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
     loop = asyncio.get_running_loop()
     ended: asyncio.Future[BaseException | None] = loop.create_future()
     busy = asyncio.Lock()
-    generations: dict[int, Offsets | None] = {}  # The current one. None once it is revoked.
+    revoked: int | None = None  # The last generation of the group to have ended.
 
     def end(error: BaseException | None = None) -> None:
         if not ended.done():
@@ -43,20 +43,18 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
             async with busy:
                 # After a rebalance Faust reads again from the last commit, so older messages are dropped.
                 generation = app.consumer_generation_id
-                if generation not in generations:
-                    generations.clear()
-                    generations[generation] = Offsets(app, worker.admin, worker.role)
                 batch = [_incoming(it.message) for it in events if it.message.generation_id == generation]
-                if batch and (offsets := generations[generation]) and not ended.done():
+                if batch and generation != revoked and not ended.done():
+                    worker.offsets = worker.offsets or Offsets(app, worker.admin, worker.role)
                     try:
-                        await asyncio.to_thread(worker.work, batch, offsets)
+                        await asyncio.to_thread(worker.work, batch, worker.offsets)
                     except Exception as error:
                         end(error)  # If it left this loop, Faust would restart the agent past the batch.
 
     async def finish(seconds: float) -> None:
         """Let the batch in hand be done and committed, unless it is waiting for something."""
-        generations.clear()
-        generations[app.consumer_generation_id] = None
+        nonlocal revoked
+        revoked = app.consumer_generation_id
         worker.let_go()
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds), busy:

@@ -71,6 +71,7 @@ def cluster(
     kafka: Kafka,
     store: options.StoreOption = DEFAULT_STORE,
     keep_days: KeepDaysOption = None,
+    keep_text: options.KeepTextOption = True,
     profile: options.ProfileOption = "standard",
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
@@ -90,7 +91,7 @@ def cluster(
         loaded = load_models(models)
         monitor.describe("cpu", loaded.background.encoder)
         forests = Forests(
-            new_engine=lambda forest: Engine(opened.of(forest), loaded),
+            new_engine=lambda forest: Engine(opened.of(forest), loaded, keep_text),
             count_partitions=lambda: len(worker.admin.partitions(kafka.analysed_topic)),
             ask_kafka=lambda: worker.admin.members("cluster").get(worker.id, set()),
         )

@@ -13,7 +13,7 @@ from storyforest.monitoring.logs import log
 FIRST_PORT = 9310
 
 
-def serve_probes(host: str, port: int | None, monitor: Monitor, is_stuck: Callable[[], bool]) -> None:
+def serve_probes(host: str, port: int | None, monitor: Monitor, is_stuck: Callable[[], bool]) -> int:
     """Without a port, it takes the first that is free, so that several workers can share a machine."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -55,5 +55,5 @@ def serve_probes(host: str, port: int | None, monitor: Monitor, is_stuck: Callab
             continue
         Thread(target=server.serve_forever, name="probes", daemon=True).start()
         log.info("Health and metrics are at http://%s:%d.", host, server.server_port)
-        return
+        return server.server_port
     raise StoryForestError(f"{failure} Change --monitor-host or --monitor-port.")

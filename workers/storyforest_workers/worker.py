@@ -32,10 +32,10 @@ class Worker:
         self.id = f"storyforest-{socket.gethostname()}-{os.getpid()}-{uuid4().hex[:8]}"
         self.admin = Admin(kafka)
         self.send = Sender(kafka)
+        self.offsets: Offsets | None = None
         self._kafka = kafka
         self._monitor = monitor
         self._partitions: set[int] | None = None  # None in a rebalance.
-        self._offsets: Offsets | None = None
         self._stopping = Event()
         self._lock = Lock()
         self._busy_since: float | None = None
@@ -52,7 +52,7 @@ class Worker:
         self._monitor.set_problem("starting", None)
 
     def let_go(self) -> None:
-        self._partitions = self._offsets = None
+        self._partitions = self.offsets = None
 
     def stop(self) -> None:
         self._monitor.set_problem("stopping", "Stopping.")
@@ -60,8 +60,7 @@ class Worker:
 
     def work(self, batch: Sequence[Incoming], offsets: Offsets) -> None:
         """It tries in place, until the batch is done or the partitions have been let go."""
-        self._offsets = offsets
-        patiently(lambda: self._try(batch, offsets), self._monitor, lambda: self._offsets is offsets)
+        patiently(lambda: self._try(batch, offsets), self._monitor, lambda: self.offsets is offsets)
 
     def keep_tending(self) -> None:
         while not self._stopping.wait(1):
@@ -82,7 +81,7 @@ class Worker:
 
     def _tend(self) -> None:
         with self._turn():
-            if offsets := self._offsets:
+            if offsets := self.offsets:
                 offsets.commit()
             if (partitions := self._partitions) is not None:
                 self.step.tend(partitions)

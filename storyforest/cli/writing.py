@@ -58,7 +58,7 @@ def ingest(
             return original.received if original else None
 
         def engine_for(name: str) -> Engine:
-            return Engine(store_for(name), pipeline.models)
+            return Engine(store_for(name), pipeline.models, keep_text)
 
         spool = opened.enter_context(closing(given.spool(stored)))
         with progress("Placing", spool.added) as advance:

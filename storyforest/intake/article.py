@@ -68,11 +68,12 @@ class Article(BaseModel):
             return given
         fields: dict[str, Any] = {}
         metadata: dict[str, Any] = {}
+        known = cls.model_fields
         for key, value in given.items():
             name = str(key).strip().lower()
             if name == "metadata" and isinstance(value, Mapping):
                 metadata.update(value)
-            elif name in cls.model_fields and name != "metadata":
+            elif name in known and name != "metadata":
                 blank = value is None or value != value or (isinstance(value, str) and not value.strip())
                 if not blank and fields.setdefault(name, value) != value:
                     raise ValueError(f"{name} is given twice, with different values")
@@ -191,6 +192,7 @@ def receive(given: object, forest: str, received_at: datetime, dialect: Dialect 
         fields = standardise(dict(given) if isinstance(given, Article) else given, dialect)
         article = Article.model_validate(fields)
         size = len(article.model_dump_json().encode())
+        "".join(article.metadata).encode()  # pydantic lets a broken name through.
     except ValidationError as error:
         raise BadArticle(explain(error)) from None
     except ValueError:

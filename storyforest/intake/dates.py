@@ -47,6 +47,8 @@ _AMERICAN_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los
 
 def parse_date(value: object, dialect: Dialect = PLAIN) -> datetime:
     """The moment, in the zone that it names or else in the dialect's. Raises ValueError."""
+    if isinstance(value, datetime) and isinstance(value.tzinfo, timezone) and 1 < value.year < 9999:
+        return value
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is too long to be a date")

@@ -1,6 +1,5 @@
 """What a user can say about their files, where the files do not say it themselves."""
 
-import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,10 +45,12 @@ class Dialect:
         if date_order and not order:
             raise StoryForestError(f"The date order is dmy, mdy or ymd, and not {date_order!r}.")
         try:
-            encoding = codecs.lookup(encoding).name if encoding else None
+            "a".encode(encoding or "utf-8")
         except (LookupError, ValueError):
             raise StoryForestError(f"{encoding!r} is not an encoding; name one like gb18030.") from None
-        return cls(tuple(map(_column, maps or ())), _zone(timezone) if timezone else UTC, order, encoding)
+        return cls(
+            tuple(map(_column, maps or ())), _zone(timezone) if timezone else UTC, order, encoding or None
+        )
 
 
 PLAIN = Dialect()

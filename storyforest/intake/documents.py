@@ -12,10 +12,10 @@ from storyforest.intake.article import MAX_ARTICLE_BYTES
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.downloads import splitter_for
-from storyforest.intake.markup import html_lines
+from storyforest.intake.markup import MAX_PAGE, html_lines
 from storyforest.intake.source import CHUNK, MAX_RECORD, BadFile, Item, Source
 
-MAX_RTF_BYTES = 100_000_000
+MAX_RTF_BYTES = 50_000_000
 _MAX_TITLE = 200
 _RTF_PICTURE = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}[0-9a-f\r\n]*")
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+) -->")
@@ -41,7 +41,7 @@ def read_rtf(source: Source) -> Iterator[Item]:
 
     if source.size > MAX_RTF_BYTES:
         raise BadFile(f"it is larger than the limit for RTF, {MAX_RTF_BYTES:,} bytes")
-    rtf = _RTF_PICTURE.sub("", "".join(source.chunks()))
+    rtf = _RTF_PICTURE.sub("", source.whole())
     # striprtf would join a table's cells with bars, and its pattern for links swallows the text between two.
     rtf = re.sub(r"(?<!\\)\\(?:nest)?cell\b", r"\\par", rtf).replace("HYPERLINK", "LINK")
     text = rtf_to_text(rtf, errors="replace")
@@ -104,9 +104,9 @@ def _titled(lines: Iterable[str]) -> dict[str, Any]:
 
 
 def _saved_page(source: Source) -> dict[str, Any]:
-    if source.size > 4 * MAX_RECORD:
-        raise BadFile(f"it is larger than the limit for a web page, {4 * MAX_RECORD:,} bytes")
-    return page_row("".join(source.chunks()).encode(errors="replace").decode(), source.dialect)
+    if source.size > MAX_PAGE:
+        raise BadFile(f"it is larger than the limit for a web page, {MAX_PAGE:,} bytes")
+    return page_row(source.whole(), source.dialect)
 
 
 def _text_lines(source: Source) -> Iterator[str]:

@@ -17,6 +17,8 @@ from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
 ROOT = re.compile(r"<(rss|(?:\w+:)?feed|rdf:RDF)[\s>]", re.I)
 _START = re.compile(r"<(?:\w+:)?(?:item|entry)[\s>]")
 _END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>")
+# A common fault, at which feedparser would put a semicolon into the title or the link.
+_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,30};)", re.S)
 
 
 def read_feed(source: Source) -> Iterator[Item]:
@@ -25,7 +27,9 @@ def read_feed(source: Source) -> Iterator[Item]:
     number = 0
     for part in _parts(source):
         # As a stream: feedparser would take a string for a path or a URL, and open it.
-        stream = io.BytesIO(part.encode(errors="replace"))
+        stream = io.BytesIO(
+            _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", part).encode(errors="replace")
+        )
         headers = {"content-type": "application/xml; charset=utf-8"}
         parsed = feedparser.parse(
             stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False

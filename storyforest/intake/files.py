@@ -45,7 +45,11 @@ def read_files(
 
 
 def read_bytes(
-    data: bytes, content_type: str = "", dialect: Dialect = PLAIN, name: str = "body"
+    data: bytes,
+    content_type: str = "",
+    dialect: Dialect = PLAIN,
+    name: str = "body",
+    opened: Opened | None = None,
 ) -> Iterator[Item]:
     """A request's body or a Kafka message: whatever a file may hold. It never raises."""
     if data.startswith(b"{") and len(data) < MAX_RECORD and not dialect.encoding:
@@ -53,10 +57,14 @@ def read_bytes(
             value = decode(data)
             if (items := list(items_in(value, name, dialect))) == [(name, value)]:
                 return iter(items)  # Nearly every message is one article, and needs nothing more.
+    return _read(source_of(data, content_type, dialect, name), opened)
+
+
+def source_of(data: bytes, content_type: str, dialect: Dialect, name: str) -> Source:
     header = Message()
     header["content-type"] = content_type or "application/octet-stream"
     suffix, charset = suffix_for(header.get_content_type()), header.get_content_charset("")
-    return _read(Source(name, io.BytesIO(data), dialect, suffix, charset, is_file=False))
+    return Source(name, io.BytesIO(data), dialect, suffix, charset, is_file=False)
 
 
 def read_lines(paths: Iterable[str | Path]) -> Iterator[tuple[str, bytes | BadArticle]]:

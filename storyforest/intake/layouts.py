@@ -154,9 +154,11 @@ def _plan(keys: tuple[object, ...], columns: tuple[tuple[str, str], ...]) -> dic
 
 
 def _value(row: Row, path: Path) -> Any:
-    value: Any = row
-    for key in path:
+    value = row[path[0]]
+    for key in path[1:]:
         value = value.get(key) if isinstance(value, Mapping) else None
+    if isinstance(value, str):
+        return None if _is_blank(value) else value
     if isinstance(value, list):  # Paragraphs, or ninjs's renderings of one thing.
         if all(isinstance(each, str) for each in value):
             value = "\n".join(value)

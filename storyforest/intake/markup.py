@@ -4,6 +4,9 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
+from storyforest.errors import BadArticle
+
+MAX_PAGE = 20_000_000  # Browsers save pictures inside a page.
 # Wires write tickers as <B> or <P>, so an opening tag alone is not taken for markup.
 _MARKUP = re.compile(r"</(?:p|div|span|a|b|i|em|strong|font|li|td|h\d)>|<br ?/?>|<img\s|(?-i:<p[ >])", re.I)
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
@@ -20,7 +23,6 @@ _TRUNCATION = re.compile(
         ) \s* \Z""",
     re.I | re.X,
 )
-_TRUNCATION_SIGNS = ("]", ")", "read ", "continue ", "全文", " first ")
 _TAIL = 400
 
 
@@ -32,10 +34,11 @@ def tidy(text: str) -> str:
     if "<" in text and _MARKUP.search(text):  # It was escaped twice.
         text = html_text(text)
     for _ in range(3):
-        tail = text[-_TAIL:].lower()
-        marker = any(sign in tail for sign in _TRUNCATION_SIGNS) and _TRUNCATION.search(
-            text, len(text) - _TAIL
+        ending = text[-40:].lower()
+        is_likely = (
+            any(sign in ending for sign in ("]", ".)", "…)", "read", "全文")) or " appeared " in text[-_TAIL:]
         )
+        marker = is_likely and _TRUNCATION.search(text, len(text) - _TAIL)
         if not marker:
             break
         text = text[: marker.start()].rstrip()
@@ -62,8 +65,11 @@ def html_lines(chunks: Iterable[str]) -> Iterator[str]:
     seen = _Seen()
     parser = etree.HTMLParser(target=seen, huge_tree=True)
     parser.feed("<html>")
+    pending = 0
     for chunk in chunks:
         parser.feed(chunk)
+        if (pending := 0 if seen.lines else pending + len(chunk)) > MAX_PAGE:
+            raise BadArticle(f"a part of it is longer than {MAX_PAGE:,} characters")
         yield from seen.lines
         seen.lines.clear()
     parser.close()

@@ -18,8 +18,10 @@ MAX_RECORD = 6_000_000
 MAX_UNPACKED_BYTES = 100_000_000  # Beyond this, only up to MAX_PACKING times the packed size.
 MAX_PACKING = 100  # News packs about 3 to 1.
 CHUNK = 1 << 16
-_ENCODINGS = ["gb18030", "cp1252", "cp950"]
-_LOOSELY_STATED = (None, "utf_8", "utf_16", "ascii", "latin_1", "cp1252", "gb2312", "gbk", "big5")
+_GAP = re.compile(rb"[\0-/]+")  # No such byte is part of a longer character.
+_BEYOND_ASCII = re.compile(rb"(?:[\x01-\x7f]{0,40}[\x80-\xff])+[\x01-\x7f]{0,40}")
+_ENCODINGS = ["gb18030", "cp1252"]
+_LOOSELY_STATED = (None, "utf_8", "utf_16", "ascii", "latin_1", "cp1252", "gb2312", "gbk")
 
 Item = tuple[str, object]  # A place, such as "news.csv:12", and the row or the BadArticle that is there.
 
@@ -77,6 +79,10 @@ class Source:
             while chunk := text.read(CHUNK):
                 yield chunk
 
+    def whole(self) -> str:
+        with self.text() as text:
+            return text.read().encode(errors="replace").decode()
+
     @cached_property
     def encoding(self) -> str:
         if (marked := json.detect_encoding(self.start(4))) != "utf-8":
@@ -88,7 +94,7 @@ class Source:
         self.file.seek(0)
         chunks = iter(lambda: self.file.read(CHUNK), b"")
         sample = next((chunk for chunk in chunks if not chunk.isascii()), b"")
-        sample += re.split(rb"[\0-/]", next(chunks, b""), maxsplit=1)[0]  # The rest of its last character.
+        sample += _GAP.split(next(chunks, b""), maxsplit=1)[0]
         text = sample.decode(errors="replace")
         if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
             return "utf-8"
@@ -96,7 +102,12 @@ class Source:
 
         stated = utils.any_specified_encoding(f"charset={self.charset} ".encode() + self.start(1024))
         choices = _ENCODINGS if stated in _LOOSELY_STATED else [stated]
-        best = from_bytes(sample, cp_isolation=choices, threshold=1, preemptive_behaviour=False).best()
+        best = from_bytes(
+            b"\n".join(_BEYOND_ASCII.findall(sample)),
+            cp_isolation=choices,
+            threshold=1,
+            preemptive_behaviour=False,
+        ).best()
         return best.encoding if best else "utf-8"
 
 

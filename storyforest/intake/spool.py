@@ -22,7 +22,7 @@ class Spool:
         self.renamed = 0
         for received in articles:
             other = isinstance(received, Doubtful) and (stored(received) or self._held(received))
-            if other and is_other_news(received.article, other.article):
+            if other and other.digest != received.digest and is_other_news(received.article, other.article):
                 received = renamed(received)
                 self.renamed += 1
             self._add(received)

@@ -53,20 +53,19 @@ def read_xlsx(source: Source) -> Iterator[Item]:
     with catch_warnings(action="ignore"):  # About styles.
         book = load_workbook(source.file, read_only=True, data_only=True, keep_links=False)
     refusals: list[BadFile] = []
+    item = None
     with closing(book):
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets:
+        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
             sheet.reset_dimensions()  # Some writers state them wrongly.
             rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            placed = (
-                (f"{source.name}:{sheet.title}:{number}", cells) for number, cells in rows if any(cells)
-            )
+            placed = ((f"{source.name}:{sheet.title}:{at}", cells) for at, cells in rows if any(cells))
             try:
-                yield from _under_header(placed, source.dialect)
+                for item in _under_header(placed, source.dialect):
+                    yield item
             except BadFile as refusal:
                 refusals.append(refusal)
-    if refusals and len(refusals) == sum(sheet.max_row != 0 for sheet in sheets):
-        raise refusals[0]
+    if refusals and not item:
+        raise max(refusals, key=lambda refusal: str(refusal).count(","))  # That of the widest sheet.
 
 
 def read_parquet(source: Source) -> Iterator[Item]:

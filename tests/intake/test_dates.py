@@ -1,8 +1,11 @@
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from random import Random
 
 import pytest
 
 from storyforest.intake.dates import parse_date
+from storyforest.intake.dialect import Dialect
 
 
 @pytest.mark.parametrize(
@@ -53,3 +56,44 @@ def test_a_day_that_cannot_be_a_month_settles_the_order(written):
 def test_a_doubtful_date_is_refused_with_the_cause(written, cause):
     with pytest.raises(ValueError, match=cause):
         parse_date(written)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024-03-05 08:15",
+        "２０２４年０３月０５日（星期二）上午8点15分",
+        "2024.03.05 08:15:00",
+        "Published March 5th, 2024 at 8:15 a.m.",
+        "05-Mar-24 08:15",
+        "5.3.24 8:15",
+        "Tue, 05 Mar 2024 08:15:00 CST",
+        "March 4, 2024 7:15 PM ET",
+        "2024-03-05 00:15:00 +0000 UTC",
+        "45356.34375",
+        1709597700_000_000_000,
+    ],
+)
+def test_the_dialect_supplies_only_what_a_date_leaves_out(written):
+    dialect = Dialect.of(timezone="Asia/Shanghai", date_order="dmy")
+    assert parse_date(written, dialect) == datetime(2024, 3, 5, 0, 15, tzinfo=UTC)
+
+
+def test_a_date_that_contradicts_the_order_is_refused():
+    with pytest.raises(ValueError, match="does not fit --date-order mdy"):
+        parse_date("25/03/2024", Dialect.of(date_order="mdy"))
+
+
+def test_no_spelling_of_a_moment_is_read_as_another():
+    random = Random(0)
+    days = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y", "%y-%m-%d", "%d %m %Y"]
+    days += ["%a, %d %b %Y", "%B %d, %Y", "%d-%b-%y", "%Y年%m月%d日", "%Y%m%d", "%A %d/%m/%Y"]
+    read = 0
+    for _ in range(3000):
+        moment = datetime(2001, 1, 1, tzinfo=UTC) + timedelta(minutes=random.randrange(15_000_000))
+        day, clock = random.choice(days), random.choice(["%H:%M", "%I:%M %p", "%H:%M:%S +0000", "%H:%M GMT"])
+        written = moment.strftime(random.choice([f"{day} {clock}", f"{day}, {clock}", f"{clock} {day}"]))
+        with suppress(ValueError):
+            assert parse_date(written) == moment, written
+            read += 1
+    assert read > 2000

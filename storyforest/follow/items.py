@@ -1,0 +1,74 @@
+"""From a feed's body to those of its articles that are worth delivering."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from storyforest.follow.destinations import Warn
+from storyforest.follow.fetching import Fetched, Unreachable
+from storyforest.follow.memory import Memory, digest_of
+from storyforest.intake.article import Doubtful, Received, receive
+from storyforest.intake.dialect import Dialect
+from storyforest.intake.documents import page_row
+from storyforest.intake.files import read_bytes, source_of
+from storyforest.intake.namesakes import is_other_news, renamed
+from storyforest.intake.source import BadFile, Source
+from storyforest.pipeline import receive_all
+
+
+def articles_in(fetched: Fetched, forest: str, dialect: Dialect, warn: Warn) -> list[Received]:
+    """Raises Unreachable if there is no feed in it: an error page must not become an article."""
+
+    def check(source: Source, format: str) -> None:
+        if format not in ("feed", "JSON") or not source.head:
+            raise BadFile(f"it is not a feed but {format if source.head else 'empty'}")
+
+    faults: list[tuple[str, str]] = []
+    dialect = replace(dialect, columns=(*dialect.columns, ("forest", "")))  # No feed chooses its own forest.
+    items = read_bytes(fetched.body or b"", fetched.content_type, dialect, fetched.url, check)
+    articles = list(receive_all(items, forest, lambda *fault: faults.append(fault), warn, dialect))
+    if faults and not articles:
+        raise Unreachable(faults[0][1])
+    for place, reason in faults:
+        warn(place, reason)
+    return articles
+
+
+def unseen(
+    articles: Sequence[Received], feed: str, memory: Memory, stored: dict[str, Received | None]
+) -> list[Received]:
+    """The new and the corrected, each under the id that it is to have."""
+    fresh: dict[str, Received] = {}
+    for received in articles:
+        article = received.article
+        if isinstance(received, Doubtful):
+            seen, held = memory.by_id(received.id), fresh.get(received.id) or stored.get(received.id)
+            other = seen.lead if seen else held and held.article
+            moved = None if other else memory.by_guid(feed, article.metadata.get("guid"))
+            if other and is_other_news(article, other):
+                received = renamed(received)
+            elif moved and not is_other_news(_with(received, url="").article, moved.lead):
+                received = _with(received, id=moved.lead.id)  # The same news and GUID, at a new link.
+        seen = memory.by_id(received.id)
+        # Another feed's copy of an article is no correction, but a fuller one is welcome.
+        if not seen or (
+            seen.digest != digest_of(article) if seen.feed == feed else len(article.text) > seen.size
+        ):
+            fresh[received.id] = received
+    return list(fresh.values())
+
+
+def with_page(received: Received, page: Fetched, dialect: Dialect) -> Received:
+    """With the page's text if that is the longer, and its date if the feed gave none. Raises BadArticle."""
+    source = source_of(page.body or b"", page.content_type, dialect, page.url)
+    if source.suffix not in (".html", "") or not source.head.startswith("<"):
+        raise BadFile("it is not a web page")
+    row = page_row(source.whole(), dialect)
+    article = received.article
+    text, date = max(article.text, row["text"], key=len), article.published_at or row.get("published_at")
+    return receive(
+        dict(article) | {"text": text, "published_at": date}, received.forest, received.received_at
+    )
+
+
+def _with(received: Received, **fields: str) -> Received:
+    return Received(article=received.article.model_copy(update=fields), received_at=received.received_at)

@@ -115,6 +115,7 @@ def _check_origin(request: Request) -> None:
 
 
 def _check_size(size: int) -> None:
+    """The framework has such a limit too, but its answer does not name it."""
     if size > MAX_BODY_BYTES:
         raise HTTPException(413, f"A request may take {MAX_BODY_BYTES:,} bytes. Send it in parts.")
 

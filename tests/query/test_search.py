@@ -1,0 +1,168 @@
+import random
+from contextlib import closing
+from datetime import date
+
+import pytest
+
+from storyforest.query.filters import BadQuery, Search, parse
+from storyforest.query.reader import Reader
+from storyforest.store import open_store
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import DAY, Event, Member, Reason, moment
+from storyforest.stories.coverage import heat_of
+from storyforest_models.category import CATEGORIES
+from tests.synthetic import END, ENTITIES, PLACES, SOURCES, TOPICS, WORDS, grow, skewed
+
+DAYS = 400
+
+
+@pytest.fixture(scope="module", params=["sqlite", "redis"])
+def grown(request):
+    location = ":memory:" if request.param == "sqlite" else request.getfixturevalue("redis_url")
+    with closing(open_store(location, "synthetic")) as store:
+        grow(store, 2500, DAYS)
+        yield store
+
+
+def random_filters(rng):
+    since = END - rng.randrange(DAYS * DAY)
+    options = {
+        "q": " ".join(skewed(rng, WORDS[:200], rng.choice([1, 1, 2]))),
+        "category": skewed(rng, CATEGORIES)[0],
+        "place": skewed(rng, PLACES[:50])[0],
+        "entity": skewed(rng, ENTITIES[:50])[0],
+        "topic": skewed(rng, TOPICS[:10])[0],
+        "source": skewed(rng, SOURCES[:20])[0].upper(),
+        "lang": rng.choice(["en", "zh"]),
+        "since": moment(since),
+        "until": moment(since + rng.choice([1, 30, 200]) * DAY),
+        "min_sources": rng.choice([2, 3, 8]),
+    }
+    return {name: options[name] for name in rng.sample(sorted(options), rng.randrange(4))}
+
+
+def facts(ledger, event):
+    """What an event should be found by, read from its articles and not from the indexes."""
+    entries = ledger.entries.many(member.id for member in event.members)
+    *_, actors, places, _ = event.profile.facts
+    return {
+        *(("q", word) for entry in entries for word in entry.title.split()),
+        *(("q", word) for word in event.keywords),
+        *(("source", entry.member.publisher.upper()) for entry in entries),
+        *(("place", place) for place in places),
+        *(("entity", actor) for actor in actors),
+        ("lang", entries[0].lang),
+        ("category", event.frame.category),
+        ("topic", event.topic),
+    }
+
+
+def test_every_search_pages_through_what_a_full_scan_finds(grown):
+    ledger, reader, rng = Ledger(grown), Reader(grown), random.Random(4)
+    events = ledger.events.many(f"event-{n + 1}" for n in range(ledger.state.events))
+    stories = ledger.stories.many(f"story-{n + 1}" for n in range(ledger.state.stories))
+    known = {event.id: facts(ledger, event) for event in events}
+    known |= {story.id: set().union(*(known[node.event] for node in story.nodes)) for story in stories}
+    keys = {"latest": "end", "size": "articles", "trending": "heat"}
+    found_some = 0
+    for _ in range(150):
+        filters, sort = random_filters(rng), rng.choice(list(keys))
+        records, find = rng.choice([(stories, reader.find_stories), (events, reader.find_events)])
+        words = {("q", word) for word in filters.get("q", "").split()}
+        words |= {pair for pair in filters.items() if pair[0] not in ("q", "since", "until", "min_sources")}
+        expected = {
+            record.id: getattr(record, keys[sort])
+            for record in records
+            if words <= known[record.id]
+            and record.source_count >= filters.get("min_sources", 0)
+            and moment(record.end) >= filters.get("since", moment(0))
+            and moment(record.start) <= filters.get("until", moment(2 * END))
+        }
+        ids, cursor = [], ""
+        while cursor is not None:
+            page = find(Search(**filters, sort=sort, cursor=cursor, limit=rng.choice([1, 7, 200])))
+            assert page.items or not cursor
+            ids, cursor = ids + [item.id for item in page.items], page.next_cursor
+        assert sorted(ids) == sorted(expected), filters
+        assert [expected[id] for id in ids] == sorted(expected.values(), reverse=True)
+        found_some += bool(ids)
+    assert found_some > 100
+
+
+class Counting:
+    """A store that counts the rows and records that it is asked for."""
+
+    def __init__(self, store):
+        self.read = 0
+        self._store = store
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            found = getattr(self._store, name)(*arguments)
+            self.read += len(found)
+            return found
+
+        return call
+
+
+@pytest.mark.parametrize("sort", ["latest", "size", "trending"])
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {},
+        {"q": WORDS[0]},
+        {"q": WORDS[3000]},
+        {"q": f"{WORDS[0]} absent"},
+        {"lang": "en", "min_sources": 1000},
+        {"until": moment(END - DAYS // 2 * DAY)},
+        {"since": moment(END - 300 * DAY), "until": moment(END - 299 * DAY)},
+        {"since": moment(END - DAY)},
+    ],
+)
+def test_no_query_scans_the_store(grown, filters, sort):
+    store = Counting(grown)
+    Reader(store).find_events(Search(**filters, sort=sort, limit=5))
+    assert store.read < Ledger(grown).state.events / 4
+
+
+def test_a_cursor_belongs_to_its_list_and_its_order(grown):
+    reader = Reader(grown)
+    cursor = reader.find_stories(Search(limit=1)).next_cursor
+    for find, search in (
+        (reader.find_events, Search(cursor=cursor)),
+        (reader.find_stories, Search(cursor=cursor, sort="size")),
+        (reader.find_stories, Search(cursor="7")),
+    ):
+        with pytest.raises(BadQuery, match="cursor"):
+            find(search)
+
+
+def test_a_bare_day_counts_to_its_end():
+    for day in ("2025-03-05", "2025年3月5日", "March 5, 2025", date(2025, 3, 5)):
+        search = parse(Search, since=day, until=day)
+        assert (search.since.isoformat(), search.until.isoformat()[11:]) == (
+            "2025-03-05T00:00:00+00:00",
+            "23:59:59+00:00",
+        )
+    assert parse(Search, until="2025-03-05T00:00:00Z").until.hour == 0
+    with pytest.raises(BadQuery, match="no filter 'language'"):
+        parse(Search, language="en")
+
+
+def reported(*articles):
+    """An event of (hour, publisher, whether it is a reprint)."""
+    members = [
+        Member(hour * 3600, f"a{n}", n, publisher, "a0" if is_reprint else "")
+        for n, (hour, publisher, is_reprint) in enumerate(articles)
+    ]
+    return Event("event-1", sorted(members), None, Reason())
+
+
+def test_trending_is_growth_in_publishers_and_not_in_copies():
+    three = heat_of([reported((0, "a", 0), (0, "b", 0), (0, "c", 0))])
+    one = heat_of([reported((0, "a", 0))])
+    assert heat_of([reported(*((hour, "a", 0) for hour in range(30)))]) == one
+    assert heat_of([reported((0, "a", 0))] * 30) == one
+    assert one < heat_of([reported((0, "a", 0), *((0, f"site {n}", 1) for n in range(30)))]) < three
+    last_week = heat_of([reported(*((-7 * 24, f"paper {n}", 0) for n in range(100)))])
+    assert last_week < one < heat_of([reported((6, "a", 0))]) < three

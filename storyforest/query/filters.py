@@ -53,10 +53,14 @@ class Parameters(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_blanks(cls, given: Any) -> Any:
-        """A form sends its empty fields too."""
+    def _check_names(cls, given: Any) -> Any:
+        """A misspelt filter must not be taken for no filter. An empty one, as forms send, is none."""
         if not isinstance(given, Mapping):
             return given
+        if unknown := given.keys() - cls.model_fields:
+            raise ValueError(
+                f"there is no parameter {min(unknown)!r}; there are {', '.join(cls.model_fields)}"
+            )
         return {name: value for name, value in given.items() if value not in (None, "")}
 
 
@@ -104,8 +108,6 @@ class Search(Filters):
 
 def parse(model: type[M], **given: object) -> M:
     """For arguments that come from a command or from Python."""
-    if unknown := given.keys() - model.model_fields:
-        raise BadQuery(f"There is no filter {min(unknown)!r}. Choose from: {', '.join(model.model_fields)}.")
     try:
         return model.model_validate(given)
     except ValidationError as error:

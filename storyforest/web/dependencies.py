@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from storyforest.monitoring import Monitor
 from storyforest.query.filters import Parameters, Search, parse
@@ -15,10 +15,6 @@ MAX_PAGE_SIZE = 200
 
 
 class InForest(Parameters):
-    """A misspelt filter is refused, and not taken for no filter."""
-
-    model_config = ConfigDict(extra="forbid")
-
     forest: str = Field("", max_length=200, description="If left out, the one that the server was given.")
 
 

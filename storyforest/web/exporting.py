@@ -79,7 +79,7 @@ def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], r
 @router.get("/feed.atom", responses=_gives(_ATOM))
 def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], request: Request) -> Response:
     """The latest events that a search finds."""
-    given = filters.model_dump(exclude_defaults=True)
+    given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)
     title = ", ".join(["Story Forest", *(f"{name}: {value}" for name, value in given.items())])
     events = reader.find_events(Search(**given, limit=FEED_ENTRIES)).items
     return _feed(request, reader.store.forest, title, events)

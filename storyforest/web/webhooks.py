@@ -19,7 +19,7 @@ from uuid import uuid4
 
 import httpx
 from prometheus_client import CollectorRegistry, Counter
-from pydantic import ConfigDict, Field, HttpUrl, ValidationError, field_validator
+from pydantic import Field, HttpUrl, ValidationError, field_validator
 
 from storyforest.errors import NotFound, StoryForestError
 from storyforest.intake.article import ForestName, explain
@@ -44,8 +44,6 @@ log = logging.getLogger("storyforest")
 
 
 class SavedSearch(Filters):
-    model_config = ConfigDict(extra="forbid")
-
     name: str = Field(max_length=200)
     forest: ForestName | None = None
     url: HttpUrl = Field(repr=False)

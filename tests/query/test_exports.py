@@ -78,10 +78,18 @@ def test_the_commands_give_what_python_gives(path, forest):
     def printed(*arguments):
         return commands.storyforest(*arguments, "--store", path).stdout
 
-    filters = {"sort": "trending", "lang": "en", "min_sources": 2, "since": "2025-03-10", "until": "2025-04-01"}
+    filters = {
+        "sort": "trending",
+        "lang": "en",
+        "min_sources": 2,
+        "since": "2025-03-10",
+        "until": "2025-04-01",
+    }
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in filters.items()]
     events = forest.events(**filters)
-    assert events and json.loads(printed("events", *flags, "--json")) == [e.model_dump(mode="json") for e in events]
+    assert events and json.loads(printed("events", *flags, "--json")) == [
+        e.model_dump(mode="json") for e in events
+    ]
     assert [row["id"] for row in rows_in(printed("stories", *flags, "--csv"))] == [
         story.id for story in forest.stories(**filters)
     ]

@@ -145,7 +145,7 @@ def test_a_bare_day_counts_to_its_end():
             "23:59:59+00:00",
         )
     assert parse(Search, until="2025-03-05T00:00:00Z").until.hour == 0
-    with pytest.raises(BadQuery, match="no filter 'language'"):
+    with pytest.raises(BadQuery, match="no parameter 'language'"):
         parse(Search, language="en")
 
 

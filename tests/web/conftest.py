@@ -39,6 +39,8 @@ def writing(served):
         if "forest" not in request.url.params:
             request.url = request.url.copy_add_param("forest", forest)
 
-    with httpx.Client(base_url=served[1], timeout=60, verify=False, event_hooks={"request": [in_forest]}) as client:
+    with httpx.Client(
+        base_url=served[1], timeout=60, verify=False, event_hooks={"request": [in_forest]}
+    ) as client:
         client.store = served[0].of(forest)
         yield client

@@ -31,7 +31,9 @@ from tests.serving import serving, wait_for
     ],
 )
 def test_other_sites_pages_can_neither_read_nor_write(reading, method, headers, status):
-    answer = reading.request(method, "/v1/articles" if method == "POST" else "/v1/stories", json=[], headers=headers)
+    answer = reading.request(
+        method, "/v1/articles" if method == "POST" else "/v1/stories", json=[], headers=headers
+    )
     assert answer.status_code == status and "access-control-allow-origin" not in answer.headers
     assert "frame-ancestors 'none'" in answer.headers["content-security-policy"]
 
@@ -45,11 +47,16 @@ def test_a_server_without_tokens_goes_by_the_names_it_is_given(tmp_path, pipelin
 
 def test_tokens(tmp_path, pipeline):
     access = Access(["old", "reader"], ["writer"], is_local=False)
-    with serving(tmp_path / "db", pipeline=pipeline, access=access) as address, httpx.Client(timeout=60) as client:
+    with (
+        serving(tmp_path / "db", pipeline=pipeline, access=access) as address,
+        httpx.Client(timeout=60) as client,
+    ):
 
         def status(path, token, body=None):
             headers = {"Authorization": f"Bearer {token}"} if token else {}
-            return client.request("POST" if body else "GET", address + path, json=body, headers=headers).status_code
+            return client.request(
+                "POST" if body else "GET", address + path, json=body, headers=headers
+            ).status_code
 
         for path in ("/", "/ops", "/v1/stories", "/v1/changes", "/metrics", "/openapi.json"):
             assert [status(path, token) for token in ("", "read", "reader", "writer")] == [401, 401, 200, 200]

@@ -15,7 +15,10 @@ def items(client, path, **params):
 
 def test_stories_and_events_are_found_in_both_languages_and_by_each_filter(reading):
     dam = reading.get("/v1/articles/sample-001").json()
-    story, event = (reading.get(f"/v1/{kind}/{dam[name]}").json() for kind, name in (("stories", "story"), ("events", "event")))
+    story, event = (
+        reading.get(f"/v1/{kind}/{dam[name]}").json()
+        for kind, name in (("stories", "story"), ("events", "event"))
+    )
     for path, found in (("/v1/stories", story), ("/v1/events", event)):
         everything = items(reading, path, limit=200)
         for filters in (
@@ -64,7 +67,9 @@ def test_a_tree_an_event_and_why_an_article_is_there(reading):
         each["id"] for each in tree["events"] if each["started_at"] < "2025-03-11"
     ]
     assert items(reading, "/v1/topics")[0]["keywords"]
-    assert any("Harrowmere" in topic["keywords"] for topic in items(reading, "/v1/topics", until="2025-03-12"))
+    assert any(
+        "Harrowmere" in topic["keywords"] for topic in items(reading, "/v1/topics", until="2025-03-05")
+    )
 
 
 @pytest.mark.parametrize(
@@ -78,7 +83,7 @@ def test_a_tree_an_event_and_why_an_article_is_there(reading):
         ("/v1/stories?sort=best", 422, "'latest', 'size' or 'trending'"),
         ("/v1/events?since=03/04/2025", 422, "since: "),
         ("/v1/events.csv?cursor=x", 422, "cursor"),
-        ("/v1/stories?query=dam", 422, "query: "),
+        ("/v1/stories?query=dam", 422, "no parameter 'query'"),
         ("/v1/stories?forest=" + "f" * 201, 422, "forest"),
     ],
 )
@@ -89,7 +94,13 @@ def test_errors_name_their_cause(reading, path, status, cause):
 
 @pytest.mark.parametrize(
     ("format", "start"),
-    [("csv", "\ufeffid,"), ("graphml", "<?xml"), ("mermaid", "flowchart"), ("html", "<!doctype"), ("jsonl", "{")],
+    [
+        ("csv", "\ufeffid,"),
+        ("graphml", "<?xml"),
+        ("mermaid", "flowchart"),
+        ("html", "<!doctype"),
+        ("jsonl", "{"),
+    ],
 )
 def test_a_story_is_a_file_to_save(reading, format, start):
     answer = reading.get("/v1/stories/story-1/export", params={"format": format})
@@ -113,7 +124,9 @@ def test_markup_stays_text_in_a_feed(writing):
     writing.post("/v1/articles", json=rows).raise_for_status()
     feed = feedparser.parse(writing.get("/v1/feed.atom").content, sanitize_html=False)
     assert not feed.bozo and len(feed.entries) == len(TITLES)
-    assert {(entry.title_detail.type, entry.summary_detail.type) for entry in feed.entries} == {("text/plain",) * 2}
+    assert {(entry.title_detail.type, entry.summary_detail.type) for entry in feed.entries} == {
+        ("text/plain",) * 2
+    }
     assert TITLES[1] in [entry.title for entry in feed.entries]
 
 
@@ -121,4 +134,7 @@ def test_health_and_metrics(reading):
     assert reading.get("/healthz").status_code == 200
     wait_for(lambda: reading.get("/readyz").status_code == 200)
     reading.get("/v1/stories/story-1")
-    assert 'storyforest_http_seconds_count{route="/v1/stories/{id}",status="200"}' in reading.get("/metrics").text
+    assert (
+        'storyforest_http_seconds_count{route="/v1/stories/{id}",status="200"}'
+        in reading.get("/metrics").text
+    )

@@ -34,7 +34,9 @@ def test_a_replica_reads_redis_and_sends_its_writes_to_kafka(kafka, redis_url, p
         assert store.head() == head
 
         names = settings.articles_topic, settings.analysed_topic
-        with closing(KafkaConsumer(*names, bootstrap_servers=kafka, auto_offset_reset="earliest")) as consumer:
+        with closing(
+            KafkaConsumer(*names, bootstrap_servers=kafka, auto_offset_reset="earliest")
+        ) as consumer:
             sent = {}
             wait_for(lambda: sent.update(consumer.poll(100)) or len(sent) == 2)
         values = {partition.topic: record.value for partition, (record,) in sent.items()}

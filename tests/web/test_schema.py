@@ -1,7 +1,5 @@
 import subprocess
 
-import pytest
-
 from storyforest.engine.engine import Engine
 from storyforest.store import open_store
 from tests.commands import BIN

@@ -14,7 +14,7 @@ from storyforest.errors import StoryForestError
 from storyforest.query.filters import Search
 from storyforest.query.reader import Reader
 from storyforest.web import webhooks
-from tests.news import DAM, DAM_AGAIN, VOTE, analyse, feed
+from tests.news import DAM, DAM_AGAIN, VOTE, feed
 from tests.serving import serving, wait_for
 
 SECRET = b"0123456789abcdef0123"
@@ -60,7 +60,10 @@ def test_a_new_matching_event_is_signed_and_retried(tmp_path, pipeline, receiver
         assert 'webhook_calls_total{result="failed",search="dams"} 3' in httpx.get(f"{address}/metrics").text
     ((headers, body),) = receiver.calls
     signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-    assert headers["webhook-signature"] == "v1," + base64.b64encode(hmac.digest(SECRET, signed, "sha256")).decode()
+    assert (
+        headers["webhook-signature"]
+        == "v1," + base64.b64encode(hmac.digest(SECRET, signed, "sha256")).decode()
+    )
     assert [article["id"] for article in json.loads(body)["articles"]] == ["dam", "dam-again"]
 
 

@@ -2,8 +2,6 @@ import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from storyforest.engine.engine import Engine
 from storyforest.web.access import MAX_BODY_BYTES
 from storyforest.web.writing import MAX_ARTICLES
@@ -23,7 +21,11 @@ def test_each_article_has_an_outcome_and_is_there_at_once(writing):
     assert again["event"] == dam["event"] and "no title" in bad["reason"] and "2999" in future["reason"]
     assert writing.get(f"/v1/events/{dam['event']}").json()["articles"] == ["dam", "dam-again"]
     assert writing.get("/v1/articles/wire/2024%3Fa=1%23b").json()["undated"]
-    later = [DAM, DAM_AGAIN | {"title": "Three missing after Harrow dam collapse"}, {"id": odd["id"], "withdrawn": True}]
+    later = [
+        DAM,
+        DAM_AGAIN | {"title": "Three missing after Harrow dam collapse"},
+        {"id": odd["id"], "withdrawn": True},
+    ]
     assert outcomes(writing.post("/v1/articles", json=later)) == ["known", "updated", "withdrawn"]
     elsewhere = writing.store.forest + " too"
     assert outcomes(writing.post("/v1/articles", json=VOTE | {"forest": elsewhere})) == ["new"]
@@ -64,7 +66,11 @@ def test_match_says_where_and_stores_nothing(writing):
     head = writing.store.head()
     for article in (DAM_AGAIN, DAM):
         placing = writing.post("/v1/match", json=article).json()
-        assert (placing["action"], placing["event"], placing["story"]) == ("merge", dam["event"], dam["story"])
+        assert (placing["action"], placing["event"], placing["story"]) == (
+            "merge",
+            dam["event"],
+            dam["story"],
+        )
         assert placing["event_title"] == DAM["title"] and "Harrow" in placing["matches"][0]["shared_keywords"]
     assert writing.post("/v1/match", json=VOTE).json()["action"] == "start"
     assert writing.post("/v1/match", json={"id": "dam", "withdrawn": True}).status_code == 422
@@ -92,12 +98,18 @@ def test_corrections_are_logged_and_retired_ids_redirect(writing):
     assert "title" in correct(action="rename", id=dam["story"]).json()["detail"]
     made = correct(action="merge_events", event=vote["event"], other=dam["event"]).json()
     assert (made["event"], made["story"]) == (dam["event"], dam["story"])
-    for path, name in (("/v1/events/{}", "event"), ("/v1/stories/{}", "story"), ("/v1/stories/{}/feed.atom", "story")):
+    for path, name in (
+        ("/v1/events/{}", "event"),
+        ("/v1/stories/{}", "story"),
+        ("/v1/stories/{}/feed.atom", "story"),
+    ):
         answer = writing.get(path.format(vote[name]))
         assert answer.status_code == 308
         assert answer.headers["location"] == f"{path.format(dam[name])}?{answer.url.query.decode()}"
     for _ in range(2):
-        assert correct("once", action="rename", id=vote["story"], title="Mongoose year").json()["id"] == "once"
+        assert (
+            correct("once", action="rename", id=vote["story"], title="Mongoose year").json()["id"] == "once"
+        )
     (story,) = writing.get("/v1/stories", params={"q": "mongoose"}).json()["items"]
     assert story["title"] == "Mongoose year" and story["edited"]
     logged = [update["correction"] for update in writing.get("/v1/changes").json()["items"]]

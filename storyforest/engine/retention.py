@@ -48,8 +48,8 @@ def _expired(ledger: Ledger, first_day: int, limit: int) -> list[str]:
 
 def _remove_articles(first_day: int, placer: Placer) -> int:
     ids = _expired(placer.ledger, first_day, ARTICLES_A_COMMIT)
+    placer.expire(ids)
     for id in ids:
-        placer.withdraw(id)
         placer.ledger.originals.put(id, None)
     return len(ids)
 

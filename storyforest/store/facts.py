@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import astuple
+
 from storyforest.messages import Update
 from storyforest.store.indexes import rows_of
 from storyforest.store.records import DAY, Entry, Event, Original, Placement, State, Story, age
@@ -52,7 +54,7 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
         case _, Entry(member=member):
             yield "entry", key, ""
             yield "entry's page", key, record.page
-            yield "entry's member", key, (member.time, member.number, member.publisher)
+            yield "entry's member", key, astuple(member)
         case _, Placement():
             yield "placement", key, ""
             yield "placement's event", key, record.event
@@ -61,7 +63,7 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
             place = record.story, record.parent, record.start, record.end, len(record.members)
             yield "event's place", key, place
             for member in record.members:
-                yield "event's member", member.id, (member.time, member.number, member.publisher)
+                yield "event's member", member.id, astuple(member)
                 yield "event's article", member.id, key
         case _, Story():
             yield "story", key, record.title
@@ -112,12 +114,10 @@ def flaws_of(kind: str, key: str, record: Any, state: State) -> Iterator[str]:
             yield from _flaws_of_name(key, record, state.events)
             if record.members != sorted(record.members):
                 yield "its articles are out of order"
-            ids = {member.id for member in record.members}
+            originals = {member.id for member in record.members if not member.duplicate_of}
             for member in record.members:
-                if member.duplicate_of and (
-                    member.duplicate_of == member.id or member.duplicate_of not in ids
-                ):
-                    yield f"{member.id!r} reprints {member.duplicate_of!r}, which is not beside it"
+                if member.duplicate_of and member.duplicate_of not in originals:
+                    yield f"{member.id!r} reprints {member.duplicate_of!r}, which is no original here"
         case _, Story():
             yield from _flaws_of_name(key, record, state.stories)
             if record.nodes != sorted(record.nodes, key=lambda node: node.rank):
@@ -126,6 +126,8 @@ def flaws_of(kind: str, key: str, record: Any, state: State) -> Iterator[str]:
             for node in record.nodes:
                 if node.parent not in earlier:
                     yield f"the parent of {node.event} is not one of its earlier events"
+                if node.pinned and not node.parent:
+                    yield f"{node.event} is pinned to no parent"
                 earlier.add(node.event)
         case "topics", topics if any(age(topic.id) > state.topics for topic in topics):
             yield "a topic's id is past the counter"

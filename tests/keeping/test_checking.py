@@ -64,13 +64,14 @@ DAMAGES = {
     ),
     "but the story's node is": lambda it: it.event_with(parent=None),
     "it is there 2 times": lambda it: it.event_with(members=[it.member, *it.event.members]),
-    "which is not beside it": lambda it: it.event_with(members=[replace(it.member, duplicate_of="gone")]),
+    "no original here": lambda it: it.event_with(members=[replace(it.member, duplicate_of="gone")]),
     "is empty": lambda it: it.event_with(members=[]),
     "no title": lambda it: it.event_with(title=""),
     "but the logged story is": lambda it: it.story_with(title="Never announced"),
     "not one of its earlier events": lambda it: it.story_with(
         nodes=[replace(it.story.nodes[0], parent=it.event.id), *it.story.nodes[1:]]
     ),
+    "pinned to no parent": lambda it: it.story_with(nodes=[replace(it.story.nodes[0], pinned=True)]),
     "out of order": lambda it: it.story_with(nodes=it.story.nodes[::-1]),
     "holds the article": lambda it: it.ledger.originals.put("other", it.ledger.originals[it.id]),
     "in a circle": lambda it: it.ledger.successors.put("event-998", "event-999"),

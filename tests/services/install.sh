@@ -1,12 +1,37 @@
 #!/bin/sh
-# Installs Redis, Java, Maven and Chromium where it may. Where it may not, the tests that need them skip.
+# Installs the programs that the tests run, where it may. Where it may not, the tests that need them skip.
+cd "$(dirname "$0")/../.." || exit 1
+tools=$PWD/.services/tools
+PATH=$PATH:$tools/bin
+has() { command -v "$1" >/dev/null; }
+
 missing=
-command -v redis-server >/dev/null || missing="$missing redis-server"
-command -v java >/dev/null || missing="$missing default-jre-headless"
-command -v mvn >/dev/null || missing="$missing maven"
-command -v chromium >/dev/null || missing="$missing chromium"
-[ -n "$missing" ] || exit 0
-if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
-    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing && exit 0
+has redis-server || missing="$missing redis-server"
+has java || missing="$missing default-jre-headless"
+has mvn || missing="$missing maven"
+has chromium || missing="$missing chromium"
+if [ -n "$missing" ] && [ "$(id -u)" = 0 ] && has apt-get; then
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing && missing=
 fi
-echo "WARNING: not installed, and the tests against real servers need them:$missing" >&2
+
+wanted=
+has docker-compose || wanted="$wanted docker-compose"
+has kustomize || wanted="$wanted kustomize"
+if [ -n "$wanted" ] && has micromamba; then
+    [ -d "$tools/conda-meta" ] && verb=install || verb=create
+    micromamba "$verb" -y -q -p "$tools" --override-channels -c conda-forge $wanted && wanted=
+fi
+
+# Unpacked, because installing the package would start a server.
+unpack_prometheus() (
+    mkdir -p "$tools/bin" && folder=$(mktemp -d) && cd "$folder" || exit 1
+    trap 'rm -rf "$folder"' EXIT
+    apt-get download -qq prometheus 2>/dev/null || { apt-get update -qq && apt-get download -qq prometheus; } &&
+        dpkg -x prometheus_*.deb . && mv usr/bin/prometheus usr/bin/promtool "$tools/bin"
+)
+if ! { has prometheus && has promtool; } && ! { has apt-get && unpack_prometheus; }; then
+    missing="$missing prometheus"
+fi
+
+[ -z "$missing" ] || echo "WARNING: the tests against real servers need Debian's packages:$missing" >&2
+[ -z "$wanted" ] || echo "WARNING: the tests of deploy/ need these, on PATH or by micromamba:$wanted" >&2

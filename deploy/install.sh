@@ -1,0 +1,6 @@
+#!/bin/sh
+# A step of the Dockerfile. The encoder goes into the image, so that a container downloads nothing.
+set -eu
+pip install "$(dirname "$0")/.."
+python -c "from storyforest_models.encoder import load_encoder; load_encoder(device='cpu')"
+chmod -R a+rX "$HF_HOME"

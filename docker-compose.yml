@@ -1,0 +1,183 @@
+# Story Forest on one machine: `docker compose up -d`. Every port is on loopback.
+# The variables are optional, and may be in a file named .env. docs/operations.md explains them.
+name: storyforest
+
+x-service: &service
+  restart: unless-stopped
+  logging:
+    driver: json-file
+    options: {max-size: 20m, max-file: "5"}
+
+x-storyforest: &storyforest
+  <<: *service
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+    target: cpu
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  stop_grace_period: 60s
+  depends_on:
+    kafka: {condition: service_healthy}
+    redis: {condition: service_healthy}
+
+x-settings: &settings
+  STORYFOREST_KAFKA: kafka:19092
+  STORYFOREST_LOG_FORMAT: json
+
+x-store: &store
+  STORYFOREST_STORE: redis://redis:6379
+  STORYFOREST_STORE_PASSWORD: ${STORYFOREST_STORE_PASSWORD:-}
+
+x-monitor: &monitor
+  STORYFOREST_MONITOR_HOST: 0.0.0.0
+  STORYFOREST_MONITOR_PORT: "9310"
+
+x-checks: &checks
+  interval: 10s
+  timeout: 10s
+  retries: 6
+  start_period: 2m
+
+x-worker-check: &worker-check
+  <<: *checks
+  test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9310/readyz')"]
+
+services:
+  kafka:
+    <<: *service
+    image: apache/kafka:4.0.2
+    environment:
+      KAFKA_NODE_ID: "1"
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
+      KAFKA_LISTENERS: INTERNAL://:19092,HOST://:9092,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:19092,HOST://127.0.0.1:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:PLAINTEXT,HOST:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
+      KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: "4"
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: "1"
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: "1"
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: "1"
+      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0"
+      # No replica covers for this broker, so it acknowledges only what is on its disk.
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: "1"
+    ports: ["127.0.0.1:9092:9092"]
+    volumes: ["kafka:/var/lib/kafka/data"]
+    healthcheck:
+      <<: *checks
+      interval: 20s
+      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+
+  redis:
+    <<: *service
+    image: redis:7.2
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --save
+      - ""
+      - --maxmemory
+      - ${REDIS_MAXMEMORY:-4gb}
+      - --maxmemory-policy
+      - noeviction
+      - --requirepass
+      - ${STORYFOREST_STORE_PASSWORD:-}
+    environment:
+      REDISCLI_AUTH: ${STORYFOREST_STORE_PASSWORD:-}
+    ports: ["127.0.0.1:6379:6379"]
+    volumes: ["redis:/data"]
+    healthcheck:
+      <<: *checks
+      start_period: 30m # A large store takes a while to load.
+      test: [CMD-SHELL, "redis-cli -u redis://127.0.0.1:6379 ping | grep -q PONG"]
+
+  analyse:
+    <<: *storyforest
+    command: [storyforest-worker, analyse]
+    environment:
+      <<: [*settings, *monitor]
+    healthcheck: *worker-check
+
+  cluster:
+    <<: *storyforest
+    command: [storyforest-worker, cluster]
+    environment:
+      <<: [*settings, *store, *monitor]
+      STORYFOREST_KEEP_DAYS: ${STORYFOREST_KEEP_DAYS:-}
+      STORYFOREST_KEEP_TEXT: ${STORYFOREST_KEEP_TEXT:-true}
+    healthcheck: *worker-check
+
+  api:
+    <<: *storyforest
+    command: [storyforest, serve]
+    environment:
+      <<: [*settings, *store]
+      STORYFOREST_HOST: 0.0.0.0
+      STORYFOREST_PORT: "8000"
+      STORYFOREST_READ_TOKEN: ${STORYFOREST_READ_TOKEN:-}
+      STORYFOREST_WRITE_TOKEN: ${STORYFOREST_WRITE_TOKEN:-}
+      # Tokens are still required once they are set. Set them before you publish the port any wider.
+      STORYFOREST_NO_AUTH: "true"
+      TMPDIR: /backups # `check` needs more room than /tmp has.
+    ports: ["127.0.0.1:8000:8000"]
+    volumes: ["backups:/backups"]
+    healthcheck:
+      <<: *checks
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
+
+  prometheus:
+    <<: *service
+    image: prom/prometheus:v3.5.0
+    # Prometheus reads no variables, so the API's token goes by way of a file.
+    entrypoint: [sh, -c]
+    command:
+      - >-
+        umask 077 && printf %s "$${TOKEN%% *}" > /prometheus/read-token &&
+        exec prometheus --config.file=/etc/prometheus/prometheus.yml
+        --storage.tsdb.path=/prometheus/data --web.listen-address=0.0.0.0:9090
+    environment:
+      TOKEN: ${STORYFOREST_READ_TOKEN:-}
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    healthcheck:
+      <<: *checks
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
+
+  grafana:
+    <<: *service
+    image: grafana/grafana:12.1.0
+    environment:
+      # Anyone on this machine may look, and there is no account to log in to.
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/storyforest.json
+    ports: ["127.0.0.1:3000:3000"]
+    volumes:
+      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    depends_on:
+      prometheus: {condition: service_healthy}
+    healthcheck:
+      <<: *checks
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+
+volumes:
+  kafka:
+  redis:
+  backups:
+  prometheus:
+  grafana:

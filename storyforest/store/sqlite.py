@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import astuple
 from math import inf
+from typing import Any
 
 from storyforest.errors import StoreError
 from storyforest.store.base import (
@@ -53,15 +54,15 @@ class SqliteStore(Store):
 
     def members(self, index: str, after: str, limit: int) -> list[str]:
         query = "SELECT member FROM members WHERE forest = ? AND name = ? AND member > ? ORDER BY 1 LIMIT ?"
-        return [member for (member,) in self._run(query, self.forest, index, after, limit)]
+        return self._members(query, self.forest, index, after, limit)
 
     def seek(self, index: str, prefixes: Sequence[str]) -> list[str | None]:
         query = """SELECT (SELECT member FROM members WHERE forest = ? AND name = ? AND member >= prefix.value
-            ORDER BY member LIMIT 1) FROM json_each(?) AS prefix ORDER BY prefix.key"""
-        rows = self._run(query, self.forest, index, json.dumps(list(prefixes), ensure_ascii=False))
+            ORDER BY member LIMIT 1) AS member FROM json_each(?) AS prefix ORDER BY prefix.key"""
+        found = self._members(query, self.forest, index, json.dumps(list(prefixes), ensure_ascii=False))
         return [
             member if member and member.startswith(prefix) else None
-            for (member,), prefix in zip(rows, prefixes, strict=True)
+            for member, prefix in zip(found, prefixes, strict=True)
         ]
 
     def log(self, after: int, limit: int) -> list[Logged]:
@@ -147,6 +148,10 @@ class SqliteStore(Store):
 
     def close(self) -> None:
         self._file.close()
+
+    def _members(self, query: str, *values: object) -> list[Any]:
+        """As one row, for the driver gives up the GIL at each, and a busy thread is slow to hand it back."""
+        return list(json.loads(self._run(f"SELECT json_group_array(member) FROM ({query})", *values)[0][0]))
 
     def _write(self, piece: Piece) -> None:
         forest, write = self.forest, self._file.run_many

@@ -50,8 +50,8 @@ class Stack(ExitStack):
 
     def is_healthy(self, name):
         kind, *test = (self._moved(name, part) for part in self._composed[name]["healthcheck"]["test"])
-        if name == "kafka":  # The image's script only starts this class.
-            test[:1] = [*_java(), "org.apache.kafka.tools.BrokerApiVersionsCommand"]
+        if name == "kafka":  # Its script is in the image alone, so only the address is tried.
+            return services._is_open(int(test[-1].rpartition(":")[2]))
         done = subprocess.run(test, shell=kind == "CMD-SHELL", env=self._variables(name), capture_output=True)
         return done.returncode == 0
 

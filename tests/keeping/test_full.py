@@ -2,11 +2,11 @@
 
 import resource
 import shutil
-import subprocess
 import time
 from contextlib import contextmanager, suppress
 
 import pytest
+import redis
 
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine
@@ -15,7 +15,7 @@ from storyforest.store.base import StoreAway, StoreFull
 from storyforest.store.checking import check
 from tests.keeping.helpers import contents, opened
 from tests.news import export, feed
-from tests.services import free_port
+from tests.services import redis_process
 
 
 def fill(engine, messages, error=StoreFull):
@@ -74,27 +74,21 @@ def test_a_full_redis_can_be_claimed_saved_and_emptied(own_redis, pipeline, samp
 
 
 @pytest.mark.usefixtures("redis_url")
-def test_a_redis_whose_disk_fills_comes_back_without_the_torn_batch(pipeline, sample, tmp_path):
-    port = free_port()
-
-    @contextmanager
-    def server():
-        options = f"--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always".split()
-        with subprocess.Popen(["redis-server", *options], cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
-            try:
-                deadline, store = time.monotonic() + 60, None
-                while not store and time.monotonic() < deadline:
-                    with suppress(StoreAway):
-                        store = opened(f"redis://127.0.0.1:{port}")
-                with store as ready:
-                    yield process, ready
-            finally:
-                process.kill()
-
-    with server() as (process, store):
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (400_000, 400_000))
+def test_a_redis_whose_disk_fills_comes_back_without_the_torn_batch(pipeline, sample):
+    with (
+        redis_process() as server,
+        opened(server.address) as store,
+        redis.Redis.from_url(server.address) as client,
+    ):
+        resource.prlimit(client.info()["process_id"], resource.RLIMIT_FSIZE, (400_000, 400_000))
         stored = fill(Engine(store, pipeline.models), sample, StoreAway)
-    with server() as (_, store):
+        server.kill()
+        server.start()
+        for _ in range(600):  # It listens before it has loaded.
+            with suppress(StoreAway):
+                store.head()
+                break
+            time.sleep(0.1)
         assert stored
         assert_holds_just(store, sample[:stored])
 

@@ -43,6 +43,10 @@ class Tree:
     nodes: list[Node]  # In order of time.
     branches: list[Branch]  # Each is followed by those that fork from it. Grey comes last.
 
+    @property
+    def days(self) -> int:
+        return (self.nodes[-1].event.started_at - self.nodes[0].event.started_at).days
+
 
 def grow(events: Sequence[views.Event]) -> Tree:
     """No step recurses, because a story of years can be deeper than Python does."""
@@ -88,7 +92,8 @@ def _name(branches: Sequence[Branch]) -> None:
     for branch, counts in zip(branches, votes, strict=True):
         for node in branch.nodes:
             title = node.event.title.casefold()
-            counts.update({word: 4 if word.casefold() in title else 1 for word in node.event.keywords})
+            words = (word for word in node.event.keywords if any(map(str.isalpha, word)))
+            counts.update({word: 4 if word.casefold() in title else 1 for word in words})
     everywhere = sum(votes, Counter[str]())
     for branch, counts in zip(branches, votes, strict=True):
         scores = {word: count * (count / everywhere[word]) ** 2 for word, count in counts.items()}

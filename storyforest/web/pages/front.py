@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from datetime import time
+from datetime import UTC, datetime, time
 from pathlib import Path
 
 from fastapi import Request
@@ -17,6 +17,7 @@ from storyforest_models.category import CATEGORIES
 
 HEADLINES: dict[Order, int] = {"trending": 12, "latest": 6, "size": 6}  # Until something is asked for.
 TOPICS = 10
+FORESTS = 20
 
 
 def front(request: Request, reader: ForestReader) -> HTMLResponse:
@@ -31,11 +32,14 @@ def front(request: Request, reader: ForestReader) -> HTMLResponse:
     else:
         searches = [PagedSearch(sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
     lists = {each.sort: reader.find_stories(each) for each in searches}
-    topics = reader.topics(search.until)
+    topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(search.until)
     return visit.render(
         "front.html",
         given=defaultdict(str, visit.given),
+        now=datetime.now(UTC),
         lists=lists,
+        forests=[] if filters else reader.store.forests()[:FORESTS],
+        current=reader.store.forest,
         topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id == search.topic],
         categories=CATEGORIES,
         is_filtered=bool(filters),
@@ -44,6 +48,7 @@ def front(request: Request, reader: ForestReader) -> HTMLResponse:
         and not reader.find_stories(PagedSearch(limit=1)).items,
         commands=_ways_in(visit, reader.store.forest),
         feed=visit.link("/v1/feed.atom", **filters),
+        table=visit.link("/v1/stories.csv", sort=search.sort, **filters),
         changes=visit.link("/v1/changes", cursor=seq),
     )
 

@@ -37,7 +37,6 @@ class Overview:
     dots: list[Dot]
     labels: list[Label]
     ticks: list[tuple[float, datetime]]
-    style: str  # Of the ticks' times.
     height: float
     is_dense: bool
 
@@ -72,10 +71,7 @@ def overview(tree: Tree) -> Overview:
         )
         for node in tree.nodes
     ]
-    days = (tree.nodes[-1].event.started_at - tree.nodes[0].event.started_at).days
-    return Overview(
-        dots, labels, _ticks(dots), "hour" if days < 4 else "day" if days < 180 else "date", top + 8, is_dense
-    )
+    return Overview(dots, labels, _ticks(dots), top + 8, is_dense)
 
 
 def _along_time(nodes: list[Node]) -> dict[Node, float]:

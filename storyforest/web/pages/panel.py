@@ -1,11 +1,9 @@
 """What is shown of the chosen event."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import ceil
 
-from storyforest.errors import NotFound
 from storyforest.query import views
 from storyforest.query.reader import Reader
 
@@ -18,7 +16,7 @@ class Panel:
     event: views.Event
     parent: views.Event | None
     articles: Sequence[views.ArticleSummary]
-    compared: list[tuple[str, str, float]] = field(default_factory=list)  # Stories' ids, titles and scores.
+    compared: Sequence[tuple[views.StorySummary, float]] = ()
     page: int = 1
     pages: int = 1
 
@@ -27,9 +25,7 @@ def read_panel(reader: Reader, event: views.Event, parent: views.Event | None, p
     pages = ceil(len(event.articles) / ARTICLES)
     page = min(page, pages)
     articles = reader.articles(event.articles[(page - 1) * ARTICLES : page * ARTICLES])
-    compared = []
-    for id, score in list(event.reason.story_scores.items())[:COMPARED]:
-        if score >= 0.01:
-            with suppress(NotFound):
-                compared.append((id, "" if id == event.story else reader.story(id).title, score))
+    scores = event.reason.story_scores
+    stories = reader.summaries([id for id, score in scores.items() if score >= 0.01][:COMPARED])
+    compared = [(story, scores[story.id]) for story in stories]
     return Panel(event, parent, articles, compared, page, pages)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from storyforest.query import views
 from storyforest.web.pages.overview import overview
 from storyforest.web.pages.rails import rails
 
@@ -47,7 +48,8 @@ def environment(language: Language) -> Environment:
         auto_reload=False,
     )
     templates.install_gettext_callables(singular, plural, newstyle=True)  # type: ignore[attr-defined]
-    templates.filters |= {"word": singular, "utc": _utc, "web": _web, "number": _number, "seconds": _seconds}
+    templates.filters |= {"word": singular, "utc": _utc, "web": _web, "publisher": _publisher}
+    templates.filters |= {"number": _number, "seconds": _seconds}
     tag = "zh-Hans" if language == "zh" else "en"
     templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails}
     return templates
@@ -60,6 +62,11 @@ def _utc(moment: datetime, style: str) -> str:
 def _web(url: str | None) -> str | None:
     """An article's address is linked only if it leads to the web, and so never runs as a script."""
     return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
+
+
+def _publisher(article: views.ArticleSummary) -> str:
+    host = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#:]+)", article.url or "", re.IGNORECASE)
+    return article.source or (host[1] if host else "")
 
 
 def _number(value: float) -> str:

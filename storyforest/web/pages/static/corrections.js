@@ -28,7 +28,10 @@ async function offer(picker) {
   if (input.value.trim() !== words) return;
   const options = found
     .filter(({ id, started_at }) => id !== except && !(new Date(started_at) > new Date(before)))
-    .map(({ id, title, started_at }) => new Option(`${formats.date.format(new Date(started_at))} · ${title}`, id));
+    .map(({ id, title, started_at }) => {
+      const day = formats.date.format(new Date(started_at));
+      return new Option(`${day} · ${title}`, id, false, id === select.value);
+    });
   select.replaceChildren(...all("option[value='']", select), ...options);
 }
 
@@ -37,6 +40,10 @@ document.addEventListener("input", ({ target }) => {
   if (!target.matches(".picker input")) return;
   clearTimeout(typing);
   typing = setTimeout(offer, 200, target.closest(".picker"));
+});
+// Enter there means "search", and must not make the correction.
+document.addEventListener("keydown", (press) => {
+  if (press.key === "Enter" && press.target.matches(".picker input")) press.preventDefault();
 });
 document.addEventListener("toggle", ({ target }) => {
   if (target.open && target.matches(".corrections details")) all(".picker", target).forEach(offer);
@@ -73,7 +80,7 @@ document.addEventListener("submit", async (submit) => {
     say.textContent = response.status === 202 ? say.dataset.accepted : say.dataset.done;
     setTimeout(() => (say.textContent = ""), 6000);
     if (form.dataset.then) location.assign(form.dataset.then);
-    else catchUp();
+    else refresh().catch(catchUp);
   } catch (error) {
     output.value = error.message;
   } finally {

@@ -8,6 +8,7 @@ const DAY = { month: "short", day: "numeric" };
 const CLOCK = { hour: "2-digit", minute: "2-digit" };
 const STYLES = { day: DAY, clock: CLOCK, date: { ...DAY, year: "numeric" }, hour: { ...DAY, ...CLOCK } };
 STYLES.full = { ...STYLES.date, ...CLOCK };
+STYLES.calendar = { ...STYLES.date, timeZone: "UTC" }; // A day that is the same in every zone.
 const language = document.documentElement.lang;
 const locale = navigator.languages.find((tag) => tag.startsWith(language.slice(0, 2))) ?? language;
 const formats = Object.fromEntries(
@@ -22,33 +23,38 @@ function localise(within) {
 }
 
 async function fetchPage(url) {
-  const response = await fetch(url);
+  const response = await fetch(new URL(url, location.href));
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   localise(page);
   return [response, page];
 }
 
-// Work in progress is left alone: an open correction, or text that the reader has selected.
+// Work in progress is left alone: an open correction, a click, or text that the reader has selected.
 const isInUse = (part) =>
-  part.querySelector(".corrections details[open]") ||
+  part.querySelector(".corrections details[open], a:active") ||
   (!getSelection().isCollapsed && getSelection().containsNode(part, true));
 
+let stale = false;
 async function refresh() {
   const asked = location.href;
   const [response, page] = await fetchPage(asked);
   if (location.href !== asked) return refresh();
   if (response.status === 404) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
+  // The chosen event has moved to another story, or this story has merged into one.
+  if (new URL(response.url).pathname !== location.pathname) return location.replace(response.url);
   if (response.redirected) history.replaceState(null, "", response.url);
   const focused = document.activeElement.closest("a")?.getAttribute("href");
-  for (const part of all("[data-live]").filter((part) => !isInUse(part))) {
+  for (const part of all("[data-live]")) {
+    if (isInUse(part)) {
+      stale = true;
+      continue;
+    }
     const hadFocus = part.contains(document.activeElement);
-    const opened = all("details[id][open]", part).map((details) => details.id);
     part.replaceChildren(...page.getElementById(part.id).childNodes);
-    for (const details of all("details[id]", part)) details.open ||= opened.includes(details.id);
     if (hadFocus) {
       const link = all("a", part).findLast((link) => link.getAttribute("href") === focused);
-      link?.focus({ preventScroll: true });
+      (link ?? part).focus({ preventScroll: true });
     }
   }
   document.title = page.title;
@@ -58,7 +64,6 @@ async function refresh() {
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 // One refresh at a time, with a rest after each, however fast the changes come.
-let stale = false;
 let refreshing = false;
 async function catchUp() {
   stale = true;
@@ -99,6 +104,7 @@ if (document.body.dataset.changes) {
   listen(address);
   document.addEventListener("visibilitychange", () => listen(address));
 }
+
 // Empty fields stay out of the address.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.dataset.action) return;

@@ -46,6 +46,10 @@ document.addEventListener("click", (click) => {
     click.preventDefault();
     leavePanel();
   }
+  if (click.target.matches("[href='#correct']")) {
+    click.preventDefault();
+    panel.querySelector("summary").focus();
+  }
   for (const menu of all(".menu[open]")) menu.open = menu.contains(click.target);
   const link = click.target.closest("[data-event]");
   if (!link || click.ctrlKey || click.metaKey || click.shiftKey) return;

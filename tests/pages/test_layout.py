@@ -33,6 +33,13 @@ def test_a_branch_hangs_together_and_has_its_own_colour(tree):
             assert branch.keywords
 
 
+def test_a_branch_alone_keeps_its_events_and_their_parents(tree):
+    for branch in tree.branches:
+        alone = tree.branch_of(branch.nodes[-1].event.id)
+        assert [node.event for node in alone.nodes] == [node.event for node in branch.nodes]
+        assert all(node.parent.event.id == node.event.parent for node in alone.nodes if node.parent)
+
+
 def test_the_overview_runs_along_time_and_joins_each_event_to_its_parent(tree):
     picture = overview(tree)
     dots = {dot.node: dot for dot in picture.dots}

@@ -1,5 +1,7 @@
 """The pages: rendered here from templates/, and kept live by the plain scripts in static/."""
 
+from functools import partial
+
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
@@ -13,14 +15,12 @@ __all__ = ["error", "install", "standalone"]
 
 
 def install(app: FastAPI) -> None:
-    for path, page in {
-        "/": front.front,
-        "/stories/{id}": story.story,
-        "/events/{id}": story.event,
-        "/articles/{id:path}": story.article,
-        "/ops": _ops,
-    }.items():
-        app.add_api_route(path, page, methods=["GET", "HEAD"], include_in_schema=False)
+    add = partial(app.add_api_route, methods=["GET", "HEAD"], include_in_schema=False)
+    add("/", front.front)
+    add("/stories/{id}", story.story)
+    add("/events/{id}", story.event)
+    add("/articles/{id:path}", story.article)
+    add("/ops", _ops)
     app.mount("/static", StaticFiles(directory=STATIC))
 
 

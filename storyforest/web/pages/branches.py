@@ -47,6 +47,11 @@ class Tree:
     def days(self) -> int:
         return (self.nodes[-1].event.started_at - self.nodes[0].event.started_at).days
 
+    def branch_of(self, id: str) -> "Tree":
+        """The branch that holds this event, as a tree with branches of its own. Without the event, all."""
+        branch = next((node.branch for node in self.nodes if node.event.id == id), None)
+        return grow([node.event for node in branch.nodes]) if branch else self
+
 
 def grow(events: Sequence[views.Event]) -> Tree:
     """No step recurses, because a story of years can be deeper than Python does."""

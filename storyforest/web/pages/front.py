@@ -30,8 +30,9 @@ def front(request: Request, reader: ForestReader) -> HTMLResponse:
     if filters or "sort" in asked or "cursor" in asked:
         searches = [search]
     else:
-        searches = [PagedSearch(sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
+        searches = [parse(PagedSearch, sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
     lists = {each.sort: reader.find_stories(each) for each in searches}
+    has_stories = bool(reader.find_stories(parse(PagedSearch, limit=1)).items)
     topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(search.until)
     return visit.render(
         "front.html",
@@ -44,9 +45,7 @@ def front(request: Request, reader: ForestReader) -> HTMLResponse:
         categories=CATEGORIES,
         is_filtered=bool(filters),
         has_filters=bool(filters.keys() - {"q", "topic"}),
-        is_empty=not any(found.items for found in lists.values())
-        and not reader.find_stories(PagedSearch(limit=1)).items,
-        commands=_ways_in(visit, reader.store.forest),
+        commands=None if has_stories else _ways_in(visit, reader.store.forest),
         feed=visit.link("/v1/feed.atom", **filters),
         table=visit.link("/v1/stories.csv", sort=search.sort, **filters),
         changes=visit.link("/v1/changes", cursor=seq),

@@ -67,7 +67,7 @@ def overview(tree: Tree) -> Overview:
             xs[node],
             ys[node],
             round(smallest + (largest - smallest) * node.size, 1),
-            _elbow(*((xs[node.parent], ys[node.parent]) if node.parent else root), xs[node], ys[node]),
+            _elbow((xs[node.parent], ys[node.parent]) if node.parent else root, xs[node], ys[node]),
         )
         for node in tree.nodes
     ]
@@ -101,7 +101,8 @@ def _fork(node: Node, xs: dict[Node, float]) -> float:
     return xs[node.parent] if node.parent else 0
 
 
-def _elbow(x0: float, y0: float, x1: float, y1: float) -> str:
+def _elbow(start: tuple[float, float], x1: float, y1: float) -> str:
+    x0, y0 = start
     if y0 == y1:
         return f"M{x0:g} {y0:g}H{x1:g}"
     turn = y1 - max(-16, min(16, y1 - y0))

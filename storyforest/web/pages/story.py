@@ -8,13 +8,15 @@ from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from storyforest.errors import NotFound
+from storyforest.query import views
 from storyforest.query.filters import Cut, parse
 from storyforest.web.dependencies import ForestReader
 from storyforest.web.pages.branches import grow, most_covered
 from storyforest.web.pages.panel import read_panel
 from storyforest.web.pages.visit import Visit
 
-_EXPORTS = {"HTML": "html", "CSV": "csv", "GraphML": "graphml", "Mermaid": "mermaid"}
+_EXPORTS = ("HTML", "CSV", "GraphML", "Mermaid")
+_DEEPEST = 8  # Of branches within branches.
 
 
 def story(
@@ -26,29 +28,29 @@ def story(
     page: Annotated[int, Query(ge=1)] = 1,
     panel: bool = False,
 ) -> Response:
-    """`branch` is any event of the branch to show alone. `panel` asks for the chosen event's panel only."""
+    """`branch` names an event of the branch to show alone, and after a comma, one of a branch of that.
+
+    With `panel`, only the chosen event's panel is sent.
+    """
     visit = Visit(request)
     seq = reader.store.head().seq  # Before the queries, so that no change falls between.
     until = visit.moment("until", time(23, 59, 59))
     cut = parse(Cut, until=until).until
-    if event:
-        with suppress(NotFound):
-            # A link to an event follows it through merges and moves.
-            chosen = reader.event(event)
-            if (chosen.story, chosen.id) != (id, event):
-                return RedirectResponse(
-                    visit.link("/stories", chosen.story, **visit.given | {"event": chosen.id})
-                )
+    with suppress(NotFound):
+        # A link to an event follows it through merges and moves.
+        if event and ((now := reader.event(event)).story, now.id) != (id, event):
+            return _redirect(visit, now)
     found = reader.story(id, cut)
     if found.id != id:
         return RedirectResponse(visit.link("/stories", found.id, **visit.given))
 
     events = {each.id: each for each in found.events}
     tree = grow(found.events)
-    if branch in events:
-        nodes = next(node.branch.nodes for node in tree.nodes if node.event.id == branch)
-        tree = grow([node.event for node in nodes])
+    for step in branch.split(",")[:_DEEPEST]:
+        tree = tree.branch_of(step)
     chosen = events.get(event) or most_covered(node.event for node in tree.nodes)
+    export = f"/v1/stories/{id}/export"
+    exports = {name: visit.link(export, format=name.lower(), until=until) for name in _EXPORTS}
     return visit.render(
         "event.html" if panel else "story.html",
         story=found,
@@ -57,23 +59,16 @@ def story(
         is_chosen=event in events,
         cut=cut,
         day=visit.given.get("until", "")[:10],
-        is_branch=branch in events,
+        branch=branch if len(tree.nodes) < len(events) else "",
         address=lambda event, page=None: visit.here(event=event, page=page),
         feed=visit.link(f"/v1/stories/{id}/feed.atom"),
-        exports={
-            **{
-                name: visit.link(f"/v1/stories/{id}/export", format=it, until=until)
-                for name, it in _EXPORTS.items()
-            },
-            "JSON": visit.link("/v1/stories", id, until=until),
-        },
+        exports=exports | {"JSON": visit.link("/v1/stories", id, until=until)},
         changes=visit.link("/v1/changes", story=id, cursor=seq),
     )
 
 
 def event(id: str, request: Request, reader: ForestReader) -> Response:
-    found, visit = reader.event(id), Visit(request)
-    return RedirectResponse(visit.link("/stories", found.story, **visit.given | {"event": found.id}))
+    return _redirect(Visit(request), reader.event(id))
 
 
 def article(id: str, request: Request, reader: ForestReader) -> Response:
@@ -87,3 +82,7 @@ def article(id: str, request: Request, reader: ForestReader) -> Response:
         originals=reader.articles([found.duplicate_of]) if found.duplicate_of else [],
         changes=visit.link("/v1/changes", story=found.story, cursor=seq),
     )
+
+
+def _redirect(visit: Visit, event: views.Event) -> Response:
+    return RedirectResponse(visit.link("/stories", event.story, **visit.given | {"event": event.id}))

@@ -76,6 +76,8 @@ class Input:
 
     def check(self) -> None:
         """A bad row, or a bad file in a folder, is no error while something else is good."""
+        if not (self.accepted or self.rejected):
+            note("warning: The input holds no articles.")
         if self._failed:
             raise StoryForestError(f"{', '.join(self._failed)} could not be read, or not to the end.")
         if self.rejected and not self.accepted:

@@ -14,7 +14,7 @@ Splitter = Callable[[Iterable[str]], Iterator[Row]]
 _CODES = "SE|HD|BY|CR|WC|PD|ET|SN|SC|NGC|GC|ED|PG|VOL|LA|CY|LP|TD|CT|RF|ART|CO|IN|NS|RE|IPC|IPD|PUB|AN|CLM"
 _CODED = re.compile(rf"({_CODES})(?:$|([:\t|]|\s\s)|\s)\s*(.*)")
 # Inside a body, "IN THE END" is a sentence, and "IN i16 : Utilities" a field.
-_SURELY_CODED = re.compile(r"TD|AN\s(\w+ )?\w*\d\w*$|PUB|(CO|IN|NS|RE)\s\w+ ?: ")
+_SURELY_CODED = re.compile(r"TD|HD|AN\s(\w+ )?\w*\d\w*$|PUB|(CO|IN|NS|RE)\s\w+ ?: ")
 _ACCESSION = re.compile(r"(?:Do[ck]umento?|文件|文档|文書) (?=\w*\d{8})(\w{15,30})")
 _WORD_COUNT = re.compile(
     r"(?:(?:Length|Länge|Longueur): ?)?[\d,.]{1,7} ?(?:words|Wörter|mots|palabras|字)", re.I
@@ -38,7 +38,7 @@ def splitter_for(lines: Iterable[str]) -> Splitter | None:
     for line in map(str.strip, lines):
         if coded := _CODED.match(line):
             codes.add(coded[1])
-        if "HD" in codes and codes & {"PD", "SN", "AN"} and codes & {"LP", "TD", "AN"}:
+        if "HD" in codes and len(codes & {"PD", "SN", "LP", "TD", "AN"}) > 1:
             return _factiva_with_codes
         if _ACCESSION.fullmatch(line):
             return _factiva
@@ -71,9 +71,10 @@ def _factiva_with_codes(lines: Iterable[str]) -> Iterator[Row]:
     """The codes become columns, which the table of layouts knows."""
     fields: dict[str, list[str]] = {}
     code = ""
+    is_tight = None  # Whether one space is all that stands between a code and its value.
 
     def row() -> Iterator[Row]:
-        if "HD" in fields:
+        if fields.keys() & {"HD", "LP", "TD"}:
             joined = {
                 name: ("\n" if name in ("LP", "TD") else " ").join(each) for name, each in fields.items()
             }
@@ -82,14 +83,19 @@ def _factiva_with_codes(lines: Iterable[str]) -> Iterator[Row]:
 
     for line in filter(None, map(str.strip, lines)):
         coded = _CODED.match(line)
-        is_plain = coded and (coded[2] or not coded[3] or coded[1] == "HD" or _SURELY_CODED.match(line))
-        if coded and (is_plain or code not in ("LP", "TD")):
+        if coded and coded[3] and not coded[2]:
+            is_tight = True if is_tight is None and coded[1] == "HD" else is_tight
+            if is_tight is False or (code in ("LP", "TD") and not _SURELY_CODED.match(line)):
+                coded = None
+        elif coded and coded[1] == "HD" and is_tight is None:
+            is_tight = False
+        if coded:
             code, line = coded[1], coded[3]
-            if code == "HD" and code in fields:
+            if code in ("HD", "AN") and code in fields:
                 yield from row()
         if code and line:
             fields.setdefault(code, []).append(line)
-            if code == "AN":
+            if code == "AN" and len(fields) > 1:
                 yield from row()
                 code = ""
     yield from row()

@@ -29,7 +29,9 @@ _OTHERS = (
 )
 SUFFIXES = frozenset(_JSON + _TABLES + _PAGES + _TEXTS + _OTHERS)
 _MEDIA_TYPES = {
-    "json": ".jsonl",
+    "ndjson": ".jsonl",
+    "jsonl": ".jsonl",
+    "json": ".json",
     "csv": ".csv",
     "tab-separated": ".tsv",
     "html": ".html",
@@ -37,6 +39,7 @@ _MEDIA_TYPES = {
 }
 _STARTS_AS_JSON = re.compile(r'\{\s*["}]|\[\s*[\[{\]]')
 _STARTS_AS_PAGE = re.compile(r"<(!doctype html|html|head|body)\b", re.I)
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 _UNREAD = {
     b"%PDF": "it is a PDF; download the articles as RTF, DOCX or HTML",
     b"\xd0\xcf\x11\xe0": "it is in an old Office format, or has a password; save it as xlsx or docx",
@@ -59,7 +62,7 @@ def format_of(source: Source) -> tuple[str, Reader | None]:
     head, suffix = source.head, source.suffix
     if head.startswith("{\\rtf"):
         return "RTF", documents.read_rtf
-    if "\0" in head[:200]:
+    if len(_CONTROL.findall(head, 0, 1000)) > min(len(head), 1000) / 20 and not _STARTS_AS_JSON.match(head):
         raise BadFile("it is not text, nor in any format that can be read")
     if head.startswith("<"):
         feed, page = feeds.ROOT.search(head), _STARTS_AS_PAGE.search(head)

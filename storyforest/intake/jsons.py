@@ -48,11 +48,14 @@ def _has_a_value_a_line(source: Source) -> bool:
     first = source.head.partition("\n")[0].strip()
     if first in ("[", "{") or re.match(r'\[\s*[{"]', first):
         return False
-    for line in islice(source.lines(), 20):
-        if isinstance(line, str) and line.startswith("{"):
-            with suppress(BadArticle):
-                return isinstance(decode(line), dict)
-    return source.suffix in (".jsonl", ".ndjson")
+    is_named_so = source.suffix in (".jsonl", ".ndjson")
+    for line in (line.strip() for line in islice(source.lines(), 20) if isinstance(line, str)):
+        if line.endswith(("[", "{", "},")) and not is_named_so:
+            return False
+        with suppress(BadArticle):
+            if isinstance(decode(line), dict):
+                return True
+    return is_named_so
 
 
 def _unwrap(value: object, dialect: Dialect, depth: int = 0) -> list[Any] | None:

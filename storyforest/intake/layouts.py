@@ -10,7 +10,7 @@ from typing import Any
 from storyforest.errors import BadArticle
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import Dialect
-from storyforest.intake.markup import tidy, unescape
+from storyforest.intake.markup import tidy, tidy_title
 
 # The first name that has a value is read. Letter case, spaces and punctuation do not count.
 _NAMES = {
@@ -34,6 +34,7 @@ _NAMES = {
     "lang": "lang language LA meta_lang 语言 語言",
     "forest": "forest",
 }
+DATES = ("published_at", "updated_at")
 GOLD_LABELS = ("event", "story")
 # Where a value is an object, such as NewsAPI's source or a ninjs headline, it is under one of these.
 _INNER_NAMES = ("name", "value", "main", "rendered", "title", "$date", "$oid", "$numberLong")
@@ -68,7 +69,8 @@ def locate(row: Row, dialect: Dialect, fields: Container[str] = _NAMES) -> dict[
     found: dict[str, tuple[Path, Any]] = {}
     for field, paths in _plan(tuple(row), dialect.columns).items():
         for path in paths if field in fields else ():
-            if (value := _value(row, path)) is None:
+            value = _value(row, path)
+            if value is None or (isinstance(value, bool) and field in DATES):  # As in "published": true.
                 continue
             first, chosen = found.setdefault(field, (path, value))
             if path is not first and value != chosen and _spelling(path) == _spelling(first):
@@ -114,10 +116,10 @@ def _settle(fields: dict[str, Any], dialect: Dialect) -> None:
     for field, spellings in (("withdrawn", _STATUSES), ("lang", _LANGUAGES)):
         if isinstance(value := fields.get(field), str):
             fields[field] = spellings.get(value.lower().removeprefix("stat:"), value)
-    for field in ("published_at", "updated_at"):
+    for field in DATES:
         if field in fields:
             fields[field] = _moment(field, fields[field], dialect)
-    for field, clean in (("title", unescape), ("text", tidy)):
+    for field, clean in (("title", tidy_title), ("text", tidy)):
         if isinstance(fields.get(field), str) and not dialect.verbatim:
             fields[field] = clean(fields[field])
 
@@ -159,15 +161,20 @@ def _value(row: Row, path: Path) -> Any:
         value = value.get(key) if isinstance(value, Mapping) else None
     if isinstance(value, str):
         return None if _is_blank(value) else value
-    if isinstance(value, list):  # Paragraphs, or ninjs's renderings of one thing.
-        if all(isinstance(each, str) for each in value):
-            value = "\n".join(value)
-        elif all(isinstance(each, dict) for each in value):
-            value = next((each for each in value if each.get("role") == "main"), value[0])
-    for _ in range(2):
-        if isinstance(value, dict):
-            value = next((value[name] for name in _INNER_NAMES if value.get(name)), None)
+    if isinstance(value, list) and str(path[0]).strip().lower() in ("headlines", "bodies", "descriptions"):
+        # In ninjs these are renderings of one thing. Any other list is of paragraphs.
+        value = sorted(value, key=lambda each: isinstance(each, dict) and each.get("role") != "main")[:1]
+    if isinstance(value, list):
+        parts = [part for part in map(_inner, value) if part is not None]
+        value = "\n".join(parts) if all(isinstance(part, str) for part in parts) else value
+    value = _inner(_inner(value))
     return None if _is_blank(value) else value
+
+
+def _inner(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return next((value[name] for name in _INNER_NAMES if value.get(name)), None)
 
 
 def _is_blank(value: object) -> bool:

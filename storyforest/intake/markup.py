@@ -9,6 +9,7 @@ from storyforest.errors import BadArticle
 MAX_PAGE = 20_000_000  # Browsers save pictures inside a page.
 # Wires write tickers as <B> or <P>, so an opening tag alone is not taken for markup.
 _MARKUP = re.compile(r"</(?:p|div|span|a|b|i|em|strong|font|li|td|h\d)>|<br ?/?>|<img\s|(?-i:<p[ >])", re.I)
+_EMPHASIS = re.compile(r"</?(?:b|i|em|strong|mark|font|span)(?: (?:class|color|style)=[^<>=]*)?>")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _BLOCK_TAGS = "p div br hr li tr td th dt dd h1 h2 h3 h4 h5 h6 pre blockquote figure section article table"
 _BLOCKS = frozenset(_BLOCK_TAGS.split())
@@ -27,10 +28,10 @@ _TAIL = 400
 
 
 def tidy(text: str) -> str:
-    """Plain text comes back as it is, to the character."""
+    """Without markup, entities, odd spaces, and the marker of a cut at its end."""
     if "<" in text and _MARKUP.search(text):
         text = html_text(text)
-    text = unescape(text)
+    text = _spaced(unescape(text))
     if "<" in text and _MARKUP.search(text):  # It was escaped twice.
         text = html_text(text)
     for _ in range(3):
@@ -43,6 +44,17 @@ def tidy(text: str) -> str:
             break
         text = text[: marker.start()].rstrip()
     return text
+
+
+def tidy_title(title: str) -> str:
+    """Search results mark their hits. Any other tag in a title is what the title says."""
+    title = _spaced(unescape(title))
+    bare = _EMPHASIS.sub("", title) if "</" in title else title
+    return title if "<" in bare else bare
+
+
+def _spaced(text: str) -> str:
+    return text.replace("\xa0", " ").replace("\0", "")
 
 
 def unescape(text: str) -> str:

@@ -9,11 +9,10 @@ from typing import Any
 from storyforest.errors import BadArticle
 from storyforest.intake.dates import likely_readings, parse_date
 from storyforest.intake.dialect import DateOrder, Dialect
-from storyforest.intake.layouts import Path, is_usable, locate, plain_name
+from storyforest.intake.layouts import DATES, Path, is_usable, locate, plain_name
 from storyforest.intake.source import BadFile, Item, Source
 
 Reader = Callable[[Source], Iterator[Item]]
-_DATES = ("published_at", "updated_at")
 
 
 def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
@@ -78,7 +77,7 @@ def _lack(columns: dict[str, Any], source: Source) -> str:
 def _open_dates(row: dict[str, Any], dialect: Dialect) -> dict[Path, dict[DateOrder, Any]]:
     """The row's dates that are three numbers, each with the orders that fit it."""
     try:
-        found = locate(row, dialect, _DATES)
+        found = locate(row, dialect, DATES)
     except BadArticle:
         return {}
     written = ((path, value) for path, value in found.values() if isinstance(value, str))

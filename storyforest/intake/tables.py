@@ -15,7 +15,7 @@ from storyforest.errors import BadArticle
 from storyforest.intake.article import DoubtfulId
 from storyforest.intake.dialect import Dialect
 from storyforest.intake.layouts import fields_among, is_usable, locate
-from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source, check_unpacked
+from storyforest.intake.source import MAX_RECORD, MAX_UNPACKED_BYTES, BadFile, Item, Source, check_unpacked
 from storyforest.intake.survey import no_usable_column
 
 _DELIMITERS = ",\t;|"
@@ -72,9 +72,11 @@ def read_parquet(source: Source) -> Iterator[Item]:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(source.file, buffer_size=1 << 20, pre_buffer=False)
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    check_unpacked(sum(group.total_byte_size for group in groups), source.size)
-    batches = file.iter_batches(_MAX_PARQUET_ROWS, use_threads=False)
+    sizes = [file.metadata.row_group(number).total_byte_size for number in range(file.num_row_groups)]
+    check_unpacked(sum(sizes), source.size)
+    # One value may be as large as its group, and be repeated in every row at no cost.
+    batch_size = max(1, min(_MAX_PARQUET_ROWS, 5 * MAX_UNPACKED_BYTES // max([1, *sizes])))
+    batches = file.iter_batches(batch_size, use_threads=False)
     for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
         yield f"{source.name}: row {number}", _as_json(row)
 
@@ -89,11 +91,13 @@ def _under_header(rows: Rows, dialect: Dialect) -> Iterator[Item]:
     names = _names(header)
     if not is_usable(names, dialect):
         raise no_usable_column(names)
+    row: dict[str, Any] | BadArticle = {}
     for place, cells in chain(top[at + 1 :], rows):
-        if isinstance(cells, BadArticle):
-            yield place, cells
-        elif cells != header:  # Joining files repeats it.
-            yield place, _row(names, cells, dialect)
+        if cells != header:  # Joining files repeats it.
+            # Writers may leave out empty cells at the end, but after a fault a short row is a piece of it.
+            fewest = len(names) if isinstance(row, BadArticle) else min(2, len(names) - 1)
+            row = cells if isinstance(cells, BadArticle) else _row(names, cells, fewest, dialect)
+            yield place, row
 
 
 def _header_score(cells: Cells, dialect: Dialect) -> tuple[int, int]:
@@ -109,10 +113,10 @@ def _names(header: Cells) -> list[str]:
     return list(names)
 
 
-def _row(names: list[str], cells: Cells, dialect: Dialect) -> dict[str, Any] | BadArticle:
+def _row(names: list[str], cells: Cells, fewest: int, dialect: Dialect) -> dict[str, Any] | BadArticle:
     filled = [at for at, cell in enumerate(cells) if cell is not None and cell != ""]
     if isinstance(cells, list):  # In text, a stray delimiter or line end moves cells to other columns.
-        if filled[-1] >= len(names) or len(cells) == 1 < len(names) - 1:
+        if filled[-1] >= len(names) or len(cells) < fewest:
             return BadArticle(f"it has {len(cells)} cells, and the header has {len(names)}; check its quotes")
         row = dict(zip(names, cells, strict=False))
     else:

@@ -152,3 +152,22 @@ def test_a_feed_cannot_read_files(tmp_path):
     feed = f'<!DOCTYPE r [<!ENTITY x SYSTEM "{secret.as_uri()}">]><rss><channel><item><title>a &x;</title>'
     (article,), _ = read(f"{feed}</item></channel></rss>".encode())
     assert "secret" not in article.title
+
+
+@pytest.mark.parametrize("gap", ["\n", "\t", ": ", " "])
+def test_words_that_look_like_factivas_codes_are_text(gap):
+    rows = [
+        NEWS[0] | {"title": "IN BRIEF", "text": "AN END came.\nBY NOON it fell.\nCO founders fled."},
+        NEWS[1],
+    ]
+    content = "\n".join(gap.join(cells) for cells in samples.factiva_with_codes(rows))
+    assert essence(read(content.encode(), content_type="text/plain")[0]) == essence(rows)
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['{"ok": 1,\n"articles": [\n{"title": "a"},\n{"title": "b"}\n]}', '{"title":\n"a"}{"title": "b"}'],
+)
+def test_json_that_is_broken_into_lines_anywhere_is_not_json_lines(content):
+    articles, faults = read(content.encode(), content_type="application/json")
+    assert ([article.title for article in articles], faults) == (["a", "b"], [])

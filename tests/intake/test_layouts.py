@@ -194,3 +194,15 @@ def test_markup_and_truncation_markers_are_not_text(sent, kept):
 )
 def test_plain_text_is_left_alone(text):
     assert received(json.dumps({"text": text}).encode()).article.text == text
+
+
+def test_a_title_loses_only_its_emphasis():
+    assert received({"title": "<em>Dam</em>\xa0fails &#8211; Acme\0"}).article.title == "Dam fails – Acme"
+    assert (
+        received({"title": "Why <b>bold</b> beats <blink>"}).article.title == "Why <b>bold</b> beats <blink>"
+    )
+
+
+def test_a_list_of_paragraphs_is_read_whole_and_a_flag_is_no_date():
+    article = received({"body": [{"value": "A"}, "B"], "published": True, "date": WHEN}).article
+    assert (article.text, article.published_at.day) == ("A\nB", 5)

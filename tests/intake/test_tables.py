@@ -80,3 +80,8 @@ def test_any_table_that_the_csv_module_writes_is_read_back():
         ]
         articles, faults = read(samples.table(rows, random.choice(",;\t|")).encode())
         assert not faults and [{"title": a.title, "text": a.text, **a.metadata} for a in articles] == rows
+
+
+def test_the_pieces_of_a_bad_row_are_not_articles():
+    articles, faults = read(b'id,title,text\na,One,"It fell.\nThey "ran", far"\nb,Two,x\n')
+    assert [article.id for article in articles] == ["b"] and len(faults) == 2

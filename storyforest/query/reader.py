@@ -145,12 +145,16 @@ class Reader:
                 yield story
 
     def _find(self, level: indexes.Level, search: Search) -> tuple[list[str], str | None]:
-        kind = f"{level}.{search.sort}."
-        if search.cursor and not re.fullmatch(rf"{kind}\d{{13}}(\w+-\d+\.){{1,2}}", search.cursor, re.ASCII):
-            raise _bad_cursor()
-        after, limit = search.cursor.removeprefix(kind).replace(".", "/"), search.limit or sys.maxsize
+        kind, limit, after = f"{level}.{search.sort}", search.limit or sys.maxsize, ""
+        if search.cursor:
+            if not (last := re.fullmatch(rf"{kind}\.(-?\d{{1,12}})\.([\w.-]+)", search.cursor, re.ASCII)):
+                raise _bad_cursor()
+            after = indexes.place_of(int(last[1]), last[2].replace(".", "/") + "/")
         cards = Finder(self.store, level, search).first(search.sort, after, limit + 1)
-        cursor = kind + cards[limit - 1].place(search.sort).replace("/", ".") if len(cards) > limit else None
+        cursor = None
+        if len(cards) > limit:
+            card = cards[limit - 1]
+            cursor = f"{kind}.{card.value(search.sort)}.{card.path[:-1].replace('/', '.')}"
         return [card.id for card in cards[:limit]], cursor
 
     def _consistently(self, read: Callable[[Ledger], T]) -> T:

@@ -2,21 +2,23 @@
 
 Two plans run by turns, in steps that double, and the first to finish gives the answer. One walks the order
 that was asked for and tests each card: it is quick when matches are common. The other reads the lists that
-hold every match, such as a word's, until one ends, and sorts that: it is quick when they are rare.
+hold every match, such as a word's, and sorts what they share: it is quick when matches are rare.
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 
 from storyforest.query.filters import Filters
 from storyforest.store import indexes
 from storyforest.store.base import Store
 from storyforest.store.indexes import RANK_LENGTH, Card, Level, Order
 
-_FIRST_STEP = 32
-_MAX_READ = 2048
+_FIRST_STEP = 64
+_MAX_READ = 512
 _LISTED_FOR_ONE_WALKED = 2  # A row of a list is the cheaper, since it is not tested.
+_WALKED_FOR_ONE_SOUGHT = 2
 _ALL_TIME = 10**12
 
 
@@ -24,54 +26,74 @@ class Finder:
     def __init__(self, store: Store, level: Level, filters: Filters) -> None:
         self._store = store
         self._level = level
-        self._words = [indexes.word_index(word) for word in sorted(filters.words(level))]
+        words = sorted(filters.words(level))
+        self._words = [indexes.word_index(word) for word in words]
+        self._marks = int.from_bytes(indexes.marks_of(words))
         self._since = int(filters.since.timestamp()) if filters.since else -_ALL_TIME
         self._until = int(filters.until.timestamp()) if filters.until else _ALL_TIME
         self._min_sources = filters.min_sources
 
     def first(self, order: Order, after: str, limit: int) -> list[Card]:
         """The matches whose places in the order follow `after`."""
-        walk = self._walk(order, after)
-        lists: list[tuple[Iterator[str], list[str]]] = [(each, []) for each in self._lists(order)]
+        walk, lists = self._walk(order, after), self._lists(order)
+        read: defaultdict[str, list[str]] = defaultdict(list)
+        candidates: set[str] | None = None  # The paths that are in every list that has ended.
         found: dict[str, Card] = {}  # By id, because a writer can move a card ahead of the walk.
         step = _FIRST_STEP
         while True:
-            rows = list(islice(walk, step))
-            cards = [card for row in rows if self._within(card := Card.parse(row[RANK_LENGTH:]))]
-            having = set(self._having_words([card.path for card in cards]))
-            for card in cards:
-                if card.path in having:
-                    found.setdefault(card.id, card)
-            if len(found) >= limit or len(rows) < step:
+            # 1. Walk on. Only the words whose lists have not ended need looking up.
+            words = [index for index in self._words if index in lists]
+            walked = list(islice(walk, step))
+            likely = {
+                c.path: c for c in self._may_match(walked) if candidates is None or c.path in candidates
+            }
+            for path in self._having(words, list(likely)):
+                found.setdefault(likely[path].id, likely[path])
+            if len(found) >= limit or len(walked) < step:
                 return list(found.values())[:limit]
-            for source, paths in lists:
-                wanted = len(paths) + step * _LISTED_FOR_ONE_WALKED
-                paths.extend(islice(source, step * _LISTED_FOR_ONE_WALKED))
-                if len(paths) < wanted:
-                    placed = ((card.place(order), card) for card in self.among(self._at_level(paths)))
-                    return [card for _, card in heapq.nsmallest(limit, (p for p in placed if p[0] > after))]
-            step *= 2
+            # 2. Spend as much on the lists.
+            share = step * _LISTED_FOR_ONE_WALKED // max(len(lists), 1) + 1
+            for name in list(lists):
+                read[name] += (more := list(islice(lists[name], share)))
+                if len(more) < share:
+                    ended = self._at_level(read.pop(name))
+                    candidates = ended if candidates is None else candidates & ended
+                    del lists[name]
+            # 3. Sort the candidates, if that costs no more than the next step.
+            step += step // 2
+            if candidates is not None and len(candidates) * _WALKED_FOR_ONE_SOUGHT <= step:
+                cards = self._cards(self._having([w for w in words if w in lists], list(candidates)))
+                placed = ((indexes.place_of(card.value(order), card.path), card) for card in cards)
+                return [card for _, card in heapq.nsmallest(limit, (p for p in placed if p[0] > after))]
 
     def among(self, paths: Sequence[str]) -> list[Card]:
         """Those of these stories or events that match."""
-        rows = self._store.seek(indexes.card_index(self._level), self._having_words(paths))
-        return [card for row in rows if row and self._within(card := Card.parse(row))]
+        return self._cards(self._having(self._words, paths))
 
-    def _within(self, card: Card) -> bool:
-        return card.end >= self._since and card.start <= self._until and card.sources >= self._min_sources
+    def _cards(self, paths: Sequence[str]) -> list[Card]:
+        rows = self._store.seek(indexes.card_index(self._level), list(map(indexes.card_prefix, paths)))
+        return self._may_match(indexes.parse_card(row) for row in rows if row)
 
-    def _having_words(self, paths: Sequence[str]) -> Sequence[str]:
-        for index in self._words:
-            paths = [path for path, row in zip(paths, self._store.seek(index, paths), strict=True) if row]
+    def _may_match(self, cards: Iterable[Card]) -> list[Card]:
+        return [
+            card
+            for card in cards
+            if int.from_bytes(card.marks) & self._marks == self._marks
+            and card.sources >= self._min_sources
+            and card.end >= self._since
+            and card.start <= self._until
+        ]
+
+    def _having(self, words: Iterable[str], paths: Sequence[str]) -> Sequence[str]:
+        for index in words:
+            paths = paths and list(compress(paths, self._store.seek(index, paths)))
         return paths
 
-    def _at_level(self, paths: Iterable[str]) -> list[str]:
-        if self._level == "story":
-            return list({path[: path.index("/") + 1] for path in paths})
-        return list({path for path in paths if path.count("/") == 2})
+    def _at_level(self, paths: Iterable[str]) -> set[str]:
+        return set(paths) if self._level == "event" else {path[: path.index("/") + 1] for path in paths}
 
-    def _walk(self, order: Order, after: str = "") -> Iterator[str]:
-        """An order's rows, without the stretches at either end that cannot match."""
+    def _walk(self, order: Order, after: str = "") -> Iterator[Card]:
+        """An order's cards, without the stretches at either end that cannot match."""
         after = after and after + "~"  # Past the rest of that place's row.
         rows = heapq.merge(
             *(
@@ -81,18 +103,18 @@ class Finder:
         )
         # There are no more publishers than articles.
         least = {"latest": self._since, "size": self._min_sources}.get(order, -_ALL_TIME)
-        return takewhile(indexes.rank(least - 1).__gt__, rows)
+        return (
+            indexes.parse_card(row[RANK_LENGTH:]) for row in takewhile(indexes.rank(least - 1).__gt__, rows)
+        )
 
-    def _lists(self, order: Order) -> Iterator[Iterator[str]]:
+    def _lists(self, order: Order) -> dict[str, Iterator[str]]:
         """Lists of paths, each of which holds every match."""
-        yield from map(self._rows, self._words)
-        bounded: dict[Order, bool] = {
-            "latest": (self._since, self._until) != (-_ALL_TIME, _ALL_TIME),
-            "size": self._min_sources > 1,
-        }
-        for other, is_bounded in bounded.items():
-            if is_bounded and other != order:
-                yield (row[RANK_LENGTH : row.index(" ")] for row in self._walk(other))
+        lists = {index: self._rows(index) for index in self._words}
+        if order != "latest" and (self._since, self._until) != (-_ALL_TIME, _ALL_TIME):
+            lists["in time"] = (card.path for card in self._walk("latest"))
+        if order != "size" and self._min_sources > 1:
+            lists["large enough"] = (card.path for card in self._walk("size"))
+        return lists
 
     def _rows(self, index: str, after: str = "") -> Iterator[str]:
         count = _FIRST_STEP

@@ -5,7 +5,11 @@ each order, and once under its path. A word's index holds paths alone, so a stor
 its cards. An event's path starts with its story's, so one row serves the search for either.
 """
 
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Iterable
+from typing import Literal, get_args
+from zlib import crc32
+
+from msgspec import Struct, json
 
 from storyforest.store.records import DAY, Entry, Event, Story
 
@@ -19,23 +23,20 @@ Rows = set[tuple[str, str]]
 # Beyond any date or count, so that times before 1970, and reversed orders, are positive too.
 _OFFSET = 10**12
 RANK_LENGTH = 13
+_MARKS = 384
 # The orders of time are shelved by how long after its start a card ranks. On each shelf, the cards that
 # start before a date then begin at a known place, however much has happened since.
 _REACHES = (2 * DAY, 16 * DAY, 128 * DAY, _OFFSET)
 
 
-class Card(NamedTuple):
+class Card(Struct, array_like=True, gc=False):
     path: str
     start: int
     end: int
     articles: int
     sources: int
     heat: int
-
-    @classmethod
-    def parse(cls, text: str) -> "Card":
-        path, start, end, articles, sources, heat = text.split(" ")
-        return cls(path, int(start), int(end), int(articles), int(sources), int(heat))
+    marks: bytes
 
     @property
     def id(self) -> str:
@@ -44,9 +45,28 @@ class Card(NamedTuple):
     def value(self, order: Order) -> int:
         return self.end if order == "latest" else self.articles if order == "size" else self.heat
 
-    def place(self, order: Order) -> str:
-        """Where it comes in an order. No other card has this place."""
-        return rank(self.value(order)) + self.path
+
+parse_card = json.Decoder(Card).decode
+
+
+def card_prefix(path: str) -> str:
+    return f'["{path}"'
+
+
+def place_of(value: int, path: str) -> str:
+    """How a card's row in an order begins. No other card has this place."""
+    return rank(value) + card_prefix(path)
+
+
+def marks_of(words: Iterable[str], *included: bytes) -> bytes:
+    """A Bloom filter. It spares a search from looking up the words of most cards that lack them."""
+    bits = 0
+    for word in words:
+        high, low = divmod(crc32(word.encode()), _MARKS)
+        bits |= 1 << high % _MARKS | 1 << low
+    for marks in included:
+        bits |= int.from_bytes(marks)
+    return bits.to_bytes(_MARKS // 8)
 
 
 def rank(value: int) -> str:
@@ -89,8 +109,10 @@ def rows_of(record: Entry | Event | Story | None) -> Rows:
 
 
 def _filed(level: Level, path: str, record: Event | Story) -> Rows:
-    card = Card(path, record.start, record.end, record.articles, record.source_count, record.heat)
-    text = " ".join(map(str, card))
+    card = Card(
+        path, record.start, record.end, record.articles, record.source_count, record.heat, record.marks
+    )
+    text = json.encode(card).decode()
     rows = {(word_index(word), path) for word in record.words}
     rows.add((card_index(level), text))
     for order in get_args(Order):

@@ -118,6 +118,7 @@ class Event(Record):
     name: str = ""  # An editor's title.
     topic: str | None = None
     heat: int = 0  # What it trends by; see `stories.coverage`.
+    marks: bytes = b""  # Of its words; see `indexes.marks_of`.
 
     @property
     def start(self) -> int:
@@ -178,6 +179,7 @@ class Story(Record):
     source_count: int = 0
     heat: int = 0
     volume: list[int] = []  # Its articles, in equal spans from its start to its end.
+    marks: bytes = b""  # Of its own words and its events'.
 
     @property
     def start(self) -> int:

@@ -11,6 +11,7 @@ from storyforest.analysis.terms import search_words
 from storyforest.events.framing import TOLL_ARTICLES, frame_of
 from storyforest.events.graph import PROFILE_ARTICLES
 from storyforest.profile import Profile, spread
+from storyforest.store.indexes import marks_of
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Event, Story
 from storyforest.stories.coverage import heat_of, volume_of
@@ -47,6 +48,7 @@ def describe_event(ledger: Ledger, event: Event, topics: TopicTracker | None = N
             [f"event topic={event.topic}"] if event.topic else (),
         )
     )
+    event.marks = marks_of(event.words)
 
 
 def describe_story(ledger: Ledger, story: Story, topics: TopicTracker | None = None) -> None:
@@ -60,8 +62,9 @@ def describe_story(ledger: Ledger, story: Story, topics: TopicTracker | None = N
     story.heat = heat_of(events)
     story.volume = volume_of(events)
     story.topic = _topic(story, topics)
-    marks = {f"story topic={story.topic}": story.topic, EDITED: story.edited}
-    story.words = [*sorted(search_words(story.name)), *(mark for mark, holds in marks.items() if holds)]
+    flags = {f"story topic={story.topic}": story.topic, EDITED: story.edited}
+    story.words = [*sorted(search_words(story.name)), *(flag for flag, holds in flags.items() if holds)]
+    story.marks = marks_of(story.words, *(event.marks for event in events))
 
 
 def _topic(record: Event | Story, topics: TopicTracker | None) -> str | None:

@@ -61,7 +61,8 @@ def translated(kafka: Kafka) -> Iterator[None]:
     except (errors.KafkaError, OSError) as error:
         cause = failure.error if failure.error and isinstance(error, errors.KafkaTimeoutError) else error
         kind = KafkaRefused if _is_lasting(cause) else KafkaAway
-        raise kind(f"Kafka at {kafka.servers} cannot be used: {cause}") from error
+        said = "no broker answers." if isinstance(cause, errors.NodeNotReadyError) else cause
+        raise kind(f"Kafka at {kafka.servers} cannot be used: {said}") from error
     finally:
         connecting.removeHandler(failure)
 

@@ -3,6 +3,7 @@
 import json
 import signal
 import time
+from collections import defaultdict
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
@@ -39,7 +40,7 @@ def deployment(folder, forests, *, analysers=2, batch_size=256):
             [start("cluster", number, "--store", redis.address) for number in range(2)],
         )
         stack.enter_context(closing(running))
-        running.wait(lambda: all(worker.is_ready() for worker in running.workers))
+        running.wait(running.is_steady)
         yield running
 
 
@@ -51,7 +52,7 @@ class Deployment:
         self.store = open_store(redis.address, "default")
         self.sent = {forest: [] for forest in forests}
         self.bad = set()
-        self.takeovers = []  # In seconds, from the fault to a standby's claim.
+        self.takeovers = defaultdict(list)  # By fault, the seconds until the other worker has claimed.
         self._publisher, self._admin = Publisher(self.kafka), Admin(self.kafka)
         self._turns = count()
 
@@ -70,6 +71,9 @@ class Deployment:
         batch = [receive(row, forest, datetime.now(UTC)) for row in rows]
         self.wait(lambda: self._publisher.publish(batch) is None)
         self.sent[forest] += [received.id for received in batch]
+
+    def is_steady(self):
+        return all(worker.is_ready() for worker in self.workers)
 
     def lag(self):
         return self._admin.lag("analyse") + self._admin.lag("cluster")
@@ -100,18 +104,18 @@ class Deployment:
         victim.start()
 
     def kill_owner(self):
-        with self._taken_over() as victim:
+        with self._taken_over("kill -9") as victim:
             victim.kill()
         victim.start()
 
     def drain_owner(self):
-        with self._taken_over() as victim:
+        with self._taken_over("SIGTERM") as victim:
             victim.process.terminate()
             assert victim.process.wait(60) == 0
         victim.start()
 
     def pause_owner(self):
-        with self._taken_over() as victim:
+        with self._taken_over("a pause") as victim:
             victim.process.send_signal(signal.SIGSTOP)
         victim.process.send_signal(signal.SIGCONT)
 
@@ -141,7 +145,7 @@ class Deployment:
         self.bad |= {(each.value or b"").decode(errors="backslashreplace") for each in bad}
 
     @contextmanager
-    def _taken_over(self):
+    def _taken_over(self, fault):
         """Yields the owner of a forest, and waits until the other worker has claimed it."""
         forest = list(self.sent)[next(self._turns) % len(self.sent)]
         victim = self.wait(lambda: self._owner(forest))
@@ -149,7 +153,7 @@ class Deployment:
         epoch, started = store.head().epoch, time.monotonic()
         yield victim
         self.wait(lambda: store.head().epoch > epoch)
-        self.takeovers.append(time.monotonic() - started)
+        self.takeovers[fault].append(time.monotonic() - started)
 
     def _owner(self, forest):
         """Once both workers are in the group, and the forest has been claimed."""

@@ -15,8 +15,8 @@ from tests.services import Unavailable, free_port
 
 
 class WorkerProcess:
-    def __init__(self, log, *arguments, env=None):
-        self.log, self._arguments, self._env = log, arguments, env
+    def __init__(self, log, *arguments, env=None, program=(BIN / "storyforest-worker",)):
+        self.log, self._arguments, self._env = log, (*program, *arguments), env
         self.start()
 
     def __enter__(self):
@@ -27,7 +27,7 @@ class WorkerProcess:
 
     def start(self):
         self._port = free_port()
-        command = [BIN / "storyforest-worker", *self._arguments, "--monitor-port", self._port]
+        command = [*self._arguments, "--monitor-port", self._port]
         with self.log.open("a") as output:
             self.process = subprocess.Popen(list(map(str, command)), stderr=output, env=self._env)
 
@@ -42,7 +42,7 @@ class WorkerProcess:
             return httpx.get(
                 f"http://127.0.0.1:{self._port}{path}", timeout=30, trust_env=False, verify=False
             )
-        except httpx.ConnectError:
+        except httpx.TransportError:
             return None
 
     def is_ready(self):

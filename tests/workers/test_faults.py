@@ -35,4 +35,4 @@ def test_no_fault_loses_or_repeats_an_article(running):
     running.verify()
     for forest in FORESTS:
         assert max(tree.article_count for tree in export(running.store.of(forest))[1]) >= 14
-    running.wait(lambda: all(worker.is_ready() for worker in running.workers))
+    running.wait(running.is_steady)

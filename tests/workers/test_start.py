@@ -1,5 +1,6 @@
 import random
 import socket
+import sys
 
 import pytest
 from aiokafka.partitioner import DefaultPartitioner
@@ -49,6 +50,20 @@ def test_a_worker_started_before_kafka_waits_and_can_be_stopped(tmp_path):
         assert "Kafka at 127.0.0.1" in worker.get("/readyz").text
         worker.process.terminate()
         assert worker.process.wait(60) == 0
+
+
+def test_a_worker_starts_again_if_kafka_goes_just_as_faust_joins(tmp_path, redis_url):
+    script = tmp_path / "worker.py"
+    script.write_text(
+        "from storyforest.kafka.admin import Admin\n"
+        "from storyforest_workers.cli import main\n"
+        "Admin.ensure = Admin.start_group = lambda *_: None  # As if Kafka had still been there.\n"
+        "main()"
+    )
+    arguments = ("cluster", "--kafka", f"127.0.0.1:{free_port()}", "--store", redis_url)
+    with WorkerProcess(tmp_path / "log", *arguments, program=(sys.executable, script)) as worker:
+        wait_for(lambda: worker.log.read_text().count("Health and metrics are at") > 1, worker)
+    assert "Starting again" in worker.log.read_text()
 
 
 def test_workers_find_a_free_port_unless_they_are_told_one():

@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import faust
+from aiokafka.errors import KafkaError
 
-from storyforest.kafka.settings import Kafka
+from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
 from storyforest.monitoring.logs import log
 from storyforest_workers.offsets import Offsets
 from storyforest_workers.step import Incoming
@@ -27,7 +28,7 @@ class _App(faust.App):
 
 
 async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
-    """Until SIGTERM or SIGINT. It raises whatever error waiting cannot mend."""
+    """Until SIGTERM or SIGINT. It raises any error that the worker or Faust has not waited out."""
     app = _new_app(worker, kafka, batch_size)
     loop = asyncio.get_running_loop()
     ended: asyncio.Future[BaseException | None] = loop.create_future()
@@ -67,9 +68,13 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
         worker.take({each.partition for each in assigned})
 
     async def run() -> None:
-        await app.start()
-        await app.wait_until_stopped()
-        raise app.crash_reason or RuntimeError("Faust has stopped.")
+        try:
+            await app.start()
+            await app.wait_until_stopped()
+            raise app.crash_reason or RuntimeError("Faust has stopped.")
+        except (KafkaError, TimeoutError) as error:
+            kind = KafkaAway if getattr(error, "retriable", True) else KafkaRefused
+            raise kind(f"Kafka at {kafka.servers} cannot be read: {error!r}") from error
 
     # Values are raw, because Faust's JSON codec stalls for good on one bad message.
     app.agent(app.topic(kafka.source(worker.role), acks=False), name=worker.role)(agent)

@@ -3,11 +3,13 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import Callable
 from typing import NoReturn
 
 from storyforest.errors import StoryForestError
 from storyforest.kafka import settings
+from storyforest.kafka.settings import KafkaAway
 from storyforest.monitoring import Monitor
 from storyforest.monitoring.logs import LogFormat, configure_logs, log
 from storyforest_workers.agent import serve
@@ -49,6 +51,10 @@ def run_worker(
             patiently(get_ready, monitor)
             patiently(reach_kafka, monitor)
             asyncio.new_event_loop().run_until_complete(serve(worker, kafka, batch_size))
+    except KafkaAway as error:
+        # Faust gives up if Kafka goes just as it joins the group, and it cannot be started twice.
+        log.warning("Starting again: %s", error)
+        os.execv(sys.executable, sys.orig_argv)
     except Exception as error:
         log.critical("%s", error, exc_info=not isinstance(error, StoryForestError))
         os._exit(1)

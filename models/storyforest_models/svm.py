@@ -48,7 +48,14 @@ class Svm:
 
 
 def fit_svm(
-    features: Sequence[str], rows: Matrix, labels: Matrix, weights: Matrix, *, width: float, cost: float
+    features: Sequence[str],
+    rows: Matrix,
+    labels: Matrix,
+    weights: Matrix,
+    *,
+    width: float,
+    cost: float,
+    landmarks: int = LANDMARKS,
 ) -> Svm:
     """`width` is the kernel's, in squared deviations for each feature; `cost` is the SVM's C."""
     from sklearn.kernel_approximation import Nystroem
@@ -67,7 +74,7 @@ def fit_svm(
     # Most candidates are plainly different. Half the landmarks go to each class, to be near the border.
     random = np.random.default_rng(0)
     chosen = np.concatenate(
-        [random.permutation(np.flatnonzero(labels == side))[: LANDMARKS // 2] for side in (0, 1)]
+        [random.permutation(np.flatnonzero(labels == side))[: landmarks // 2] for side in (0, 1)]
     )
     kernel = Nystroem(gamma=gamma, n_components=len(chosen), random_state=0).fit(points[chosen])
     linear_scale = np.sqrt(gamma)

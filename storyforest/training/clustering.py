@@ -83,7 +83,7 @@ def event_examples(lessons: Sequence[Lesson], background: Background, report: Re
     def placer(ledger: Ledger, judge: Judge) -> Placer:
         return EventsOnly(ledger, Models(background, judge, judge))
 
-    pupil = fit("same_event", _collect(lessons, EventTeacher, None, placer), report)
+    pupil = fit("same_event", _collect(lessons, EventTeacher, None, placer), report, roughly=True)
     return _collect(lessons, EventTeacher, pupil, placer)
 
 
@@ -122,11 +122,12 @@ def _collect(
     return examples
 
 
-def fit(model: str, examples: Examples, report: Report) -> Svm:
+def fit(model: str, examples: Examples, report: Report, roughly: bool = False) -> Svm:
     if not examples:
         raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
     rows, labels, weights = map(np.concatenate, zip(*examples, strict=True))
     report(f"Fitting {len(labels):,} pairs, of which {labels.sum():,.0f} belong together.")
     if model == "same_event":
-        return same_event.fit(event_matching.FEATURES, rows, labels, weights)
+        recipe = same_event.fit_roughly if roughly else same_event.fit
+        return recipe(event_matching.FEATURES, rows, labels, weights)
     return same_story.fit(story_matching.FEATURES, rows, labels, weights)

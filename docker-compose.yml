@@ -27,6 +27,7 @@ x-storyforest: &storyforest
 x-settings: &settings
   STORYFOREST_KAFKA: kafka:19092
   STORYFOREST_LOG_FORMAT: json
+  STORYFOREST_PROFILE: ${STORYFOREST_PROFILE:-standard}
 
 x-store: &store
   STORYFOREST_STORE: redis://redis:6379
@@ -115,6 +116,13 @@ services:
       <<: [*settings, *store, *monitor]
       STORYFOREST_KEEP_DAYS: ${STORYFOREST_KEEP_DAYS:-}
       STORYFOREST_KEEP_TEXT: ${STORYFOREST_KEEP_TEXT:-true}
+    healthcheck: *worker-check
+
+  enrich:
+    <<: *storyforest
+    command: [storyforest-worker, enrich]
+    environment:
+      <<: [*settings, *store, *monitor]
     healthcheck: *worker-check
 
   api:

@@ -17,8 +17,10 @@ from storyforest.errors import BadArticle, BadCorrection
 from storyforest.intake.article import DEFAULT_FOREST, Article, Received, explain, forest_name
 from storyforest.intake.spool import Spool
 from storyforest.messages import Corrected
+from storyforest.models import ProfileName
 from storyforest.pipeline import Pipeline, receive_all
 from storyforest.query import views
+from storyforest.query.comparing import article_of, comparison
 from storyforest.query.exports import Format, What, export
 from storyforest.query.filters import Cut, Search, parse
 from storyforest.query.matching import Matcher
@@ -44,6 +46,7 @@ class SearchArguments(TypedDict, total=False):
     category: str
     place: str
     entity: str
+    fact: str
     topic: str
     source: str
     lang: str
@@ -95,12 +98,18 @@ class Forest:
         ) as spool:
             for counts in self._pipeline.ingest(spool, engine_for, set_aside=set_aside):
                 added.include(counts)
+            for forest in spool.forests():
+                self._pipeline.enrich(engine_for(forest))
         return added
 
     def match(self, article: Article | Mapping[str, Any] | str) -> views.Placing:
         """Where an article, or a text, would go. Nothing is stored."""
         self._matcher = self._matcher or Matcher(self._store, self._pipeline)
         return self._matcher.match({"text": article} if isinstance(article, str) else article)
+
+    def compare(self, a: Article | Mapping[str, Any] | str, b: Article | Mapping[str, Any] | str) -> views.Comparison:
+        """Whether two articles report one event. A string is the id of a stored one."""
+        return comparison(self._pipeline, article_of(self._store, a), article_of(self._store, b))
 
     def correct(self, action: str, **fields: object) -> views.Made:
         """Make an editor's correction, such as `correct("rename", id="story-3", title="Dam fails")`."""
@@ -110,6 +119,7 @@ class Forest:
             raise BadCorrection(explain(error)) from None
         message = Corrected.of(self.name, correction)
         made = self._own_engine().correct(message)
+        self._pipeline.enrich(self._own_engine())
         return views.Made(id=message.id, story=made.story, event=made.event)
 
     def stories(
@@ -164,6 +174,7 @@ def open(
     store: str | PathLike[str] = DEFAULT_STORE,
     forest: str = DEFAULT_FOREST,
     *,
+    profile: ProfileName = "standard",
     encoder: str = DEFAULT_ENCODER,
     device: Device = "auto",
     models: str | PathLike[str] | None = None,
@@ -173,6 +184,6 @@ def open(
     return Forest(
         fspath(store),
         forest_name(forest),
-        Pipeline(encoder, device, Path(models) if models else None),
+        Pipeline(encoder, device, Path(models) if models else None, profile=profile),
         keep_text,
     )

@@ -36,13 +36,6 @@ class Analysed(BaseModel):
             body=Body(article=received.article, received_at=received.received_at, analysis=analysis),
         )
 
-    @classmethod
-    def parse(cls, raw: bytes) -> "Analysed":
-        try:
-            return cls.model_validate_json(raw)
-        except ValidationError as error:
-            raise BadArticle(explain(error)) from None
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         body = self.body
@@ -69,7 +62,49 @@ class Corrected(BaseModel):
         return cls(forest=forest, id=uuid4().hex, body=correction)
 
 
-Message = Analysed | Corrected
+class Quote(BaseModel):
+    """A sentence, as an article has it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    article: str
+    source: str | None
+
+
+class Fact(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    subject: str
+    subject_type: str
+    relation: str
+    object: str
+    object_type: str
+    confidence: float = Field(ge=0, le=1)
+    sentence: Quote = Field(description="The one that supports it.")
+
+
+class Findings(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    stamp: int = Field(description="Of the event as it was read. If that has changed, this is dropped.")
+    summary: list[Quote] = Field(max_length=3)
+    facts: list[Fact] | None = Field(description="Null leaves them as they are.")
+
+
+class Enriched(BaseModel):
+    """An event's summary and facts, on their way into the engine."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    kind: Literal["enrichment"] = "enrichment"
+    forest: ForestName
+    id: str = Field(min_length=1, max_length=200, description="The event's.")
+    body: Findings
+
+
+Message = Analysed | Corrected | Enriched
 MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
 
 
@@ -98,6 +133,7 @@ class Update(BaseModel):
         "story_merged",
         "story_removed",
         "correction",
+        "enrichment",
     ]
     story: str
     event: str | None = None

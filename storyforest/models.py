@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from storyforest.errors import ModelMismatch
 from storyforest_models.background import Background
 from storyforest_models.svm import Matrix, Svm
 from storyforest_models.weights import find_weights
+
+ProfileName = Literal["standard", "deep"]
 
 
 class Judge(Protocol):
@@ -24,6 +26,7 @@ class Models:
     background: Background
     same_event: Judge
     same_story: Judge
+    profile: ProfileName = "standard"
 
 
 def load_background(folder: Path | None) -> Background:

@@ -1,4 +1,4 @@
-"""The two steps, analyse and cluster, in one process."""
+"""The steps, analyse, cluster and enrich, in one process."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,12 +10,13 @@ from pathlib import Path
 
 from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.engine.engine import Counts, Engine, load_models
+from storyforest.enrichment.enricher import Enricher, due_stories
 from storyforest.errors import BadArticle
 from storyforest.intake.article import DEFAULT_FOREST, Received, receive
 from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.spool import Spool
 from storyforest.messages import Analysed
-from storyforest.models import Models, check_models
+from storyforest.models import Models, ProfileName, check_models
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 from storyforest_models.reader import load_reader
 from storyforest_models.tagging import Architecture
@@ -42,10 +43,19 @@ class Pipeline:
     device: Device = "auto"
     models_folder: Path | None = None
     tagger: Architecture | None = None
+    profile: ProfileName = "standard"
 
     @cached_property
     def models(self) -> Models:
-        return load_models(self.models_folder)
+        return load_models(self.models_folder, self.profile)
+
+    @cached_property
+    def deep_models(self) -> Models:
+        return self.models if self.profile == "deep" else load_models(self.models_folder, "deep")
+
+    @cached_property
+    def enricher(self) -> Enricher:
+        return Enricher(self.analyser.reader, self.models_folder)
 
     @cached_property
     def analyser(self) -> Analyser:
@@ -85,6 +95,13 @@ class Pipeline:
                     yield engine.apply(started.popleft()(set_aside))
             for finish in started:
                 yield engine.apply(finish(set_aside))
+
+    def enrich(self, engine: Engine, advance: Callable[[int], None] = lambda _: None) -> None:
+        """Make and store all the summaries and facts that are due."""
+        for stories in due_stories(engine.store):
+            made = self.enricher.make(engine.store, stories)
+            engine.enrich(made)
+            advance(len(made))
 
     def _start(self, batch: Sequence[Received]) -> Finish:
         readable = [received for received in batch if not received.article.withdrawn]

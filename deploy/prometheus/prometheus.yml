@@ -10,6 +10,8 @@ scrape_configs:
     dns_sd_configs: [{names: [analyse], type: A, port: 9310}]
   - job_name: cluster
     dns_sd_configs: [{names: [cluster], type: A, port: 9310}]
+  - job_name: enrich
+    dns_sd_configs: [{names: [enrich], type: A, port: 9310}]
   - job_name: api
     dns_sd_configs: [{names: [api], type: A, port: 8000}]
     authorization: {credentials_file: /prometheus/read-token}

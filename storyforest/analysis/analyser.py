@@ -11,6 +11,7 @@ from storyforest.analysis.frame import Account, account_of, facts_of
 from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
 from storyforest.analysis.mentions import Mentions, gather
 from storyforest.analysis.passages import FIRST_PASSAGES, LAST_PASSAGES, passages_of
+from storyforest.analysis.predicates import MAX_PREDICATES, Predicate, predicates_of
 from storyforest.analysis.terms import (
     CAPITALISED,
     IN_LEAD,
@@ -49,6 +50,7 @@ class Analysis(BaseModel):
     passages: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(
         [], max_length=FIRST_PASSAGES + LAST_PASSAGES, description="Hashes of its clauses."
     )
+    predicates: list[Predicate] = Field([], max_length=MAX_PREDICATES, description="The text's triggers.")
     headline: "Analysis | None" = Field(None, description="Of the title alone, if the text seems unrelated.")
 
     @model_validator(mode="after")
@@ -143,6 +145,7 @@ class Analyser:
             encoder=self.reader.fingerprint,
             model=self.reader.version,
             passages=passages,
+            predicates=predicates_of(mentions),
         )
 
 

@@ -1,6 +1,6 @@
 """The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
 
-from storyforest.cli import analysing, following, keeping, learning, operating, reading, serving, writing
+from storyforest.cli import analysing, comparing, following, keeping, learning, operating, reading, serving, writing
 from storyforest.cli.terminal import new_app, run
 
 app = new_app("News articles in, story trees out.")
@@ -10,6 +10,7 @@ for command in (
     reading.show,
     reading.export,
     analysing.analyse,
+    comparing.compare,
     *serving.COMMANDS,
     *following.COMMANDS,
     writing.publish,

@@ -25,6 +25,7 @@ _HELP = {
     "status_topic": "The figures for /ops.",
     "analyse_group": "The analyse workers' consumer group.",
     "cluster_group": "The cluster workers' consumer group.",
+    "enrich_group": "The enrich workers' consumer group.",
     "start": "Where a new group starts in the articles.",
     "partitions": "Of topics that are created.",
     "replication": "Of topics that are created. Default: the broker's.",

@@ -11,6 +11,7 @@ from storyforest.cli.terminal import plain
 from storyforest.query import views
 
 _MAX_INDENT = 40
+_FACTS = 10
 _ACTIONS = {
     "start": "It is the first event of its story.",
     "extend": "It extends {event.parent}, which scored {event.reason.parent_score}.",
@@ -43,10 +44,15 @@ def topic_table(topics: Sequence[views.Topic]) -> Table:
     return _table(("topic", "keywords"), [(topic.id, ", ".join(topic.keywords[:10])) for topic in topics])
 
 
-def story_tree(story: views.Story) -> Group:
+def story_tree(story: views.Story, summaries: bool = False) -> Group:
     counts = f"{_count(story.event_count, 'event')}, {_count(story.article_count, 'article')}"
     about = f"{story.id}: {counts}, {story.started_at:%Y-%m-%d} to {story.ended_at:%Y-%m-%d}"
-    return Group(plain(story.title, "bold"), plain(about, "dim"), *_branches(story.events))
+    return Group(
+        plain(story.title, "bold"),
+        plain(about, "dim"),
+        *_branches(story.events, summaries),
+        *_facts(story.facts[:_FACTS]),
+    )
 
 
 def event_page(event: views.Event, articles: Sequence[views.ArticleSummary]) -> Group:
@@ -56,7 +62,9 @@ def event_page(event: views.Event, articles: Sequence[views.ArticleSummary]) -> 
     return Group(
         plain(event.title, "bold"),
         plain(f"{event.id} in {event.story}: {counts}", "dim"),
+        *map(_quoted, event.summary),
         *_frame(event.frame),
+        *_facts(event.facts),
         plain(f"Keywords: {', '.join(event.keywords)}"),
         plain(_ACTIONS[event.reason.action].format(event=event)),
         plain(f"Stories that it was compared with: {scores or 'none'}"),
@@ -87,6 +95,29 @@ def article_page(article: views.ArticleDetail) -> Group:
     )
 
 
+def comparison_page(comparison: views.Comparison) -> Group:
+    verdict = "The same event" if comparison.verdict == "same" else "Different events"
+    graph = "no concept graph" if comparison.graph_score is None else f"graph {comparison.graph_score:.2f}"
+    rows = [
+        (side, ", ".join(concept.shared), ", ".join(concept.only_a), ", ".join(concept.only_b))
+        for side, concepts in (("agree", comparison.agree), ("differ", comparison.differ))
+        for concept in concepts
+    ]
+    return Group(
+        plain(f"{verdict}: {comparison.score:.2f} (SVM {comparison.svm_score:.2f}, {graph})", "bold"),
+        *([_table(("concept", "in both", "only in A", "only in B"), rows)] if rows else []),
+    )
+
+
+def _quoted(quote: views.Quote) -> Text:
+    return Text.assemble(plain(" ".join(quote.text.split())), plain(f" ({quote.source or quote.article})", "dim"))
+
+
+def _facts(facts: Sequence[views.Fact]) -> Iterator[Text]:
+    for fact in facts:
+        yield plain(f"Fact: {fact.subject} · {fact.relation} · {fact.object} ({fact.confidence:.2f})")
+
+
 def _marked(article: views.ArticleSummary) -> str:
     reprint = f" (a reprint of {article.duplicate_of})" if article.duplicate_of else ""
     return article.title + reprint + (" (undated)" if article.undated else "")
@@ -111,7 +142,7 @@ def _tolls(frame: views.Frame) -> list[tuple[str, views.Toll]]:
     return [(kind, toll) for kind, toll in frame if isinstance(toll, views.Toll)]
 
 
-def _branches(events: Sequence[views.Event]) -> Iterator[Table]:
+def _branches(events: Sequence[views.Event], summaries: bool) -> Iterator[Table]:
     children: defaultdict[str | None, list[views.Event]] = defaultdict(list)
     for event in events:
         children[event.parent].append(event)
@@ -133,6 +164,8 @@ def _branches(events: Sequence[views.Event]) -> Iterator[Table]:
                 plain(f" [{event.id} ×{len(event.articles)}: {_in_brief(event.frame)}]", "dim"),
             ),
         )
+        for quote in event.summary if summaries else ():
+            line.add_row(below, _quoted(quote))
         yield line
 
 

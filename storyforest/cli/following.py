@@ -80,7 +80,7 @@ def follow(
     elif kafka:
         connect, target = partial(ToKafka, kafka), f"{kafka.servers}/{kafka.articles_topic}"
     else:
-        connect = partial(ToStore, store, forest, Pipeline(encoder, device, models), keep_text)
+        connect = partial(ToStore, store, forest, Pipeline(encoder, device, models, profile=profile), keep_text)
         target = safe_address(store)
     state = state or f"{(DEFAULT_STORE if '://' in store else store).removesuffix('.db')}.follow.db"
     with (

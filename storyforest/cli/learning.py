@@ -36,7 +36,7 @@ def evaluate(
     if task == "stream":
         stream = read_labelled(*files)
         with progress("Placing", len(stream)) as advance:
-            scores = evaluate_stream(stream, Pipeline(encoder, device, models, tagger), batch_size, advance)
+            scores = evaluate_stream(stream, Pipeline(encoder, device, models, tagger, profile), batch_size, advance)
         lines = {level: scores[level] for level in GOLD_LABELS if level in scores}
     else:
         from storyforest.training.heads import evaluate_head

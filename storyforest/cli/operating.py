@@ -34,7 +34,7 @@ def doctor(
     from storyforest.monitoring.doctor import examine
 
     failed = False
-    for finding in examine(store, kafka, Pipeline(encoder, device, models)):
+    for finding in examine(store, kafka, Pipeline(encoder, device, models, profile=profile)):
         failed |= finding.status == "failed"
         if as_json:
             print(json.dumps(finding._asdict(), ensure_ascii=False))

@@ -1,12 +1,13 @@
 """The options that several commands take. Each is also a STORYFOREST_* variable."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from storyforest.intake.article import forest_name
 from storyforest.intake.dialect import DateOrder
+from storyforest.models import ProfileName
 from storyforest_models.encoder import Device
 from storyforest_models.tagging import Architecture
 
@@ -20,7 +21,7 @@ def option(name: str, help: str, **more: Any) -> Any:
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders of news; - is stdin.")]
 StoreOption = Annotated[str, option("store", "An SQLite file, or redis://HOST:PORT.")]
 ForestOption = Annotated[str, option("forest", "An independent set of stories.", callback=forest_name)]
-ProfileOption = Annotated[Literal["standard"], option("profile", "The set of models.")]
+ProfileOption = Annotated[ProfileName, option("profile", "deep adds a second opinion on pairs, and facts.")]
 EncoderOption = Annotated[str, option("encoder", "The encoder: a Hugging Face name, or a folder.")]
 DeviceOption = Annotated[Device, option("device", "Where the encoder runs.")]
 TaggerOption = Annotated[

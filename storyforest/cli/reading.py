@@ -8,14 +8,13 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import typer
-from pydantic import BaseModel
 from pydantic_core import to_json
 
 from storyforest.cli import drawing, options
 from storyforest.cli.terminal import note, stdout
 from storyforest.errors import NotFound
 from storyforest.intake.article import DEFAULT_FOREST, Article
-from storyforest.messages import Analysed, Rejected, Update
+from storyforest.messages import MESSAGE, Rejected, Update
 from storyforest.query import exports, formats, views
 from storyforest.query.filters import Cut, Search, parse
 from storyforest.query.reader import Reader
@@ -24,11 +23,11 @@ from storyforest.store.indexes import Order
 from storyforest_models.category import CATEGORIES
 
 _ROWS_IN_A_TABLE = 20
-_SCHEMAS: dict[str, type[BaseModel]] = {
-    "article": Article,
-    "analysed": Analysed,
-    "update": Update,
-    "rejected": Rejected,
+_SCHEMAS = {
+    "article": Article.model_json_schema,
+    "analysed": MESSAGE.json_schema,
+    "update": Update.model_json_schema,
+    "rejected": Rejected.model_json_schema,
 }
 
 
@@ -49,6 +48,7 @@ def _searching(name: Literal["stories", "events"]) -> Callable[..., None]:
         category: Annotated[str, options.option("category", f"One of: {', '.join(CATEGORIES)}.")] = "",
         place: Annotated[str, _filter("place")] = "",
         entity: Annotated[str, _filter("entity")] = "",
+        fact: Annotated[str, _filter("fact")] = "",
         topic: Annotated[str, _filter("topic")] = "",
         source: Annotated[str, _filter("source")] = "",
         lang: Annotated[str, _filter("lang")] = "",
@@ -97,6 +97,7 @@ def topics(
 def show(
     id: Annotated[str, typer.Argument(metavar="ID", help="Of a story, an event or an article.")],
     until: Until = None,
+    summaries: Annotated[bool, options.option("summaries", "In a tree, quote what was new.")] = False,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = "standard",
@@ -110,7 +111,7 @@ def show(
         if as_json:
             print(found.model_dump_json())
         elif isinstance(found, views.Story):
-            stdout().print(drawing.story_tree(found))
+            stdout().print(drawing.story_tree(found, summaries))
         elif isinstance(found, views.Event):
             stdout().print(drawing.event_page(found, reader.articles(found.articles)))
         else:
@@ -128,7 +129,7 @@ def export(
 ) -> None:
     """Print the articles, the trees, editors' corrections as labels for `train`, or the JSON Schemas."""
     if what == "schemas":
-        print(json.dumps({name: model.model_json_schema() for name, model in _SCHEMAS.items()}, indent=2))
+        print(json.dumps({name: schema() for name, schema in _SCHEMAS.items()}, indent=2))
         return
     with _reader(store, forest) as reader:
         sys.stdout.writelines(exports.export(reader, what, format, story, parse(Cut, until=until).until))

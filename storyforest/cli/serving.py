@@ -68,7 +68,7 @@ def serve(
     settings = Settings(
         store,
         forest,
-        Pipeline(encoder, device, models),
+        Pipeline(encoder, device, models, profile=profile),
         kafka,
         access,
         read_searches(searches) if searches else (),

@@ -45,7 +45,7 @@ def ingest(
     given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
     if dry_run:
         return given.preview(as_json)
-    pipeline = Pipeline(encoder, device, models)
+    pipeline = Pipeline(encoder, device, models, profile=profile)
     total = Counts()
     with ExitStack() as opened:
 
@@ -65,6 +65,9 @@ def ingest(
             for counts in pipeline.ingest(spool, engine_for, batch_size, given.set_aside):
                 total.include(counts)
                 advance(sum(asdict(counts).values()))
+        with progress("Summarising", None) as advance:
+            for name in spool.forests():
+                pipeline.enrich(engine_for(name), advance)
     return _report(given, asdict(total), as_json)
 
 
@@ -105,14 +108,15 @@ def reanalyse(
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
-    """Bring a stored forest to new models. Its ids and trees stay. Stop its writers first."""
-    pipeline = Pipeline(encoder, device, models)
+    """Bring a stored forest to new models or another profile. Its ids and trees stay. Stop its writers first."""
+    pipeline = Pipeline(encoder, device, models, profile=profile)
     with closing(open_store(store, forest, create=False)) as opened, progress("Reanalysing", None) as advance:
         pipeline.analyser.analyse([])  # A model that cannot load must fail before the forest is touched.
-        done = 0
-        for count in reanalysis.reanalyse(Engine(opened, pipeline.models), pipeline.analyse, batch_size):
+        done, engine = 0, Engine(opened, pipeline.models)
+        for count in reanalysis.reanalyse(engine, pipeline.analyse, batch_size):
             done += count
             advance(count)
+        pipeline.enrich(engine)
     print(f"{done} reanalysed")
 
 

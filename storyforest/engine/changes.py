@@ -9,7 +9,7 @@ from storyforest.messages import Update
 from storyforest.store.base import Commit, Head
 from storyforest.store.indexes import rows_of
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Event, Story, moment
+from storyforest.store.records import Enrichment, Event, Story, moment
 
 ARTICLES_AN_UPDATE = 100  # Keeps an update within the size of a Kafka message.
 
@@ -19,13 +19,14 @@ Fields = dict[str, Any]
 def build_commit(ledger: Ledger, head: Head) -> Commit:
     commit = Commit(head)
     events, stories = list(ledger.events.transitions()), list(ledger.stories.transitions())
-    for _, before, after in chain(ledger.entries.transitions(), events, stories):
+    enrichments = list(ledger.enrichments.transitions())
+    for _, before, after in chain(ledger.entries.transitions(), events, stories, enrichments):
         old, new = rows_of(before), rows_of(after)
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
-    for seq, fields in enumerate(
-        chain(_updates(ledger, events, stories), _corrections(ledger)), head.seq + 1
-    ):
+    outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
+    updates = chain(_updates(ledger, events, stories, outdated), _enriched(enrichments), _corrections(ledger))
+    for seq, fields in enumerate(updates, head.seq + 1):
         commit.changes.append(
             Update(forest=ledger.store.forest, seq=seq, **fields).model_dump_json().encode()
         )
@@ -37,6 +38,7 @@ def _updates(
     ledger: Ledger,
     events: Sequence[tuple[str, Event | None, Event | None]],
     stories: Sequence[tuple[str, Story | None, Story | None]],
+    outdated: set[str],
 ) -> Iterator[Fields]:
     """Things are announced before they are named, and retired after the last mention of them."""
     for id, earlier, story in stories:
@@ -45,7 +47,7 @@ def _updates(
     living = [(before, after) for _, before, after in events if after]
     for before, after in sorted(living, key=lambda pair: pair[1].rank):
         joined = _articles_only_in(after, before)
-        if joined or not before or _fields(before) != _fields(after):
+        if joined or not before or after.id in outdated or _fields(before) != _fields(after):
             yield from _in_parts(_fields(after), joined)
     for id, old, new in events:
         if old:
@@ -59,6 +61,12 @@ def _updates(
     for id, earlier, story in stories:
         if earlier and not story:
             yield _retirement(ledger, "story", id)
+
+
+def _enriched(records: Sequence[tuple[str, Enrichment | None, Enrichment | None]]) -> Iterator[Fields]:
+    for id, before, after in records:
+        if before and after and (before.summary, before.facts) != (after.summary, after.facts):
+            yield {"type": "enrichment", "story": after.story, "event": id}
 
 
 def _corrections(ledger: Ledger) -> Iterator[Fields]:

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
 from storyforest.analysis.analyser import Analysis
-from storyforest.engine import editing
+from storyforest.engine import editing, enriching
 from storyforest.engine.changes import build_commit
 from storyforest.engine.steps import Arrival, Placer
 from storyforest.engine.versions import original_of, stored_form, tombstone, winners
 from storyforest.errors import ModelMismatch, StaleWriter
 from storyforest.events import matching as event_matching
 from storyforest.intake.article import Received
-from storyforest.messages import Analysed, Corrected
+from storyforest.messages import Analysed, Corrected, Enriched
 from storyforest.models import Models, load_background, load_judge
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
@@ -54,6 +54,11 @@ def load_models(folder: Path | None = None) -> Models:
 
 
 def check_forest(ledger: Ledger, models: Models) -> None:
+    if ledger.state.encoder and ledger.state.profile != models.profile:
+        raise ModelMismatch(
+            f"The forest {ledger.store.forest!r} has the profile {ledger.state.profile}. Pass --profile "
+            f"{ledger.state.profile}, or change it with `storyforest reanalyse --profile {models.profile}`."
+        )
     if (recorded := ledger.state.encoder) not in ("", own := models.background.encoder):
         raise ModelMismatch(
             f"The forest {ledger.store.forest!r} was analysed with the encoder {recorded}, and the models "
@@ -97,6 +102,10 @@ class Engine:
             editing.vet(self.store, message.body)
         return self.transact(work)
 
+    def enrich(self, messages: Sequence[Enriched]) -> None:
+        """Store summaries and facts. One whose event has changed since it was made is dropped."""
+        self.transact(lambda placer: enriching.take(placer.ledger, messages))
+
     def unknown(self, batch: Sequence[Received]) -> list[Received]:
         """The articles that would change the forest. Only these are worth analysing."""
         stored = Ledger(self.store).originals.stored([received.id for received in batch])
@@ -137,6 +146,7 @@ class Engine:
                     # 2. Work in memory.
                     result = work(placer)
                     placer.describe()
+                    enriching.follow_events(placer.ledger)
                     # 3. Write records, indexes and updates together, if the head has not moved.
                     commit = build_commit(placer.ledger, head)
                     after = self.store.commit(commit) if commit.records else head
@@ -172,7 +182,9 @@ class Engine:
                 original = original_of(body, analysis, self._keep_text)
                 ledger.originals.put(body.id, original)
                 ledger.update_state(
-                    encoder=analysis.encoder, textless=ledger.state.textless or bool(original.digest)
+                    profile=self.models.profile,
+                    encoder=analysis.encoder,
+                    textless=ledger.state.textless or bool(original.digest),
                 )
                 arrivals.append((body, analysis))
                 outcomes[row] = "updated" if old else "new"

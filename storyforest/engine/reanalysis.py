@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from storyforest.analysis.analyser import Analysis
+from storyforest.engine import enriching
 from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer, entry_of
 from storyforest.engine.versions import original_of
@@ -43,7 +44,8 @@ def reanalyse(
         yield len(ids)
     for ids in pages(indexes.LATEST):
         engine.transact(partial(_renew_stories, ids))
-    engine.transact(lambda placer: placer.ledger.update_state(encoder=engine.models.background.encoder))
+    finished = {"encoder": engine.models.background.encoder, "profile": engine.models.profile}
+    engine.transact(lambda placer: placer.ledger.update_state(**finished))
     engine.forget()
 
 
@@ -66,4 +68,5 @@ def _renew_stories(ids: list[str], placer: Placer) -> None:
         for event in ledger.events.many(node.event for node in story.nodes):
             event.profile = DocumentGraph(ledger).profile_of(event.members)
             ledger.events.put(event.id, event)
+        enriching.outdate(ledger, (node.event for node in story.nodes))
         placer.filer.save(story)

@@ -17,7 +17,8 @@ def supersedes(new: Received, old: Received) -> bool:
 
 def original_of(received: Received, analysis: Analysis, keep_text: bool) -> Original:
     json, digest = stored_form(received, keep_text)
-    return Original(json, analysis.lang, analysis.vector, analysis.model, digest=digest)
+    predicates = [] if digest else analysis.predicates
+    return Original(json, analysis.lang, analysis.vector, analysis.model, digest=digest, predicates=predicates)
 
 
 def stored_form(received: Received, keep_text: bool) -> tuple[str, str]:

@@ -51,6 +51,7 @@ class ToStore:
                     spool, lambda _: engine, set_aside=lambda failed, error: warn(failed.id, str(error))
                 ):
                     pass
+            self._pipeline.enrich(engine)
         except StoreError as error:
             raise Unreachable(str(error)) from error
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from storyforest.errors import StoryForestError
 
-Step = Literal["analyse", "cluster"]
+Step = Literal["analyse", "cluster", "enrich"]
 Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
 
@@ -39,6 +39,7 @@ class Kafka:
     status_topic: str = "news.status"
     analyse_group: str = "storyforest-analyse"
     cluster_group: str = "storyforest-cluster"
+    enrich_group: str = "storyforest-enrich"
     start: Literal["earliest", "latest"] = "earliest"
     partitions: int = 6
     replication: int | None = None
@@ -72,10 +73,10 @@ class Kafka:
         ]
 
     def source(self, step: Step) -> str:
-        return self.articles_topic if step == "analyse" else self.analysed_topic
+        return {"analyse": self.articles_topic, "cluster": self.analysed_topic, "enrich": self.updates_topic}[step]
 
     def group(self, step: Step) -> str:
-        return self.analyse_group if step == "analyse" else self.cluster_group
+        return {"analyse": self.analyse_group, "cluster": self.cluster_group, "enrich": self.enrich_group}[step]
 
     def ssl_context(self) -> ssl.SSLContext | None:
         if not (self.tls or self.ca or self.cert):

@@ -11,8 +11,8 @@ HISTORY = timedelta(hours=1)
 DELAY_RATIO = 1.1
 MAX_REJECTIONS = 50
 
-Role = Literal["analyse", "cluster", "serve"]
-Stage = Literal["intake", "analyse", "cluster"]  # `intake` is POST /v1/articles.
+Role = Literal["analyse", "cluster", "enrich", "serve"]
+Stage = Literal["intake", "analyse", "cluster", "enrich"]  # `intake` is POST /v1/articles.
 
 
 class Process(Struct):

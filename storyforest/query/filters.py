@@ -74,6 +74,7 @@ class Filters(Parameters):
     q: Text = Field("", description="Words, all of which are in its titles or keywords.")
     entity: Text = Field("", description="A person or an organisation that it names.")
     place: Text = Field("", description="A place that it names.")
+    fact: Text = Field("", description="Words, all of which are in its facts' names or relations.")
     category: Text = Field("", description="The kind of happening, such as earthquake.")
     topic: Text = Field("", description="The id of its topic.")
     source: Text = Field("", description="A publisher of one of its articles.")
@@ -89,7 +90,7 @@ class Filters(Parameters):
     def words(self, level: Level) -> set[str]:
         """The words that `stories.describing` must have given it."""
         words = filter_words(self.category, self.place, self.entity) | search_words(self.q)
-        for text, in_names in ((self.q, False), (self.place, True), (self.entity, True)):
+        for text, in_names in ((self.q, False), (self.place, True), (self.entity, True), (self.fact, True)):
             if text and not search_words(text, in_names=in_names):
                 words.add("")  # Stop words alone find nothing.
         exact = {

@@ -13,7 +13,7 @@ from storyforest.query import views
 STORY_COLUMNS = "id title started_at ended_at event_count article_count source_count category topic keywords"
 EVENT_COLUMNS = (
     "id story parent title started_at ended_at article_count source_count frame.category frame.trigger "
-    "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords"
+    "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary"
 )
 ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of"
 
@@ -85,7 +85,8 @@ def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return timestamp(value)
     if isinstance(value, list):
-        value = ", ".join(value)
+        is_summary = value and isinstance(value[0], views.Quote)
+        value = " ".join(" ".join(it.text.split()) for it in value) if is_summary else ", ".join(value)
     if isinstance(value, str):
         value = printable(value)
         return f"'{value}" if _FORMULA.match(value) else value

@@ -10,6 +10,7 @@ from typing import TypeVar
 from storyforest.errors import NotFound, StoreError
 from storyforest.intake.article import Received
 from storyforest.query import views
+from storyforest.query.facts import merged_facts
 from storyforest.query.filters import BadQuery, Search, parse
 from storyforest.query.history import cut
 from storyforest.query.search import Finder
@@ -73,7 +74,8 @@ class Reader:
                     raise _Moved
             if until:
                 events = cut(ledger, story, until)
-            return views.Story(**summary_of(story), events=events_of(ledger, events))
+            shown = events_of(ledger, events)
+            return views.Story(**summary_of(story), events=shown, facts=merged_facts(shown))
 
         return self._consistently(read)
 

@@ -27,7 +27,8 @@ class Finder:
         self._store = store
         self._level = level
         words = sorted(filters.words(level))
-        self._words = [indexes.word_index(word) for word in words]
+        # Facts come after a card is written, so its marks know nothing of them.
+        self._words = [indexes.word_index(word) for word in (*sorted(indexes.fact_words(filters.fact)), *words)]
         self._marks = int.from_bytes(indexes.marks_of(words))
         self._since = int(filters.since.timestamp()) if filters.since else -_ALL_TIME
         self._until = int(filters.until.timestamp()) if filters.until else _ALL_TIME

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC
 from typing import Any
 
+from msgspec.structs import asdict
+
 from storyforest.query import views
 from storyforest.store import records
 from storyforest.store.ledger import Ledger
@@ -31,10 +33,16 @@ def events_of(ledger: Ledger, events: Sequence[records.Event]) -> list[views.Eve
     ids = {id for event in events for id in event.reason.stories}
     while ids:  # One read for each generation of merges.
         ids = set(filter(None, ledger.successors.find(list(ids))))
-    return [_event(ledger, event) for event in events]
+    enrichments = ledger.enrichments.stored([event.id for event in events])
+    return [
+        _event(ledger, event, enrichment or records.Enrichment(event.id, event.story))
+        for event, enrichment in zip(events, enrichments, strict=True)
+    ]
 
 
-def _event(ledger: Ledger, event: records.Event) -> views.Event:
+def _event(ledger: Ledger, event: records.Event, enrichment: records.Enrichment) -> views.Event:
+    articles = [member.id for member in event.members]
+    quotable = enrichment.sources.keys() & articles  # A cut leaves out the later ones.
     reason = event.reason
     # The scores come highest first, and a story that has merged since keeps its highest.
     scores: dict[str, float] = {}
@@ -48,14 +56,24 @@ def _event(ledger: Ledger, event: records.Event) -> views.Event:
         keywords=list(event.keywords.values()),
         started_at=records.moment(event.start),
         ended_at=records.moment(event.end),
-        articles=[member.id for member in event.members],
+        articles=articles,
         article_count=event.articles,
         source_count=event.source_count,
         frame=_frame(event.frame),
+        summary=[_quote(quote) for quote in enrichment.summary if quote.article in quotable],
+        facts=[
+            views.Fact(**asdict(fact) | {"sentence": _quote(fact.sentence)})
+            for fact in enrichment.facts
+            if fact.sentence.article in quotable
+        ],
         reason=views.EventReason(action=reason.action, parent_score=reason.score, story_scores=scores),
         topic=event.topic,
         edited=event.edited,
     )
+
+
+def _quote(quote: records.Quote) -> views.Quote:
+    return views.Quote(text=quote.text, article=quote.article, source=quote.source)
 
 
 def _frame(frame: records.Frame) -> views.Frame:

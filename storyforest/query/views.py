@@ -6,6 +6,8 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from storyforest.messages import Fact as Fact
+from storyforest.messages import Quote as Quote
 from storyforest.messages import Update
 
 T = TypeVar("T")
@@ -87,13 +89,20 @@ class Event(View):
     article_count: int
     source_count: int
     frame: Frame
+    summary: list[Quote] = Field(description="Up to three sentences that say what was new.")
+    facts: list[Fact]
     reason: EventReason
     topic: str | None
     edited: bool
 
 
+class StoryFact(Fact):
+    events: list[str] = Field(description="Those in which it was found.")
+
+
 class Story(StorySummary):
     events: list[Event]  # By start, so a parent comes before its children.
+    facts: list[StoryFact]
 
 
 class ArticleSummary(View):
@@ -143,6 +152,26 @@ class Placing(View):
     keywords: list[str]
     matches: list[Match]
     story_scores: dict[str, float]
+
+
+class Concept(View):
+    """Keywords that go together, and what each of two articles says of them."""
+
+    score: float = Field(description="How much of the keywords' weight both articles have, from 0 to 1.")
+    shared: list[str]
+    only_a: list[str]
+    only_b: list[str]
+    a_says: str | None
+    b_says: str | None
+
+
+class Comparison(View):
+    verdict: Literal["same", "different"]
+    score: float = Field(description="The probability of the same event.")
+    svm_score: float
+    graph_score: float | None = Field(description="The concept graph's own. Null across languages.")
+    agree: list[Concept]
+    differ: list[Concept]
 
 
 class Made(View):

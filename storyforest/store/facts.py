@@ -7,7 +7,7 @@ from msgspec.structs import astuple
 
 from storyforest.messages import Update
 from storyforest.store.indexes import rows_of
-from storyforest.store.records import DAY, Entry, Event, Original, Placement, State, Story, age
+from storyforest.store.records import DAY, Enrichment, Entry, Event, Original, Placement, State, Story, age
 
 # Who says it, of which key, and what is said; None takes back what was said before.
 Fact = tuple[str, str, object]
@@ -27,6 +27,9 @@ IMPLIES = [
     ("event's article", "placement's event"),
     ("event's place", "story's node"),
     ("story's node", "event's place"),
+    ("event's parent", "enrichment"),
+    ("enrichment", "event's parent"),
+    ("quoted article", "event's article"),
     ("posting", "story's term"),
     ("topics", "schedule"),
     ("schedule", "topics"),
@@ -62,9 +65,14 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
             yield "event", key, (record.story, record.parent, record.title)
             place = record.story, record.parent, record.start, record.end, len(record.members)
             yield "event's place", key, place
+            yield "event's parent", key, (record.story, record.parent)
             for member in record.members:
                 yield "event's member", member.id, astuple(member)
                 yield "event's article", member.id, key
+        case _, Enrichment():
+            yield "enrichment", key, (record.story, record.parent)
+            quotes = (*record.summary, *(fact.sentence for fact in record.facts))
+            yield from (("quoted article", id, key) for id in {quote.article for quote in quotes})
         case _, Story():
             yield "story", key, record.title
             for node in record.nodes:

@@ -11,10 +11,12 @@ from zlib import crc32
 
 from msgspec import Struct, json
 
-from storyforest.store.records import DAY, Entry, Event, Story
+from storyforest.analysis.terms import search_words
+from storyforest.store.records import DAY, Enrichment, Entry, Event, Story
 
 ARTICLES = "articles"  # Oldest first.
 LATEST = "latest"  # Stories, the most recently active first.
+DUE = "due"  # The paths of the events whose summaries and facts are to be made.
 
 Level = Literal["story", "event"]
 Order = Literal["latest", "size", "trending"]
@@ -92,12 +94,16 @@ def word_index(word: str) -> str:
     return f"word:{word}"
 
 
+def fact_words(text: str) -> set[str]:
+    return {f"fact={word}" for word in search_words(text, in_names=True)}
+
+
 def id_in(member: str) -> str:
     """The article or story that a member of ARTICLES or LATEST stands for."""
     return member.split(" ", 1)[1]
 
 
-def rows_of(record: Entry | Event | Story | None) -> Rows:
+def rows_of(record: Entry | Event | Story | Enrichment | None) -> Rows:
     match record:
         case Entry(member=member):
             return {(ARTICLES, f"{_OFFSET + member.time:013} {member.id}")}
@@ -105,6 +111,10 @@ def rows_of(record: Entry | Event | Story | None) -> Rows:
             return _filed("event", path_of(record.story, record.id), record)
         case Story():
             return _filed("story", path_of(record.id), record) | {(LATEST, f"{rank(record.end)} {record.id}")}
+        case Enrichment():
+            text = ", ".join(f"{fact.subject}, {fact.relation}, {fact.object}" for fact in record.facts)
+            names = [*map(word_index, text and fact_words(text)), *[DUE] * record.is_due]
+            return {(name, path_of(record.story, record.event)) for name in names}
     return set()
 
 

@@ -9,6 +9,7 @@ from storyforest.profile import Profile
 from storyforest.store.base import Store
 from storyforest.store.records import (
     Applied,
+    Enrichment,
     Entry,
     Event,
     Original,
@@ -64,6 +65,9 @@ class Table(Generic[T]):
         """None deletes."""
         self._cache[key] = self._changed[key] = record
 
+    def changes(self) -> dict[str, T | None]:
+        return dict(self._changed)
+
     def changed(self) -> list[T]:
         return [record for record in self._changed.values() if record is not None]
 
@@ -96,6 +100,7 @@ class Ledger:
         self.schedules = Table(store, "schedule", Schedule)
         # By id:
         self.events = Table(store, "event", Event)
+        self.enrichments = Table(store, "enrichment", Enrichment)
         self.stories = Table(store, "story", Story)
         self.successors = Table(store, "successor", str)
         self.corrections = Table(store, "correction", Applied)

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from storyforest.analysis.frame import Account
+from storyforest.analysis.predicates import Predicate
 from storyforest.intake.article import Received
 from storyforest.profile import Profile
 
@@ -43,6 +44,7 @@ class Original(Record):
     model: str = ""  # The version of the heads that analysed it.
     deleted: bool = False  # By an editor, and so for good.
     digest: str = ""  # Of its content, if `json` leaves the text out.
+    predicates: list[Predicate] = []
 
     @property
     def received(self) -> Received:
@@ -192,6 +194,35 @@ class Story(Record):
     @property
     def articles(self) -> int:
         return sum(node.articles for node in self.nodes)
+
+
+class Quote(Record):
+    text: str
+    article: str
+    source: str | None
+
+
+class Fact(Record):
+    subject: str
+    subject_type: str
+    relation: str
+    object: str
+    object_type: str
+    confidence: float
+    sentence: Quote
+
+
+class Enrichment(Record):
+    """An event's summary and facts, and what they are made from. No placing depends on it."""
+
+    event: str
+    story: str
+    parent: str | None = None
+    sources: dict[str, int] = {}  # The articles that may be quoted, with their turns.
+    stamp: int = 0  # Changes with those two, and never comes back.
+    is_due: bool = True
+    summary: list[Quote] = []
+    facts: list[Fact] = []
 
 
 class Applied(Record):

@@ -54,7 +54,7 @@ class Access:
                 "This server needs a token: send `Authorization: Bearer TOKEN`, or give it as the password.",
                 {"WWW-Authenticate": 'Basic realm="Story Forest: any name, and a token for the password"'},
             )
-        if request.method not in ("GET", "HEAD") and path != "/v1/match":
+        if request.method not in ("GET", "HEAD") and path not in ("/v1/match", "/v1/compare"):
             raise HTTPException(403, "This token can only read. Writing needs a write token.")
 
     def _check_host(self, host: str) -> None:

@@ -6,19 +6,22 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from queue import SimpleQueue
 from threading import Event, Lock, Thread
 from time import perf_counter
 from typing import TypeVar
 
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine, Outcome
+from storyforest.enrichment.enricher import due_stories
 from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import Received
-from storyforest.messages import Corrected
+from storyforest.intake.article import Article, Received
+from storyforest.messages import Corrected, Enriched
 from storyforest.monitoring import Monitor
 from storyforest.pipeline import BATCH_SIZE, Pipeline
 from storyforest.query import views
+from storyforest.query.comparing import comparison
 from storyforest.query.matching import Matcher
 from storyforest.store.base import Store
 
@@ -48,6 +51,8 @@ class Processor:
         self._jobs: deque[_Job] = deque()
         self._loading = Lock()
         self._closed = Event()
+        self._changed: SimpleQueue[str | None] = SimpleQueue()  # Forests in which summaries may be due.
+        self._enriching = Thread(target=self._keep_enriching, name="enriching", daemon=True)
         cached = lru_cache(_CACHED_FORESTS)
         self._engine = cached(lambda forest: Engine(store.of(forest), pipeline.models, keep_text))
         self._matcher = cached(lambda forest: Matcher(store.of(forest), pipeline))
@@ -56,9 +61,13 @@ class Processor:
         """For a server that is the writer. It can be read while the models load."""
         self._monitor.set_problem("starting", "The models are loading.")
         Thread(target=self._tend, args=(keep_days,), name="tending", daemon=True).start()
+        self._enriching.start()
 
     def close(self) -> None:
         self._closed.set()
+        self._changed.put(None)
+        if self._enriching.is_alive():
+            self._enriching.join()
         self._thread.shutdown()
 
     def add(self, batch: Sequence[Received]) -> list[Result]:
@@ -78,11 +87,16 @@ class Processor:
     def correct(self, message: Corrected) -> views.Made:
         made = self._run(lambda: self._engine(message.forest).correct(message))
         self._monitor.committed(message.forest)
+        self._changed.put(message.forest)
         return views.Made(id=message.id, story=made.story, event=made.event)
 
     def match(self, forest: str, given: object) -> views.Placing:
         self._load()
         return self._run(lambda: self._matcher(forest).match(given))
+
+    def compare(self, a: Article, b: Article) -> views.Comparison:
+        self._load()
+        return self._run(lambda: comparison(self._pipeline, a, b))
 
     def _run(self, work: Callable[[], T]) -> T:
         return self._thread.submit(work).result()
@@ -120,6 +134,7 @@ class Processor:
         results.update(zip((message.id for message in messages), engine.place(messages), strict=True))
         self._monitor.batch("cluster", len(messages), len(messages), perf_counter() - analysed)
         self._monitor.committed(forest, [message.body.received_at for message in messages])
+        self._changed.put(forest)
         # Of a winner's repeats, the first gets its result.
         versions = {(received.id, received.digest): results[received.id] for received in unknown}
         return [versions.pop((received.id, received.digest), "known") for received in batch]
@@ -130,9 +145,30 @@ class Processor:
         self._monitor.describe(str(reader.device), reader.version)
         self._monitor.set_problem("starting", None)
 
+    def _keep_enriching(self) -> None:
+        """Only the commit goes through the writer's thread, so that no article waits for the rest."""
+        while forest := self._changed.get():
+            store = self._store.of(forest)
+            try:
+                for stories in due_stories(store):
+                    if self._closed.is_set():
+                        return
+                    self._load()
+                    start = perf_counter()
+                    made = self._pipeline.enricher.make(store, stories)
+                    self._run(partial(self._store_enrichments, forest, made))
+                    self._monitor.batch("enrich", len(made), len(made), perf_counter() - start)
+            except Exception as error:  # The next change tries again.
+                log.warning("Summaries could not be made. %s", error)
+
+    def _store_enrichments(self, forest: str, made: list[Enriched]) -> None:
+        self._engine(forest).enrich(made)
+
     def _tend(self, keep_days: int | None) -> None:
         try:
             self._load()
+            for forest in self._store.forests():
+                self._changed.put(forest)
         except StoryForestError as error:  # Each article that comes tries again.
             self._monitor.set_problem("starting", str(error))
             log.error("No article can be added. %s", error)
@@ -150,3 +186,4 @@ class Processor:
         with suppress(StopIteration):
             while True:
                 self._run(steps.__next__)
+        self._changed.put(forest)

@@ -1,4 +1,4 @@
-"""The routes that take articles, texts to match, and corrections."""
+"""The routes that take articles, texts to match or compare, and corrections."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import anyio
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import State
 
-from storyforest.corrections import Correction
+from storyforest.corrections import Correction, Id
 from storyforest.engine.editing import vet
 from storyforest.engine.engine import Outcome
 from storyforest.errors import BadArticle, StoryForestError
@@ -22,10 +22,12 @@ from storyforest.intake.namesakes import is_other_news, renamed
 from storyforest.messages import Corrected
 from storyforest.pipeline import receive_all
 from storyforest.query import views
+from storyforest.query.comparing import article_of
 from storyforest.query.filters import BadQuery, Text
 from storyforest.query.reader import Reader
 from storyforest.store.ledger import Ledger
 from storyforest.web.dependencies import ForestReader, InForest
+from storyforest.web.processing import Processor
 
 T = TypeVar("T")
 
@@ -88,6 +90,15 @@ class Receipts(BaseModel):
     detail: str | None = Field(None, description="The first reason, if all were rejected.")
 
 
+class Pair(BaseModel):
+    """Each is an article, or the id of a stored one."""
+
+    a: Id | dict[str, Any]
+    b: Id | dict[str, Any]
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
 def _takes(**content: object) -> dict[str, Any]:
     kinds = {kind.replace("_", "/"): {"schema": schema} for kind, schema in content.items()}
     return {"requestBody": {"required": True, "content": kinds}}
@@ -128,6 +139,19 @@ async def match(request: Request, reader: ForestReader, _: Annotated[InForest, Q
     """Say where an article would go, and store nothing. A read token will do."""
     body = await request.body()
     return await _in_thread(lambda: request.app.state.processor.match(reader.store.forest, body))
+
+
+@router.post("/compare")
+async def compare(
+    pair: Pair, request: Request, reader: ForestReader, _: Annotated[InForest, Query()]
+) -> views.Comparison:
+    """Say whether two articles report one event, and where they differ. A read token will do."""
+
+    def work() -> views.Comparison:
+        processor: Processor = request.app.state.processor
+        return processor.compare(article_of(reader.store, pair.a), article_of(reader.store, pair.b))
+
+    return await _in_thread(work)
 
 
 @router.post("/corrections", responses={202: {"model": views.Made, "description": "Kafka has it."}})

@@ -47,13 +47,13 @@ def test_redis_is_healthy_without_a_password(tmp_path):
 @pytest.mark.usefixtures("pipeline")
 def test_the_services_work_together_and_every_metric_exists(tmp_path):
     with Stack(compose(**SECRETS, STORYFOREST_KEEP_DAYS="30"), tmp_path) as stack:
-        for together in (("kafka", "redis"), ("analyse", "cluster", "api")):
+        for together in (("kafka", "redis"), ("analyse", "cluster", "enrich", "api")):
             for name in together:
                 stack.start(name)
             for name in together:
                 stack.wait_for(partial(stack.is_healthy, name))
         stack.start("prometheus")
-        stack.wait_for(lambda: len(ask(stack, "up == 1")) == 3)
+        stack.wait_for(lambda: len(ask(stack, "up == 1")) == 4)
 
         token = {"Authorization": f"Bearer {SECRETS['STORYFOREST_WRITE_TOKEN']}"}
         with httpx.Client(
@@ -64,6 +64,7 @@ def test_the_services_work_together_and_every_metric_exists(tmp_path):
             assert api.post("/articles", json=articles, headers={"Authorization": ""}).status_code == 401
             assert api.post("/articles", json=articles).status_code == 202
             stack.wait_for(lambda: all(api.get(f"/articles/{it['id']}").is_success for it in articles))
+            stack.wait_for(lambda: all(it["summary"] for it in api.get("/events").json()["items"]))
 
         # A panel must show something. A rule is silent, but each series that it selects must be there.
         selectors = re.findall(r"storyforest_\w+(?:\{.*?\})?", " ".join(rule["expr"] for rule in rules()))
@@ -77,8 +78,8 @@ def test_the_services_work_together_and_every_metric_exists(tmp_path):
         stack.wait_for(all_exist)
         stack.wait_for(lambda: not ask(stack, "ALERTS"))
 
-        assert [stack.stop(name) for name in ("analyse", "cluster")] == [0, 0]
-        for name in ("analyse", "cluster", "api"):
+        assert [stack.stop(name) for name in ("analyse", "cluster", "enrich")] == [0, 0, 0]
+        for name in ("analyse", "cluster", "enrich", "api"):
             lines = stack.log(name).splitlines()
             assert lines and all(json.loads(line) for line in lines)
             assert not any(secret in line for line in lines for secret in SECRETS.values())

@@ -27,7 +27,7 @@ def test_the_compose_files_fit_their_schema():
 def test_services_are_checked_kept_and_on_loopback(overrides):
     services = compose(*overrides)
     stages = re.findall(r"^FROM runtime AS (\w+)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE)
-    assert services.keys() == {"kafka", "redis", "analyse", "cluster", "api", "prometheus", "grafana"}
+    assert services.keys() == {"kafka", "redis", "analyse", "cluster", "enrich", "api", "prometheus", "grafana"}
     assert services["analyse"]["build"]["target"] == ("cuda" if overrides else "cpu")
     for service in services.values():
         assert service["healthcheck"]["test"] and service["restart"]

@@ -18,6 +18,7 @@ from storyforest.store import DEFAULT_STORE, is_redis, open_store
 from storyforest_models.encoder import DEFAULT_ENCODER
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
+from storyforest_workers.enrich import EnrichStep
 from storyforest_workers.expiring import Expiry
 from storyforest_workers.owning import Forests
 from storyforest_workers.probes import FIRST_PORT
@@ -80,15 +81,14 @@ def cluster(
     log_format: LogFormatOption = "text",
 ) -> None:
     """Place news.analysed in story trees in Redis, and send the changes to news.updates."""
-    if not is_redis(store):
-        raise StoryForestError("The cluster worker needs a Redis store: pass --store redis://HOST:PORT.")
+    _need_redis("cluster", store)
     monitor = Monitor("cluster", store, kafka)
 
     def prepare(worker: Worker) -> Step:
         opened = open_store(store, DEFAULT_FOREST)
         for warning in opened.warnings():
             log.warning("%s", warning)
-        loaded = load_models(models)
+        loaded = load_models(models, profile)
         monitor.describe("cpu", loaded.background.encoder)
         forests = Forests(
             new_engine=lambda forest: Engine(opened.of(forest), loaded, keep_text),
@@ -99,6 +99,37 @@ def cluster(
         return ClusterStep(opened, forests, kafka, worker.send, monitor, expiry)
 
     run_worker("cluster", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
+
+
+@app.command()
+@with_kafka
+def enrich(
+    kafka: Kafka,
+    store: options.StoreOption = DEFAULT_STORE,
+    profile: options.ProfileOption = "standard",
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    batch_size: options.BatchSizeOption = BATCH_SIZE,
+    monitor_host: HostOption = "127.0.0.1",
+    monitor_port: PortOption = None,
+    log_format: LogFormatOption = "text",
+) -> None:
+    """Make the summaries of the events in news.updates and, in a deep forest, their facts."""
+    _need_redis("enrich", store)
+    monitor = Monitor("enrich", store, kafka)
+
+    def prepare(worker: Worker) -> Step:
+        pipeline = Pipeline(encoder, device, models)
+        monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
+        return EnrichStep(open_store(store, DEFAULT_FOREST), pipeline.enricher, kafka.analysed_topic, worker.send)
+
+    run_worker("enrich", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
+
+
+def _need_redis(role: str, store: str) -> None:
+    if not is_redis(store):
+        raise StoryForestError(f"The {role} worker needs a Redis store: pass --store redis://HOST:PORT.")
 
 
 def main() -> None:

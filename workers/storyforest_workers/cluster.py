@@ -8,7 +8,7 @@ from storyforest.engine.engine import Engine
 from storyforest.errors import BadArticle, BadCorrection, NotFound, StoryForestError
 from storyforest.kafka.publisher import Outgoing
 from storyforest.kafka.settings import Kafka, KafkaRefused
-from storyforest.messages import Analysed, Corrected, Message, parse_message
+from storyforest.messages import Analysed, Corrected, Enriched, Message, parse_message
 from storyforest.monitoring import Monitor
 from storyforest.monitoring.logs import log
 from storyforest.store.base import Store, making_room
@@ -43,8 +43,12 @@ class ClusterStep:
         for forest, messages in self._sort(batch, outcome).items():
             with self._forests.writing(forest) as engine:
                 # A correction sees the articles that came before it, and none that came after.
-                for _, grouped in groupby(messages, lambda it: isinstance(it[1], Corrected) and it[0]):
+                placing = [it for it in messages if not isinstance(it[1], Enriched)]
+                for _, grouped in groupby(placing, lambda it: isinstance(it[1], Corrected) and it[0]):
                     self._write(engine, list(grouped), outcome)
+                # Last, so that they delay no article.
+                if enrichments := [it for it in messages if isinstance(it[1], Enriched)]:
+                    self._write(engine, enrichments, outcome)
             self._relay(forest)
         return outcome
 
@@ -81,13 +85,16 @@ class ClusterStep:
         return by_forest
 
     def _write(self, engine: Engine, messages: list[tuple[Incoming, Message]], outcome: Outcome) -> None:
-        """One correction, or some articles."""
+        """One correction, some articles, or some enrichments."""
         first = messages[0][1]
         try:
             if isinstance(first, Corrected):
                 engine.correct(first)
                 self._monitor.committed(first.forest)
                 outcome.given += 1
+            elif isinstance(first, Enriched):
+                engine.enrich([it for _, it in messages if isinstance(it, Enriched)])
+                outcome.given += len(messages)
             else:
                 self._apply(engine, {at: it for at, it in messages if isinstance(it, Analysed)}, outcome)
         except (NotFound, BadCorrection) as error:

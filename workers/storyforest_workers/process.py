@@ -32,7 +32,7 @@ def run_worker(
     worker = Worker(role, kafka, monitor)
 
     def reach_kafka() -> None:
-        output = kafka.analysed_topic if role == "analyse" else kafka.updates_topic
+        output = kafka.updates_topic if role == "cluster" else kafka.analysed_topic
         for topic in (kafka.source(role), output, kafka.rejected_topic):
             worker.admin.ensure(topic)
         worker.admin.start_group(role)

@@ -1,4 +1,4 @@
-# What the three deployments share.
+# What the deployments share.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

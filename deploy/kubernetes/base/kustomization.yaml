@@ -1,7 +1,7 @@
 # Kafka and Redis are yours. An overlay gives their addresses and the image; see docs/operations.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [analyse.yaml, cluster.yaml, api.yaml]
+resources: [analyse.yaml, cluster.yaml, enrich.yaml, api.yaml]
 labels:
   - pairs: {app.kubernetes.io/name: storyforest}
     includeSelectors: true

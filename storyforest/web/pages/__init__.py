@@ -32,5 +32,5 @@ def _ops(request: Request, reader: ForestReader, monitor: ServerMonitor) -> Resp
     ops = monitor.overview(reader.store.forest)
     has_kafka = request.app.state.settings.kafka is not None
     alive = {process.role for process in ops.processes}
-    absent = [role for role in ("analyse", "cluster") if has_kafka and role not in alive]
+    absent = [role for role in ("analyse", "cluster", "enrich") if has_kafka and role not in alive]
     return Visit(request).render("ops.html", ops=ops, has_kafka=has_kafka, absent=absent)

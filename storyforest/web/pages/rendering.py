@@ -10,6 +10,7 @@ from typing import Literal
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from storyforest.query import views
+from storyforest.web.pages.links import links_of
 from storyforest.web.pages.overview import overview
 from storyforest.web.pages.rails import rails
 
@@ -51,7 +52,7 @@ def environment(language: Language) -> Environment:
     templates.filters |= {"word": singular, "utc": _utc, "web": _web, "publisher": _publisher}
     templates.filters |= {"number": _number, "seconds": _seconds}
     tag = "zh-Hans" if language == "zh" else "en"
-    templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails}
+    templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails, "links_of": links_of}
     return templates
 
 

@@ -1,0 +1,58 @@
+"""The command that compares two articles."""
+
+from contextlib import closing
+from itertools import islice
+from os.path import isfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from storyforest.cli import drawing, options
+from storyforest.cli.inputs import Input
+from storyforest.cli.terminal import stdout
+from storyforest.errors import StoryForestError
+from storyforest.intake.article import DEFAULT_FOREST, Article
+from storyforest.intake.dialect import Dialect
+from storyforest.pipeline import Pipeline
+from storyforest.query.comparing import article_of, comparison
+from storyforest.store import DEFAULT_STORE, open_store
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+Side = Annotated[str, typer.Argument(help="A file that holds one article, or the id of a stored one.")]
+
+
+def compare(
+    a: Side,
+    b: Side,
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
+    profile: options.ProfileOption = "standard",
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Say whether two articles report one event, and on which concepts they agree and differ."""
+
+    def article(named: str) -> Article:
+        if not isfile(named):  # noqa: PTH113 (an id may be too long for a path)
+            if "://" not in store and not Path(store).exists():
+                raise StoryForestError(f"{named} is not a file, and there is no store at {store}.")
+            with closing(open_store(store, forest, create=False)) as opened:
+                return article_of(opened, named)
+        given = Input([Path(named)], forest, Dialect.of(maps, timezone, date_order, encoding))
+        found = list(islice(given.articles(), 2))
+        if len(found) != 1:
+            raise StoryForestError(f"{named} holds {'several articles' if found else 'none'}. It must hold one.")
+        return found[0].article
+
+    result = comparison(Pipeline(encoder, device, models), article(a), article(b))
+    if as_json:
+        print(result.model_dump_json())
+    else:
+        stdout().print(drawing.comparison_page(result))

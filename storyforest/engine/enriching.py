@@ -1,0 +1,78 @@
+"""The engine's side of summaries and facts: it says which are due, and takes those that are not outdated."""
+
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+from storyforest.messages import Enriched
+from storyforest.profile import spread
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Enrichment, Event, Fact, Quote
+
+CANDIDATES = 8
+
+
+def follow_events(ledger: Ledger) -> None:
+    """Once for each commit. What quotes a removed or corrected article goes at once."""
+    events = ledger.events.changes()
+    for (id, event), old in zip(events.items(), ledger.enrichments.find(list(events)), strict=True):
+        if not event:
+            if old:
+                ledger.enrichments.put(id, None)
+            continue
+        record = old or Enrichment(id, event.story)
+        sources = _sources(event)
+        if (record.sources, record.parent) != (sources, event.parent):
+            unchanged = {id for id, _ in record.sources.items() & sources.items()}
+            record.summary = [quote for quote in record.summary if quote.article in unchanged]
+            record.facts = [fact for fact in record.facts if fact.sentence.article in unchanged]
+            record.sources, record.parent = sources, event.parent
+            _outdate(record)
+        elif record.story == event.story:
+            continue
+        record.story = event.story
+        ledger.enrichments.put(id, record)
+
+
+def outdate(ledger: Ledger, events: Iterable[str]) -> None:
+    for record in ledger.enrichments.many(events):
+        _outdate(record)
+        ledger.enrichments.put(record.event, record)
+
+
+def take(ledger: Ledger, messages: Sequence[Enriched]) -> None:
+    ledger.enrichments.find([message.id for message in messages])  # One read for all.
+    children: dict[str, dict[str | None, list[str]]] = {}
+    for message in messages:
+        record, body = ledger.enrichments.get(message.id), message.body
+        if not (record and record.is_due and record.stamp == body.stamp):
+            continue
+        record.is_due = False
+        record.summary = [Quote(**dict(it)) for it in body.summary if it.article in record.sources]
+        if body.facts is not None:
+            record.facts = [
+                Fact(**dict(it) | {"sentence": Quote(**dict(it.sentence))})
+                for it in body.facts
+                if it.sentence.article in record.sources
+            ]
+        ledger.enrichments.put(record.event, record)
+        if record.story not in children:
+            children[record.story] = {}
+            for node in ledger.stories[record.story].nodes:
+                children[record.story].setdefault(node.parent, []).append(node.event)
+        # They must not repeat it. Their own messages follow, unless their maker has died meanwhile.
+        for child in ledger.enrichments.many(children[record.story].get(record.event, ())):
+            child.is_due = True
+            ledger.enrichments.put(child.event, child)
+
+
+def _sources(event: Event) -> dict[str, int]:
+    """A large event's change only as it doubles, or a burst would outdate every summary on its way."""
+    originals = event.originals
+    if len(originals) > CANDIDATES:
+        originals = originals[: 1 << len(originals).bit_length() - 1]
+    return {member.id: member.number for member in spread(originals, CANDIDATES)}
+
+
+def _outdate(record: Enrichment) -> None:
+    record.is_due = True
+    record.stamp = crc32(repr((record.stamp, record.parent, *record.sources.values())).encode())

@@ -1,0 +1,39 @@
+"""A story's facts: those of its events, with each said once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from storyforest.query import views
+from storyforest_models.spans import PERSON
+
+
+def merged_facts(events: Sequence[views.Event]) -> list[views.StoryFact]:
+    """Those of most events first. Each keeps its surest sentence."""
+    found = [(event.id, fact) for event in events for fact in event.facts]
+    names = _fullest_names([fact for _, fact in found])
+    groups: defaultdict[tuple[str, str, str], list[tuple[str, views.Fact]]] = defaultdict(list)
+    for event, fact in found:
+        groups[names[fact.subject], fact.relation, names[fact.object]].append((event, fact))
+    merged = []
+    for (subject, _, object), group in groups.items():
+        surest = max((fact for _, fact in group), key=lambda fact: fact.confidence)
+        fields = {"subject": subject, "object": object, "events": list(dict(group))}
+        if subject != object:
+            merged.append(views.StoryFact(**dict(surest) | fields))
+    return sorted(merged, key=lambda fact: (-len(fact.events), -fact.confidence))
+
+
+def _fullest_names(facts: Sequence[views.Fact]) -> dict[str, str]:
+    """One spelling of each name. A surname stands for the one person in the story who has it."""
+    types = {f.subject: f.subject_type for f in facts} | {f.object: f.object_type for f in facts}
+    spelling = {name.casefold(): name for name in sorted(types)}
+    bearers: defaultdict[str, list[str]] = defaultdict(list)
+    for key, name in spelling.items():
+        if types[name] == PERSON and " " in key:
+            bearers[key.rpartition(" ")[2]].append(name)
+    return {
+        name: full[0]
+        if kind == PERSON and len(full := bearers[name.casefold()]) == 1
+        else spelling[name.casefold()]
+        for name, kind in types.items()
+    }

@@ -1,0 +1,46 @@
+"""From `news.updates` back to `news.analysed`, with the summaries and facts that are due. It only reads Redis."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+
+from storyforest.enrichment.enricher import Enricher, Sent
+from storyforest.intake.article import explain
+from storyforest.kafka.publisher import Outgoing
+from storyforest.messages import Update
+from storyforest.store.base import Store
+from storyforest_workers.step import Incoming, Outcome, Send
+
+_REMEMBERED = 100_000
+
+
+class EnrichStep:
+    def __init__(self, store: Store, enricher: Enricher, topic: str, send: Send) -> None:
+        self._store = store
+        self._enricher = enricher
+        self._topic = topic
+        self._send = send
+        self._sent: Sent = {}  # Only spares work, while the cluster worker is behind.
+
+    def handle(self, batch: Sequence[Incoming]) -> Outcome:
+        outcome = Outcome()
+        stories: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for incoming in batch:
+            try:
+                update = Update.model_validate_json(incoming.value)
+            except ValidationError as error:
+                outcome.rejected.append((incoming, explain(error)))
+            else:
+                stories[update.forest][update.story] = None
+        if len(self._sent) > _REMEMBERED:
+            self._sent.clear()
+        for forest, ids in stories.items():
+            made = self._enricher.make(self._store.of(forest), list(ids), self._sent)
+            self._send([Outgoing(self._topic, forest, it.model_dump_json().encode()) for it in made])
+            self._sent.update({(forest, message.id): message.body for message in made})
+            outcome.given += len(made)
+        return outcome
+
+    def tend(self, partitions: set[int]) -> None:
+        pass

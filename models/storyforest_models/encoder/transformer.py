@@ -76,6 +76,17 @@ class TransformerEncoder:
         offsets = self._tokenizer.encode(text[: 2 * MAX_CHARACTERS]).offsets[1:-1]
         return _characters_read(text, np.array(offsets, np.int64).reshape(-1, 2))
 
+    def pieces(self, word: str) -> list[int]:
+        """The tokens of one word, less the bare mark that SentencePiece puts before a Chinese one."""
+        found = self._tokenizer.encode(word, add_special_tokens=False)
+        return [row for row, token in zip(found.ids, found.tokens, strict=True) if token != "▁"]
+
+    @property
+    def piece_vectors(self) -> torch.Tensor:
+        """The static input embeddings, a row a token, on the encoder's device."""
+        table: torch.Tensor = self._network.get_input_embeddings().weight
+        return table.detach()
+
     def _passes(
         self, tokens: list[list[int]], *, with_states: bool
     ) -> Iterator[tuple[list[int], NDArray[np.float32], torch.Tensor]]:

@@ -1,0 +1,28 @@
+"""The words of a sentence, in either language."""
+
+import re
+
+import rjieba
+
+MAX_WORDS = 80
+MAX_CHARACTERS = 1000
+
+_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
+HAN = re.compile(f"[{_HAN}]")
+_WORD = re.compile(rf"\d+(?:[.,:]\d+)+|[^\W_{_HAN}]{{1,30}}|[{_HAN}]+")
+
+
+def split_words(text: str) -> list[str]:
+    """Without punctuation. A text that has no word gets an empty one, so that it can still be compared."""
+    runs = _WORD.findall(text, 0, MAX_CHARACTERS)
+    if HAN.search(text, 0, MAX_CHARACTERS):
+        runs = [word for run in runs for word in (rjieba.cut(run) if HAN.match(run) else (run,))]
+    return runs[:MAX_WORDS] or [""]
+
+
+def word_starts(text: str, words: list[str]) -> list[int]:
+    starts, end = [], 0
+    for word in words:
+        starts.append(text.index(word, end))
+        end = starts[-1] + len(word)
+    return starts

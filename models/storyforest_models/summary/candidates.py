@@ -6,22 +6,19 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from storyforest_models.spans import Trigger
 from storyforest_models.summary import MAX_REPORTS, Event, Quote, Report
 from storyforest_models.summary.quotable import opening_words, quotable_sentences
 from storyforest_models.tagging.corpus import shift
 from storyforest_models.wmd.factorization import Factorization, flat, from_triggers
-from storyforest_models.wmd.words import split_words
+from storyforest_models.wmd.words import spelling, split_words
 
 # From each report, by how many the event has. A follow-up gets one more, since some will be old news.
 _SENTENCES = {1: 4, 2: 3, 3: 3}
 
-_NUMBER_WORDS = (
-    "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
-    "eighteen nineteen twenty"
-)
-_VALUES = {word: str(value) for value, word in enumerate(_NUMBER_WORDS.split(), 2)}
-_FIGURE = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{'|'.join(_VALUES)})\b")
 _DATE_OR_AGE = re.compile(
     r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d\d?\b|\b(?:19|20)\d\d\b|, \d\d?,"
     r"|\d+(?::\d\d)?(?:[年月日号时時点點分岁歲]| ?[ap]\.?m\b|[- ]years?[- ]old)"
@@ -31,9 +28,14 @@ _DATE_OR_AGE = re.compile(
 class Sentence:
     """Most sentences are never compared closely, so only their words are found at once."""
 
+    root: NDArray[np.float32]  # The sum of its words' vectors, at unit length. The summariser sets it.
+
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = " ".join(text.split())
         self.words = split_words(text)
+
+    def cosine(self, other: "Sentence") -> float:
+        return float(self.root.dot(other.root))
 
     @cached_property
     def flat_tree(self) -> Factorization:
@@ -45,21 +47,22 @@ class Sentence:
 
     @cached_property
     def figures(self) -> set[str]:
-        found = _FIGURE.findall(_DATE_OR_AGE.sub(" ", " ".join(self.text.lower().split())))
-        return {_VALUES.get(figure, figure.replace(",", "")) for figure in found}
+        words = split_words(_DATE_OR_AGE.sub(" ", self.text.lower()))
+        return {word for word in map(spelling, words) if word[:1].isdigit()}
 
 
 class Candidate(Sentence):
     def __init__(self, report: Report, field: Literal["title", "text"], start: int, end: int) -> None:
-        super().__init__(getattr(report, field)[start:end])
-        self.quote = Quote(report.id, field, start, end, " ".join(self.text.split()))
+        self._written = getattr(report, field)[start:end]
+        super().__init__(self._written)
+        self.quote = Quote(report.id, field, start, end, self.text)
         self._triggers = report.triggers if field == "text" else ()
 
     @cached_property
     def tree(self) -> Factorization:
         start, end = self.quote.start, self.quote.end
         moved = (shift(trigger, -start) for trigger in self._triggers if start <= trigger.start < end)
-        return from_triggers(self.text, self.words, [each for each in moved if isinstance(each, Trigger)])
+        return from_triggers(self._written, self.words, [each for each in moved if isinstance(each, Trigger)])
 
 
 @dataclass(frozen=True)

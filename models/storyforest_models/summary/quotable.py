@@ -17,8 +17,8 @@ _LABEL = re.compile(
     r"|[^\s，。据]{2,16}(?:[讯訊电電]|消息|报道)(?:[\s：:]+|(?=[(（]))|[^\s，。]{0,8}记者\s\w{2,3}\s(?:报道)?)+"
 )
 _CREDIT = re.compile(
-    r"Photo(?:graph)?(?:/|:| by|\))|PHOTO|Getty|[Cc]aption|FILE ?[-–—:]|file photo|REUTERS/|/(?:AP|AFP|Reuters)\b"
-    r"|Credit:|[图圖][为為源/：]|[截供配][图圖]|资料图|图片来源|摄[）)]?$"
+    r"Photo(?:graph)?(?:/|:| by|\))|PHOTO|Getty|[Cc]aption|FILE ?[-–—:]|file photo|REUTERS/"
+    r"|/(?:AP|AFP|Reuters)\b|Image \d+ of|Credit:|[图圖][为為源/：]|[截供配][图圖]|资料图|图片来源|摄[）)]?$"
 )
 _QUOTATION = re.compile(r"[\"“「『][^\"”」』]*[\"”」』]")
 _BRACKETS = ("()", "（）", "《》", "[]")
@@ -38,13 +38,16 @@ _ENGLISH = _Rules(
     opening=(
         # It hangs on something before it.
         r"(?:He|She|It|They|His|Her|Its|Their|That|These|Those|Such|Both|Neither|Others?|Another|Here|And|But|Or"
-        r"|So|Yet|Then|Also|However|Instead|Still|Otherwise|Nevertheless|Which|Because|Not|The latter|In addition"
+        r"|So|Yet|Then|Also|However|Instead|Still|Otherwise"
+        r"|Nevertheless|Which|Not|There(?= (?:he|she|they))|In fact|At that|The latter|In addition"
         r"|This(?! (?:morning|afternoon|evening|week|month|year)))\b(?!-)"
         r"|[^,]{1,40}, (?:he|she|they|though|however)\b"
-        r"|(?:Police|Officials|Authorities|Deputies|Investigators|Officers|Witnesses) \w+ (?:that )?(?:he|she|it|his|her)\b"
+        r"|(?:Police|Officials|Authorities|Deputies|Investigators|Officers|Witnesses) \w+ "
+        r"(?:that )?(?:he|she|it|his|her)\b"
         r"|.*, (?:he|she|it|they) (?:said|says|added|wrote)\b"
         # A byline, a note or an appeal.
-        r"|(?:By [A-Z]\w+ [A-Z]|[A-Z]{3,}[ A-Z]*:|(?:Watch|Read|See|Related|Note|Editor|Anyone|Stay|Check|Follow|Get)\b)"
+        r"|(?:By [A-Z]\w+ [A-Z]|[A-Z]{3,}[ A-Z]*:"
+        r"|(?:Watch|Read|See|Related|Note|Editor|Anyone|Stay|Check|Follow|Get)\b)"
     ),
     words=(
         r" (?:I|[Ww]e|[Yy]ou|[Yy]our|our|my|us|vs|MORE|pictured|contributed to this|developing story)\b"
@@ -55,11 +58,11 @@ _CHINESE = _Rules(
     range(14, 181),
     whole=r"[\w\"“「《#].*[。！!][\"”」』）]*",
     opening=(
-        r"[他她它这這那该該此但而且并並却也还還又]|其(?:中|他|余|次|实|后|在)|[对對为為因从與与就如]此|另外|另一|同[时時]|随[后即]|隨後"
-        r"|然[而后後]|不[过過仅]|可是|所以|因为|于是|之后|接着|以[上下]|上述|对于这|原标题|来源|编辑|[一二三四五\d]+[、是]|首先|例如|比如|总之"
-        r"|[^，]{1,12}，[他她它]"
+        r"[他她它这這那该該此但而且并並却还還又]|也(?![门門])|其(?:中|他|余|次|实|后|在)|[对對为為因从與与就如]此|另外|另一|同[时時]|随[后即]|隨後"
+        r"|然[而后後]|不[过過仅]|可是|所以|因为|于是|之后|接着|以[上下]|上述|对于这|原标题|来源|编辑|[一二三四五\d]+[、是]|当然|尤其|除此|首先|例如|比如|总之"
+        r"|(?:[^，]{1,12}，)+[他她它此]|[^，]{2,8}(?:(?<![归偿返退])还|也(?![门門])|随即)"
     ),
-    words=r"我们|我們|[你您？?|…]|小编|笔者|大家|点击|关注我|扫码关注|如下|https?:|[，：]我(?![国國省市县区军方校院局])|^我(?![国國省市县区军方])",
+    words=r"我们|我們|[你您？?|…]|小编|笔者|大家|感兴趣的|点击|关注我|扫码关注|如下|https?:|[，：]我(?![国國省市县区军方校院局])|^我(?![国國省市县区军方])",
 )
 
 
@@ -73,7 +76,7 @@ def quotable_sentences(text: str) -> Iterator[tuple[int, int]]:
         for start, end in sentences(paragraph):
             if label := _LABEL.match(paragraph, start, end):
                 start = label.end()
-            if _stands_alone(paragraph[start:end]):
+            if offset + end < READ_CHARACTERS and _stands_alone(paragraph[start:end]):
                 yield offset + start, offset + end
 
 

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 _PARAGRAPH = re.compile(r"\S+(?:[^\S\n]{1,2}\S+)*")
 _BROKEN_LINE = re.compile(r"[a-z,] ?\r?\n[a-z]")
 _LINE_WIDTHS = range(40, 101)
-_STOP = re.compile(r"([。！？]+|[.!?]+[’')]?(?=[\"”]?\s|[\"”]|[\u4e00-\u9fff]))([\"”」』])?\s*")
+_STOP = re.compile(
+    r"([。！？]+|[.!?]+[’')]?(?=[\"”]?\s|[\"”]|[\u4e00-\u9fff]|(?<=[a-z]{3}\.)[A-Z][a-z]* ))([\"”」』])?\s*"
+)
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|Fr|Sens?|Reps?|Gov|Pres|Gen|Adm|Col|Maj|Capt|Lt|Sgt|Cpl|Pvt|Det|Ofc"
+    r"(?:(?<![\w’'])(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Rev|Fr|Sens?|Reps?|Gov|Pres|Gen|Adm|Col|Maj|Capt|Lt|Sgt|Cpl|Pvt|Det|Ofc"
     r"|Cmdr|Supt|Insp|Atty|Asst|Sec|Jr|Sr|St|Mt|Ft|Ave|Blvd|Rd|Ln|Ct|Hwy|Inc|Corp|Co|Cos|Ltd|Bros|Dept|No|vs|Jan"
     r"|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|Ala|Ariz|Ark|Calif|Colo|Conn|Del|Fla|Ga|Ill|Ind|Kan|Ky|La|Md|Mass|Mich"
     r"|Minn|Miss|Mo|Mont|Neb|Nev|Okla|Ore|Pa|Tenn|Tex|Va|Vt|Wash|Wisc?|Wyo))\Z"
@@ -34,9 +36,15 @@ def sentences(paragraph: str) -> Iterator[tuple[int, int]]:
         if is_quoting and not stop[2]:
             continue
         # A straight mark after a stop opens the next sentence, unless this one waits for it.
-        end, following = (stop.end(2), stop.end()) if is_quoting else (stop.end(1), stop.end(1 if stop[2] else 0))
-        is_abbreviated = stop[1] == "." and _ABBREVIATION.search(paragraph, max(0, stop.start() - 5), stop.start())
-        if _GOES_ON.match(paragraph, following) or (is_abbreviated and not _OPENER.match(paragraph, following)):
+        end, following = (
+            (stop.end(2), stop.end()) if is_quoting else (stop.end(1), stop.end(1 if stop[2] else 0))
+        )
+        is_abbreviated = stop[1] == "." and _ABBREVIATION.search(
+            paragraph, max(0, stop.start() - 5), stop.start()
+        )
+        if _GOES_ON.match(paragraph, following) or (
+            is_abbreviated and not _OPENER.match(paragraph, following)
+        ):
             continue
         yield start, end
         start = following

@@ -1,16 +1,18 @@
-"""Summarising the events of many stories at once, a level of their trees at a time."""
+"""Summarising the events of many stories at once."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from torch.nn.functional import normalize
 
 from storyforest_models.encoder.transformer import TransformerEncoder
-from storyforest_models.summary import MAX_ANCESTORS, MAX_SENTENCES, Event, Quote
-from storyforest_models.summary.candidates import Sentence, offers_of
-from storyforest_models.summary.draft import Draft
-from storyforest_models.wmd.matcher import Matcher
+from storyforest_models.summary import MAX_ANCESTORS, Event, Quote
+from storyforest_models.summary.candidates import Candidate, Offer, Sentence, offers_of
+from storyforest_models.summary.choosing import choose
+from storyforest_models.summary.repetition import Asking
+from storyforest_models.wmd.matcher import Match, Matcher, Pair
 from storyforest_models.wmd.vectors import Vocabulary
 
 
@@ -22,53 +24,66 @@ class Summariser:
     def summarise(self, events: Sequence[Event]) -> dict[str, list[Quote]]:
         """A summary for each event that has reports. It is empty only if they hold no word.
 
-        Parents come before their children. A parent that is not among the events counts as having no summary.
+        Parents come before their children. An event whose parent is not given has no ancestors.
         """
-        ancestors, levels = _lineage(events)
+        ancestors = _ancestors(events)
         offers = {event.id: offers_of(event) for event in events if event.reports}
-        said = {event.id: list(map(Sentence, event.summary)) for event in events if not event.reports}
-        sentences = [each for some in said.values() for each in some] + [
+        kept = {event.id: list(map(Sentence, event.summary)) for event in events if not event.reports}
+        sentences = [each for some in kept.values() for each in some] + [
             each for some in offers.values() for offer in some for each in (offer.headline, *offer.sentences)
         ]
         if not sentences:
             return {event: [] for event in offers}
         vocabulary = self._matcher.vocabulary(each.words for each in sentences)
-        vectors = normalize(vocabulary.sums(each.words for each in sentences)).cpu().numpy()
-        roots = dict(zip(sentences, vectors, strict=True))
-        summaries = {}
-        for level in levels:
-            drafts = {
-                event: Draft(offers[event], [each for above in ancestors[event] for each in said[above]], roots)
-                for event in level
-            }
-            for _ in range(MAX_SENTENCES):
-                self._choose_next(list(drafts.values()), vocabulary)
-            for event, draft in drafts.items():
-                summaries[event] = [candidate.quote for candidate in draft.chosen]
-                said[event] = list(draft.chosen)
-        return {event: summaries[event] for event in offers}
+        roots = normalize(vocabulary.sums(each.words for each in sentences)).cpu().numpy()
+        for sentence, root in zip(sentences, roots, strict=True):
+            sentence.root = root
+        chosen = self._choose(offers, kept, ancestors, vocabulary)
+        return {event: [candidate.quote for candidate in chosen[event]] for event in offers}
 
-    def _choose_next(self, drafts: Sequence[Draft], vocabulary: Vocabulary) -> None:
-        doubts = [doubt for draft in drafts for doubt in draft.doubts()]
-        pairs = [(option.candidate.tree, tree) for option, tree in doubts]
-        for (option, _), match in zip(doubts, self._matcher.match(pairs, vocabulary), strict=True):
-            Draft.settle(option, match)
-        for draft in drafts:
-            draft.choose()
+    def _choose(
+        self,
+        offers: Mapping[str, list[Offer]],
+        kept: Mapping[str, list[Sentence]],
+        ancestors: Mapping[str, list[str]],
+        vocabulary: Vocabulary,
+    ) -> dict[str, list[Candidate]]:
+        """Every event goes as far as it can. Then the pairs that they wait for are matched as one batch."""
+        chosen: dict[str, list[Candidate]] = {}
+        followers: defaultdict[str | None, list[str]] = defaultdict(list)
+        for event in offers:
+            followers[next((above for above in ancestors[event] if above in offers), None)].append(event)
+
+        def start(event: str) -> tuple[str, Asking[list[Candidate]], list[Match] | None]:
+            inherited = [
+                each for above in ancestors[event] for each in kept.get(above) or chosen.get(above, ())
+            ]
+            return event, choose(offers[event], inherited), None
+
+        ready = deque(map(start, followers[None]))
+        while ready:
+            paused: list[tuple[str, Asking[list[Candidate]], list[Pair]]] = []
+            while ready:
+                event, work, answer = ready.popleft()
+                try:
+                    paused.append((event, work, next(work) if answer is None else work.send(answer)))
+                except StopIteration as finished:
+                    chosen[event] = finished.value
+                    ready.extend(map(start, followers[event]))
+            matches = iter(
+                self._matcher.match([pair for _, _, pairs in paused for pair in pairs], vocabulary)
+            )
+            ready.extend((event, work, list(islice(matches, len(pairs)))) for event, work, pairs in paused)
+        return chosen
 
 
-def _lineage(events: Sequence[Event]) -> tuple[dict[str, list[str]], list[list[str]]]:
-    """Each event's nearest ancestors; and the events to summarise, in levels that wait only for earlier ones."""
+def _ancestors(events: Sequence[Event]) -> dict[str, list[str]]:
+    """The nearest first."""
     known = {event.id for event in events}
     ancestors: dict[str, list[str]] = {}
-    waits: dict[str | None, int] = {}
-    levels = defaultdict(list)
     for event in events:
         if event.id in ancestors or (event.parent in known and event.parent not in ancestors):
             raise ValueError(f"The event {event.id} is given twice, or before its parent.")
         above = [event.parent, *ancestors[event.parent]] if event.parent in ancestors else []
         ancestors[event.id] = above[:MAX_ANCESTORS]
-        waits[event.id] = waits.get(event.parent, 0) + bool(event.reports)
-        if event.reports:
-            levels[waits[event.id]].append(event.id)
-    return ancestors, [levels[level] for level in sorted(levels)]
+    return ancestors

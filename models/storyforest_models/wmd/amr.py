@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 import Stemmer
 
 from storyforest_models import ModelError
 from storyforest_models.wmd.factorization import Factorization, Tree, flat, present
+from storyforest_models.wmd.words import spelling
 
 MAX_NODES = 200
 
@@ -34,7 +34,7 @@ _SPELLINGS = {
     "cause": "because since so",
     "say": "said",
     "have": "has had",
-    **{str(n): word for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)},  # noqa: SIM905
+    "1": "one",
 }
 
 
@@ -46,7 +46,7 @@ class Node:
 
 def from_amr(words: list[str], penman: str) -> Factorization:
     nodes = _as_tree(read_penman(penman))
-    owners = _align(nodes, [word.lower() for word in words])
+    owners = _align(nodes, list(map(spelling, words)))
     if not owners:
         return flat(words)
     own: dict[Node, list[Tree]] = {node: [] for node in nodes}
@@ -92,7 +92,7 @@ def read_penman(penman: str) -> Node:
 
 
 def _as_tree(root: Node) -> list[Node]:
-    """Breadth first. Of the copies of a node only the shallowest would keep its words, so no other is made."""
+    """Breadth first. Only a node's shallowest copy would keep its words, so no other is made."""
     nodes = [root]
     for node in nodes:
         children, node.children = node.children, []
@@ -109,7 +109,7 @@ def _align(nodes: list[Node], words: list[str]) -> dict[int, Node]:
     matches: tuple[Callable[[str, str], bool], ...] = (
         lambda name, word: name == word or stem(name) == stem(word),
         lambda name, word: word in _SPELLINGS.get(name, "").split(),
-        lambda name, word: len(commonprefix([name, word])) >= 4,
+        lambda name, word: len(name) >= 4 and word.startswith(name[:4]),
         # Strong verbs: "sit" and "sat".
         lambda name, word: len(name) > 2 and _consonants(name) == _consonants(word),
     )

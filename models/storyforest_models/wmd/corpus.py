@@ -36,7 +36,9 @@ class Example:
     similarity: float
 
 
-def read_examples(records: Sequence[Record], encoder: TransformerEncoder, folder: Path | None) -> list[Example]:
+def read_examples(
+    records: Sequence[Record], encoder: TransformerEncoder, folder: Path | None
+) -> list[Example]:
     """Records have `s1`, `s2` and `score`, and may have `amr1` and `amr2`. `folder` may hold taggers."""
     graphs = [_check(number, record) for number, record in enumerate(records, 1)]
     if len({record["score"] for record in records}) < 2:
@@ -54,7 +56,9 @@ def read_examples(records: Sequence[Record], encoder: TransformerEncoder, folder
     ]
 
 
-def find_triggers(texts: list[str], encoder: TransformerEncoder, folder: Path | None) -> list[tuple[Trigger, ...]]:
+def find_triggers(
+    texts: list[str], encoder: TransformerEncoder, folder: Path | None
+) -> list[tuple[Trigger, ...]]:
     texts = [text[:MAX_CHARACTERS] for text in texts]
     langs = ["zh" if HAN.search(text) else "en" for text in texts]
     reader = NeuralReader(encoder, folder, languages=langs)

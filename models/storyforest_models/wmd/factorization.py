@@ -82,7 +82,9 @@ def _children(node: Tree) -> list[Tree]:
         return [node]
     if len(node) <= CHILDREN:
         return node
-    return [node[len(node) * part // CHILDREN : len(node) * (part + 1) // CHILDREN] for part in range(CHILDREN)]
+    return [
+        node[len(node) * part // CHILDREN : len(node) * (part + 1) // CHILDREN] for part in range(CHILDREN)
+    ]
 
 
 def _leaves(node: Tree) -> list[int]:

@@ -15,7 +15,7 @@ from storyforest_models.wmd.vectors import StaticVectors, Vocabulary
 
 Pair = tuple[Factorization, Factorization]
 
-BATCH_PAIRS = {"cpu": 48, "cuda": 1024}
+BATCH_PAIRS = {"cpu": 24, "cuda": 1024}
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn.functional import normalize
 
 from storyforest_models.wmd.factorization import CHILDREN, LEVELS
-from storyforest_models.wmd.transport import ORDERED, cosine_cost, movers_distance, shares
+from storyforest_models.wmd.transport import ORDERED, cosine_cost, moving_cost, shares
 from storyforest_models.wmd.vectors import Sentences
 
 RANK, HIDDEN = 16, 32
@@ -28,11 +28,11 @@ class WordVectors(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.scale = nn.Parameter(torch.zeros(width))
-        self.down = nn.Linear(width, RANK)
-        self.up = nn.Linear(RANK, width)
+        # A bias would be common to all words, and make any two long sentences alike.
+        self.down = nn.Linear(width, RANK, bias=False)
+        self.up = nn.Linear(RANK, width, bias=False)
         self.importance = nn.Sequential(nn.Linear(RANK + 1, RANK), nn.Tanh(), nn.Linear(RANK, 1))
         nn.init.zeros_(self.up.weight)
-        nn.init.zeros_(self.up.bias)
 
     def forward(self, static: torch.Tensor) -> torch.Tensor:
         length = static.norm(dim=1, keepdim=True).clamp(min=1e-3)
@@ -82,15 +82,17 @@ class MultiLevel(nn.Module):
             context_a, context_b = self.context(a, mass_a > 0), self.context(b, mass_b > 0)
             contexts += [(context_a - context_b).abs(), context_a * context_b]
             cost = cosine_cost(a, b)
-            distances.append(cost[:, 0, 0] if a.shape[1] == 1 else movers_distance(cost, mass_a, mass_b, QUICK))
+            distances.append(cost[:, 0, 0] if a.shape[1] == 1 else moving_cost(cost, mass_a, mass_b, QUICK))
         cost, mass_a, mass_b = cosine_cost(first.vectors, second.vectors), masses(first), masses(second)
-        distances.append(movers_distance(cost, mass_a, mass_b, QUICK))
+        distances.append(moving_cost(cost, mass_a, mass_b, QUICK))
         covered = torch.stack([_covered(cost, mass_a, mass_b), _covered(cost.mT, mass_b, mass_a)])
         sizes = torch.stack([(each.units >= 0).sum(1, keepdim=True).log() / 4 for each in (first, second)])
         # Least and most, so that the two sentences can change places.
         shared = [extreme for both in (covered, sizes) for extreme in (both.amin(0), both.amax(0))]
         measures = 4 * torch.cat([torch.stack(distances, 1), *shared], 1) - 2
-        logit = self.direct(measures) + self.joined(torch.cat([measures, self.dropout(torch.cat(contexts, 1))], 1))
+        logit = self.direct(measures) + self.joined(
+            torch.cat([measures, self.dropout(torch.cat(contexts, 1))], 1)
+        )
         return Comparison(logit[:, 0].sigmoid(), covered[0, :, 1])
 
 

@@ -20,7 +20,7 @@ from storyforest_models.wmd.corpus import Example, Forms, read_examples
 from storyforest_models.wmd.factorization import Factorization
 from storyforest_models.wmd.matcher import Matcher, Pair, batches_of
 from storyforest_models.wmd.network import MultiLevel
-from storyforest_models.wmd.transport import ORDERED, Order, cosine_cost, movers_distance, shares
+from storyforest_models.wmd.transport import ORDERED, Order, cosine_cost, ordered_wmd, shares
 from storyforest_models.wmd.vectors import StaticVectors, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -80,10 +80,13 @@ def distances(pairs: Sequence[Pair], vocabulary: Vocabulary, order: Order | None
     found: dict[int, float] = {}
     for rows in batches_of(pairs, 64):
         first, second = (vocabulary.gather([pairs[row][side] for row in rows]) for side in (0, 1))
-        costs, real_a, real_b = cosine_cost(first.vectors, second.vectors), first.units >= 0, second.units >= 0
+        real_a, real_b = first.units >= 0, second.units >= 0
         if order:
-            values = movers_distance(costs, shares(real_a), shares(real_b), order).tolist()
+            values = ordered_wmd(
+                first.vectors, second.vectors, shares(real_a), shares(real_b), order
+            ).tolist()
         else:
+            costs = cosine_cost(first.vectors, second.vectors)
             values = [_least_cost(cost[a][:, b]) for cost, a, b in zip(costs, real_a, real_b, strict=True)]
         found.update(zip(rows, values, strict=True))
     return [found[row] for row in range(len(pairs))]

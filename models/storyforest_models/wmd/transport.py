@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import inf, log, pi, sqrt
+from typing import NamedTuple
 
 import torch
 
@@ -17,7 +18,12 @@ class Order:
     iterations: int
 
 
-ORDERED = Order(diagonal=0.1, smoothing=0.05, width=10.0, iterations=50)
+ORDERED = Order(diagonal=0.05, smoothing=0.15, width=10.0, iterations=30)
+
+
+class Solution(NamedTuple):
+    plan: torch.Tensor
+    objective: torch.Tensor
 
 
 def cosine_cost(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
@@ -31,16 +37,33 @@ def shares(weights: torch.Tensor) -> torch.Tensor:
     return weights / weights.sum(1, keepdim=True)
 
 
-def movers_distance(
-    cost: torch.Tensor, first: torch.Tensor, second: torch.Tensor, order: Order = ORDERED
+def ordered_wmd(
+    first: torch.Tensor,
+    second: torch.Tensor,
+    mass_a: torch.Tensor,
+    mass_b: torch.Tensor,
+    order: Order = ORDERED,
 ) -> torch.Tensor:
-    """The cost of the best plan, for each pair. Gradients reach the cost, and take the plan as given."""
-    return (best_plan(cost, first, second, order) * cost).sum((1, 2))
+    """The distances of pairs of sentences, given as their words' vectors and masses.
+
+    The least objective holds a term that grows with a sentence's length, even between it and itself. Taking
+    away half of each sentence's own, as in a Sinkhorn divergence, makes equal sentences 0 apart.
+    """
+    own = sum(
+        solve(cosine_cost(vectors, vectors), mass, mass, order).objective
+        for vectors, mass in ((first, mass_a), (second, mass_b))
+    )
+    return solve(cosine_cost(first, second), mass_a, mass_b, order).objective - own / 2
+
+
+def moving_cost(cost: torch.Tensor, first: torch.Tensor, second: torch.Tensor, order: Order) -> torch.Tensor:
+    """⟨T, cost⟩ of the best plan. Gradients reach the cost, and take the plan as given."""
+    return (solve(cost, first, second, order).plan * cost).sum((1, 2))
 
 
 @torch.no_grad()
-def best_plan(cost: torch.Tensor, first: torch.Tensor, second: torch.Tensor, order: Order) -> torch.Tensor:
-    """Minimise ⟨T, cost⟩ − λ1·I(T) + λ2·KL(T‖P) by Sinkhorn's iterations, on logarithms.
+def solve(cost: torch.Tensor, first: torch.Tensor, second: torch.Tensor, order: Order) -> Solution:
+    """Minimise ⟨T, cost⟩ − λ1·I(T) + λ2·KL(T‖P) over plans T by Sinkhorn's iterations, on logarithms.
 
     `cost` is (pairs, M, N). `first` (pairs, M) and `second` (pairs, N) are the words' masses, which sum to 1.
     A word without mass is padding, wherever it stands.
@@ -51,7 +74,9 @@ def best_plan(cost: torch.Tensor, first: torch.Tensor, second: torch.Tensor, ord
     for _ in range(order.iterations):
         left = rows - (kernel + right).logsumexp(2, keepdim=True)
         right = columns - (kernel + left).logsumexp(1, keepdim=True)
-    return (left + kernel + right).exp()
+    # By duality. Padding gives 0 × −∞.
+    potentials = (first * left[:, :, 0]).nansum(1) + (second * right[:, 0]).nansum(1)
+    return Solution((left + kernel + right).exp(), order.smoothing * potentials)
 
 
 def _log_kernel(cost: torch.Tensor, first: torch.Tensor, second: torch.Tensor, order: Order) -> torch.Tensor:

@@ -11,6 +11,7 @@ from torch.nn.functional import embedding, embedding_bag
 
 from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.wmd.factorization import Factorization
+from storyforest_models.wmd.words import spelling
 
 _CACHED_WORDS = 100_000
 _WORDS_AT_ONCE = 512  # Few enough to stay in a processor's cache.
@@ -44,11 +45,11 @@ class Vocabulary:
 
 
 class StaticVectors:
-    """A word's vector is the sum of the embeddings of its pieces, in lower case."""
+    """A word's vector is the sum of the embeddings of its pieces."""
 
     def __init__(self, encoder: TransformerEncoder) -> None:
         self._table = encoder.piece_vectors
-        self._pieces = lru_cache(_CACHED_WORDS)(lambda word: tuple(encoder.pieces(word.lower())))
+        self._pieces = lru_cache(_CACHED_WORDS)(lambda word: tuple(encoder.pieces(spelling(word))))
         self.width = self._table.shape[1]
 
     def vocabulary(
@@ -57,7 +58,9 @@ class StaticVectors:
         """A row for each distinct word, with `then` applied to its vector."""
         words = list(dict.fromkeys(chain.from_iterable(sentences)))
         parts = [
-            then(_sum_rows(self._table, list(map(self._pieces, words[start : start + _WORDS_AT_ONCE]))).float())
+            then(
+                _sum_rows(self._table, list(map(self._pieces, words[start : start + _WORDS_AT_ONCE]))).float()
+            )
             for start in range(0, len(words), _WORDS_AT_ONCE)
         ]
         return Vocabulary({word: row for row, word in enumerate(words)}, torch.cat(parts))

@@ -21,7 +21,7 @@ _CREDIT = re.compile(
     r"|/(?:AP|AFP|Reuters)\b|Image \d+ of|Credit:|[图圖][为為源/：]|[截供配][图圖]|资料图|图片来源|摄[）)]?$"
 )
 _QUOTATION = re.compile(r"[\"“「『][^\"”」』]*[\"”」』]")
-_BRACKETS = ("()", "（）", "《》", "[]")
+_BRACKETS = (("(", ")"), ("（", "）"), ("《", "》"), ("[", "]"))
 
 
 class _Rules:

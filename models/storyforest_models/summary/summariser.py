@@ -55,9 +55,9 @@ class Summariser:
             followers[next((above for above in ancestors[event] if above in offers), None)].append(event)
 
         def start(event: str) -> tuple[str, Asking[list[Candidate]], list[Match] | None]:
-            inherited = [
-                each for above in ancestors[event] for each in kept.get(above) or chosen.get(above, ())
-            ]
+            inherited: list[Sentence] = []
+            for above in ancestors[event]:
+                inherited.extend(kept[above] if above in kept else chosen[above])
             return event, choose(offers[event], inherited), None
 
         ready = deque(map(start, followers[None]))

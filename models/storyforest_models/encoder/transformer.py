@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from storyforest_models.encoder import Device
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MAX_TOKENS = 128
+LONG_TOKENS = 512
 # A CPU is fastest while a batch stays in its cache; a GPU, when launches are few.
 BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
 # The heads read this many layers, evenly spaced: the last layer of a sentence encoder blurs the words.
@@ -70,6 +72,27 @@ class TransformerEncoder:
                 offsets = np.array(encodings[row].offsets[1:-1], np.int64).reshape(-1, 2)
                 characters = _characters_read(texts[row], offsets)
                 yield row, Encoded(vector, states[1 : len(offsets) + 1], offsets, characters)
+
+    def encode_whole(self, texts: Sequence[str]) -> Iterator[tuple[int, torch.Tensor, NDArray[np.int64]]]:
+        """Yields (index, states, offsets) for all of each text, read in passes of up to LONG_TOKENS."""
+        most = min(LONG_TOKENS, self._network.config.max_position_embeddings) - 2
+        tokens, owners, offsets = [], [], []
+        for row, encoding in enumerate(self._tokenizer.encode_batch(list(texts))):
+            pieces = [encoding, *encoding.overflowing]
+            ids = [token for piece in pieces for token in piece.ids[1:-1]]
+            places = [place for piece in pieces for place in piece.offsets[1:-1]]
+            offsets.append(np.array(places, np.int64).reshape(-1, 2))
+            for part in np.array_split(ids, max(1, -(-len(ids) // most))):
+                tokens.append([encoding.ids[0], *part.tolist(), encoding.ids[-1]])
+                owners.append(row)
+        waiting: defaultdict[int, dict[int, torch.Tensor]] = defaultdict(dict)
+        for passes, _, batch_states in self._passes(tokens, with_states=True):
+            for number, states in zip(passes, batch_states, strict=True):
+                row = owners[number]
+                waiting[row][number] = states[1 : len(tokens[number]) - 1]
+                if sum(map(len, waiting[row].values())) == len(offsets[row]):
+                    parts = waiting.pop(row)
+                    yield row, torch.cat([parts[each] for each in sorted(parts)]), offsets[row]
 
     def reach(self, text: str) -> int:
         """How many characters of the text one pass reads."""

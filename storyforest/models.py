@@ -7,6 +7,7 @@ from typing import Protocol
 
 from storyforest.errors import ModelMismatch
 from storyforest_models.background import Background
+from storyforest_models.cig.graph import Graph
 from storyforest_models.svm import Matrix, Svm
 from storyforest_models.weights import find_weights
 
@@ -19,11 +20,17 @@ class Judge(Protocol):
         """
 
 
+class PairJudge(Protocol):
+    def __call__(self, graphs: Sequence[Graph], context: Matrix) -> Matrix:
+        """For each pair, the probability of the same event, and that by its concept graph alone."""
+
+
 @dataclass(frozen=True)
 class Models:
     background: Background
     same_event: Judge
     same_story: Judge
+    second_opinion: PairJudge | None = None  # In the deep profile.
 
 
 def load_background(folder: Path | None) -> Background:
@@ -33,6 +40,12 @@ def load_background(folder: Path | None) -> Background:
 def load_judge(model: str, features: Sequence[str], folder: Path | None) -> Judge:
     svm = Svm.load(find_weights(model, folder), features)
     return lambda features, subject, candidates: svm.probability(features)
+
+
+def load_pair_judge(context: Sequence[str], folder: Path | None) -> PairJudge:
+    from storyforest_models.cig.judge import CigJudge  # It imports torch.
+
+    return CigJudge.load(folder, context)
 
 
 def check_models(background: Background, encoder: str) -> None:

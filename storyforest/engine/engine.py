@@ -16,9 +16,10 @@ from storyforest.engine.steps import Arrival, Placer
 from storyforest.engine.versions import original_of, stored_form, tombstone, winners
 from storyforest.errors import ModelMismatch, StaleWriter
 from storyforest.events import matching as event_matching
+from storyforest.events.second_opinion import CONTEXT
 from storyforest.intake.article import Received
 from storyforest.messages import Analysed, Corrected
-from storyforest.models import Models, load_background, load_judge
+from storyforest.models import Models, load_background, load_judge, load_pair_judge
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Applied
@@ -45,11 +46,12 @@ class Counts:
             setattr(self, name, getattr(self, name) + count)
 
 
-def load_models(folder: Path | None = None) -> Models:
+def load_models(folder: Path | None = None, profile: str = "standard") -> Models:
     return Models(
         load_background(folder),
         load_judge("same_event", event_matching.FEATURES, folder),
         load_judge("same_story", story_matching.FEATURES, folder),
+        load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
     )
 
 

@@ -14,12 +14,13 @@ from storyforest.events.grouping import EventGrouper, Regrouping
 from storyforest.events.matching import BY_VECTOR, EventMatcher
 from storyforest.events.reprints import hand_over
 from storyforest.events.screening import COPIED, Screen
+from storyforest.events.second_opinion import Reviewer
 from storyforest.events.weighing import Weighed, weigh
 from storyforest.events.window import Window, passages_in
 from storyforest.intake.article import Article, Received
 from storyforest.models import Models
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Entry, Member
+from storyforest.store.records import DAY, Entry, Member, Original
 from storyforest.stories.describing import describe_event, describe_story
 from storyforest.stories.filing import StoryFiler
 from storyforest.topics.tracker import Topics, TopicTracker
@@ -36,6 +37,7 @@ class Placer:
         self.window = Window(ledger) if window is None else window
         self.grouper = EventGrouper(ledger)
         self.filer = StoryFiler(ledger, models.same_story)
+        self.reviewer = Reviewer(ledger, models) if models.second_opinion else None
         self._background = models.background
         self._topics = TopicTracker(ledger)
         self._matcher = EventMatcher(ledger, self.window, models)
@@ -92,6 +94,8 @@ class Placer:
         (entry,) = self._entries([arrival])
         entry.member.id = ""
         self.ledger.entries.put("", entry)
+        if self.reviewer:
+            self.ledger.originals.put("", Original(arrival[0].model_dump_json()))
         self._link([entry], self._topics.on(day))
         return entry
 
@@ -144,9 +148,13 @@ class Placer:
 
     def _link(self, entries: list[Entry], topics: Topics) -> None:
         neighbours = iter(self.window.nearest([e for e in entries if not e.member.duplicate_of], BY_VECTOR))
+        if self.reviewer:
+            self.reviewer.start_step()
         for entry in entries:
             original = entry.member.duplicate_of
             links = {original: 1.0} if original else self._matcher.link(entry, next(neighbours), topics)
+            if self.reviewer:
+                links = self.reviewer.review(entry, links)
             self._follow(self.grouper.place(entry.member, links))
 
     def _follow(self, regrouping: Regrouping) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, islice
 
 import numpy as np
+from msgspec.structs import replace
 
 from storyforest.analysis.frame import FACETS
 from storyforest.events.rivals import over_best, over_usual
@@ -12,9 +13,9 @@ from storyforest.events.window import Window
 from storyforest.models import Models
 from storyforest.profile import LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Entry, Event
+from storyforest.store.records import DAY, Entry, Event, Reason
 from storyforest.topics.tracker import Topics
-from storyforest_models.background import THEMES
+from storyforest_models.background import THEMES, Background
 from storyforest_models.svm import Matrix
 
 BY_VECTOR = 16
@@ -68,6 +69,17 @@ class EventMatcher:
         ids = [other.member.id for other in candidates]
         scores = self._models.same_event(features, entry.member.id, ids).round(3).tolist()
         return dict(sorted(zip(ids, scores, strict=True), key=lambda link: -link[1]))
+
+
+def features_alone(entry: Entry, other: Entry, gap: float, background: Background) -> Matrix:
+    """The one row of features of two articles, `gap` days apart, with no other news around."""
+    event = Event(
+        "", [replace(other.member, time=entry.member.time - round(gap * DAY))], other.profile, Reason()
+    )
+    likeness = entry.profile.compare([other.profile])
+    features = _features(entry, [other], [event], likeness, np.array([gap]), [False])
+    themes = background.themes(entry.profile.vector)
+    return np.hstack([features, [themes], entry.profile.agreement([other.profile])])
 
 
 def _best_rows(promise: Matrix, event_ids: list[str]) -> list[int]:

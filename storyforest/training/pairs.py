@@ -1,0 +1,218 @@
+"""Training the concept graph on hard pairs, and scoring the comparison of two articles."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest.analysis.analyser import Analyser
+from storyforest.engine.engine import load_models
+from storyforest.engine.versions import original_of
+from storyforest.errors import BadArticle
+from storyforest.events.graph import JOIN
+from storyforest.events.second_opinion import (
+    CONTEXT,
+    Question,
+    Reviewer,
+    Side,
+    answer,
+    ask,
+    dated_alike,
+    score_alone,
+    side_alone,
+)
+from storyforest.intake.article import DEFAULT_FOREST, Article, decode, receive
+from storyforest.intake.files import read_lines
+from storyforest.models import Models, check_models
+from storyforest.store import open_store
+from storyforest.store.ledger import Ledger
+from storyforest.store.records import Entry
+from storyforest.training.clustering import EventsOnly, Report
+from storyforest.training.labelled import read_labelled
+from storyforest.training.variants import Lesson, lessons_from
+from storyforest_models import ModelError
+from storyforest_models.encoder import Device
+from storyforest_models.reader import load_reader
+
+if TYPE_CHECKING:
+    from storyforest_models.cig.judge import CigJudge
+
+NEIGHBOURS = 20
+LEARNED = 0.04, 0.93  # Wider than what is reviewed, so that the edges of that are learned too.
+PAIRS_ALONE = 2500  # From one file of articles.
+FULL_FILE, MAX_WEIGHT = 4000, 3  # A file that gives fewer pairs is weighted up.
+
+Pair = tuple[Side, Side, bool, str]  # With whether they report one event, and the story that they are from.
+
+
+@dataclass(frozen=True)
+class Asked:
+    question: Question
+    same: bool
+    group: str
+
+
+def train_cig(files: Sequence[Path], encoder: str, device: Device, folder: Path, report: Report) -> Path:
+    """Each file holds labelled articles, dated or not, or records of the form {a, b, label}."""
+    models = load_models(folder)
+    analyser = _analyser(encoder, device, folder, models)
+    asked = []
+    for file in files:
+        if records := _read_pairs(file):
+            asked.append(asked_alone(_listed(records, analyser, models), models))
+        else:
+            asked.append(asked_of(lessons_from(read_labelled(file), analyser), models))
+        report(f"{file} gives {len(asked[-1]):,} hard pairs.")
+    return fit(asked, device).save(folder)
+
+
+def evaluate_pairs(
+    files: Sequence[Path], encoder: str, device: Device, folder: Path | None
+) -> dict[str, Any]:
+    """The verdicts of `compare`. In a file of articles, each is paired with its nearest neighbours."""
+    models = load_models(folder, "deep")
+    analyser = _analyser(encoder, device, folder, models)
+    rows = []
+    for file in files:
+        if records := _read_pairs(file):
+            pairs = _listed(records, analyser, models)
+        else:
+            stream = read_labelled(file)
+            lesson = list(zip(stream, analyser.analyse([row.received for row in stream]), strict=True))
+            pairs = neighbours(lesson, models)
+        for one, other, same, _ in pairs:
+            score = score_alone(one, other, models)
+            question = ask(one, other, score)
+            rows.append((same, score, *(answer([question], models)[0] if question else [score] * 2)))
+    if not rows:
+        raise ModelError("The files hold no pairs. Two articles need an `event` label each to make one.")
+    gold, svm, combined, graph = np.array(rows).T >= JOIN
+    alone = {"svm_f1": _figures(gold, svm)["f1"], "graph_f1": _figures(gold, graph)["f1"]}
+    return {"pairs": len(rows), "same": int(gold.sum()), **_figures(gold, combined), **alone}
+
+
+def fit(files: Sequence[Sequence[Asked]], device: Device, seed: int = 0) -> "CigJudge":
+    from storyforest_models.cig.recipe import Example, fit_cig
+
+    examples = [
+        Example(
+            each.question.graph,
+            each.question.context,
+            each.same,
+            f"{number} {each.group}",
+            min(max(FULL_FILE / len(asked), 1), MAX_WEIGHT),
+        )
+        for number, asked in enumerate(files)
+        for each in asked
+    ]
+    return fit_cig(examples, CONTEXT, device, seed)
+
+
+def asked_of(lessons: Sequence[Lesson], models: Models) -> list[Asked]:
+    """What the engine is unsure of in each lesson; and pairs of the first, as `compare` sees them."""
+    pairs = neighbours(lessons[0], models)
+    asked = asked_alone(Random(0).sample(pairs, min(len(pairs), PAIRS_ALONE)), models)
+    return asked + [each for lesson in lessons for each in asked_in_stream(lesson, models, LEARNED)]
+
+
+def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -> list[Asked]:
+    """Run the standard profile, and note each labelled candidate whose score is in the band."""
+    gold = {row.received.id: row for row, _ in lesson}
+    asked: list[Asked] = []
+
+    class Recorder(Reviewer):
+        def review(self, entry: Entry, links: dict[str, float]) -> dict[str, float]:
+            own = gold[entry.member.id]
+            ids = [
+                id
+                for id, score in links.items()
+                if band[0] <= score <= band[1] and own.event and gold[id].event
+            ]
+            asked.extend(
+                Asked(question, gold[question.other.entry.member.id].event == own.event, own.group)
+                for question in self.questions(entry, links, ids, len(ids))
+            )
+            return links
+
+    with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
+        ledger = Ledger(store)
+        for row, analysis in lesson:
+            ledger.originals.put(row.received.id, original_of(row.received, analysis, keep_text=True))
+        placer = EventsOnly(ledger, models)
+        placer.reviewer = Recorder(ledger, models)
+        placer.place([(row.received, analysis) for row, analysis in lesson])
+    return asked
+
+
+def asked_alone(pairs: Sequence[Pair], models: Models) -> list[Asked]:
+    return [
+        Asked(question, same, group)
+        for one, other, same, group in pairs
+        if (question := ask(one, other, score_alone(one, other, models)))
+    ]
+
+
+def neighbours(lesson: Lesson, models: Models) -> list[Pair]:
+    """Each article that has an event, with the nearest others by vector. No pair comes twice."""
+    rows = [row for row, _ in lesson if row.event]
+    sides = [side_alone(row.received, analysis, models.background) for row, analysis in lesson if row.event]
+    vectors = np.array([side.entry.profile.vector for side in sides], np.float32)
+    found = {
+        (min(row, near), max(row, near))
+        for row, vector in enumerate(vectors)
+        for near in np.argsort(-(vectors @ vector), kind="stable")[: NEIGHBOURS + 1].tolist()
+        if near != row
+    }
+    return [(sides[a], sides[b], rows[a].event == rows[b].event, rows[a].group) for a, b in sorted(found)]
+
+
+def _listed(
+    records: Sequence[tuple[Article, Article, bool]], analyser: Analyser, models: Models
+) -> list[Pair]:
+    received = [each for one, other, _ in records for each in dated_alike(one, other)]
+    sides = [
+        side_alone(each, analysis, models.background)
+        for each, analysis in zip(received, analyser.analyse(received), strict=True)
+    ]
+    return [(sides[2 * row], sides[2 * row + 1], same, str(row)) for row, (*_, same) in enumerate(records)]
+
+
+def _read_pairs(file: Path) -> list[tuple[Article, Article, bool]]:
+    """Nothing, if the file does not start with a pair."""
+    now = datetime.now(UTC)
+    pairs: list[tuple[Article, Article, bool]] = []
+    for place, line in read_lines([file]):
+        is_pair = False
+        try:
+            record = decode(line) if isinstance(line, bytes) else None
+            if not (is_pair := isinstance(record, dict) and not {"a", "b"}.isdisjoint(record)):
+                raise BadArticle("it is not of the form {a, b, label}")
+            assert isinstance(record, dict)
+            if record.get("label") not in (0, 1):
+                raise BadArticle("its label is neither 0 nor 1")
+            one, other = (receive(record.get(side), DEFAULT_FOREST, now).article for side in "ab")
+        except BadArticle as error:
+            if pairs or is_pair:
+                raise ModelError(f"{place}: {error}") from None
+            break
+        pairs.append((one, other, bool(record["label"])))
+    return pairs
+
+
+def _analyser(encoder: str, device: Device, folder: Path | None, models: Models) -> Analyser:
+    reader = load_reader(encoder, device, folder)
+    check_models(models.background, reader.fingerprint)
+    return Analyser(reader, models.background)
+
+
+def _figures(gold: NDArray[np.bool_], found: NDArray[np.bool_]) -> dict[str, float]:
+    right = int((gold & found).sum())
+    shares = {"f1": (gold.sum() + found.sum()) / 2, "precision": found.sum(), "recall": gold.sum()}
+    figures = {name: right / whole if whole else 0 for name, whole in shares.items()}
+    return {name: round(float(x), 4) for name, x in (figures | {"accuracy": (gold == found).mean()}).items()}

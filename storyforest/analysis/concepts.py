@@ -27,6 +27,7 @@ MIN_KEPT = 0.2  # The share of a sentence's words that its article must be known
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _TOKEN = re.compile(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}][^\W_{_HAN}]+")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
+_DATES = hash_terms([stem(word) for word in CALENDAR_WORDS])
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
 _FUNCTION_TAGS = tuple("upcrdqfyeo")
 
@@ -83,6 +84,7 @@ def read_article(article: Article, lang: str, background: Background, kept: Cont
         rarity=background.rarity(hashes, lang).astype(np.float32),
         is_name=is_name & (is_chinese | ~background.is_ordinary(hashes)),
         is_number=is_number,
+        is_date=np.isin(hashes, _DATES),
         grams=hash_terms([gram for gram, _ in grams]),
         gram_words=np.array([row for _, row in grams], np.intp),
     )

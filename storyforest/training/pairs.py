@@ -44,8 +44,8 @@ if TYPE_CHECKING:
     from storyforest_models.cig.judge import CigJudge
 
 NEIGHBOURS = 20
-LEARNED = 0.04, 0.93  # Wider than what is reviewed, so that the edges of that are learned too.
-PAIRS_ALONE = 2500  # From one file of articles.
+LEARNED = 0.03, 0.96  # Wider than what is reviewed, so that the edges of that are learned too.
+ARTICLES_ALONE, PAIRS_ALONE = 600, 2000  # From one file of articles.
 FULL_FILE, MAX_WEIGHT = 4000, 3  # A file that gives fewer pairs is weighted up.
 
 Pair = tuple[Side, Side, bool, str]  # With whether they report one event, and the story that they are from.
@@ -116,7 +116,7 @@ def fit(files: Sequence[Sequence[Asked]], device: Device, seed: int = 0) -> "Cig
 
 def asked_of(lessons: Sequence[Lesson], models: Models) -> list[Asked]:
     """What the engine is unsure of in each lesson; and pairs of the first, as `compare` sees them."""
-    pairs = neighbours(lessons[0], models)
+    pairs = neighbours(lessons[0][:ARTICLES_ALONE], models)
     asked = asked_alone(Random(0).sample(pairs, min(len(pairs), PAIRS_ALONE)), models)
     return asked + [each for lesson in lessons for each in asked_in_stream(lesson, models, LEARNED)]
 

@@ -23,8 +23,8 @@ BM25_K, BM25_B = 1.2, 0.75
 # The first vertices are no concepts, and have no edges: they are the paper's global features.
 VIEWS = ("headline", "lead", "whole")
 SIMILARITIES = ("tf_idf", "tf", "bm25", "jaccard", "ochiai")
-VERTEX_FEATURES = len(SIMILARITIES) + 21
-WORD_FEATURES = 9
+VERTEX_FEATURES = len(SIMILARITIES) + 28
+WORD_FEATURES = 12
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Text:
     rarity: Floats
     is_name: Mask
     is_number: Mask
+    is_date: Mask  # A weekday or a month.
     grams: NDArray[np.uint32]  # Pairs of words; in Chinese, characters and their pairs.
     gram_words: Rows  # The word at which each starts.
 
@@ -74,9 +75,9 @@ def build_graph(one: Text, other: Text) -> Graph:
     sides = np.repeat(np.eye(2, dtype=bool), [one.length, other.length], axis=1)
     terms, columns = np.unique(both("words"), return_inverse=True)
     counts = _count(sentences, columns, len(places))
-    idf, names, numbers = np.zeros((3, len(terms)), np.float32)
+    idf, names, numbers, dates = np.zeros((4, len(terms)), np.float32)
     np.maximum.at(idf, columns, both("rarity"))
-    names[columns[both("is_name")]] = numbers[columns[both("is_number")]] = 1
+    names[columns[both("is_name")]] = numbers[columns[both("is_number")]] = dates[columns[both("is_date")]] = 1
 
     # 1. Keywords that share a sentence are joined, and the communities are the concepts.
     salience = np.zeros((2, len(terms)))
@@ -88,7 +89,8 @@ def build_graph(one: Text, other: Text) -> Graph:
     concepts = np.zeros((len(found := communities(present.T @ present)), len(terms)), np.float32)
     concepts[:, keywords] = found
     # 2. Each sentence goes to its most similar concept, or to the spare one.
-    likeness = (_unit(counts * idf) @ _unit(concepts * idf).T).round(5)
+    vectors = _unit(counts * idf)
+    likeness = (vectors @ _unit(concepts * idf).T).round(5)
     chosen = np.where(likeness.max(1) >= MIN_LIKENESS, likeness.argmax(1), len(concepts))
     used = np.unique(chosen)
     concepts = np.vstack([concepts, np.zeros_like(idf)])[used]
@@ -104,18 +106,22 @@ def build_graph(one: Text, other: Text) -> Graph:
     opposite = sides[0, sentences].astype(np.intp)  # For each word, the text that it is not in.
     found_in = (bags[opposite, : len(VIEWS), columns] > 0).T
     grams_found = gram_bags[opposite[gram_words], len(VIEWS) - 1, gram_columns] > 0
+    across = vectors[: one.length] @ vectors[one.length :].T
+    echo = np.concatenate([across.max(1), across.max(0)])  # Each sentence's likeness to its nearest counterpart.
     words = len(sentences)
     word_features = [
-        *(idf[columns], names[columns], numbers[columns], places[sentences] == 0),
+        *(idf[columns], names[columns], numbers[columns], dates[columns]),
+        *(places[sentences] == 0, 1 / (1 + places[sentences] / LEAD_SENTENCES), echo[sentences]),
         *(*found_in, found_in[-1] * idf[columns]),
         np.bincount(gram_words, grams_found, words) / np.bincount(gram_words, minlength=words).clip(min=1),
     ]
+    kinds = np.array([idf**2, idf**2 * names, idf * numbers, dates]).T
     return Graph(
         words=both("words"),
         word_features=np.array(word_features, np.float16).T,
         sentences=sentences.astype(np.int16),
         holds=holds,
-        features=_vertex_features(bags, gram_bags, idf, names, numbers),
+        features=_vertex_features(bags, gram_bags, idf, kinds, holds * echo),
         edges=documents @ documents.T,
         keywords=[terms[row > 0] for row in concepts],
     )
@@ -165,9 +171,8 @@ def similarities(one: Floats, other: Floats, idf: Floats) -> list[Floats]:
     ]
 
 
-def _vertex_features(bags: Floats, gram_bags: Floats, idf: Floats, names: Floats, numbers: Floats) -> Floats:
+def _vertex_features(bags: Floats, gram_bags: Floats, idf: Floats, kinds: Floats, echoes: Floats) -> Floats:
     has, has_gram = np.sign(bags), np.sign(gram_bags)
-    kinds = np.array([idf**2, idf**2 * names, idf * numbers]).T
 
     def matched(has: Floats, weights: Floats) -> list[Floats]:
         """A cosine; and, the lesser text first, the weight and how much of it the other text has anywhere."""
@@ -182,6 +187,7 @@ def _vertex_features(bags: Floats, gram_bags: Floats, idf: Floats, names: Floats
             *similarities(bags[0], bags[1], idf),
             *matched(has, kinds),
             *matched(has_gram, np.ones((has_gram.shape[2], 1), np.float32)),
+            *np.sort(echoes.max(2), 0),
             sizes.min(0) > 0,
         ]
     ).astype(np.float32)

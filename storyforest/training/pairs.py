@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 NEIGHBOURS = 20
 LEARNED = 0.03, 0.96  # Wider than what is reviewed, so that the edges of that are learned too.
 ARTICLES_ALONE, PAIRS_ALONE = 600, 2000  # From one file of articles.
+PAIRS_LISTED = 4000  # From one file of pairs, so that it does not drown the engine's own.
 FULL_FILE, MAX_WEIGHT = 4000, 3  # A file that gives fewer pairs is weighted up.
 
 Pair = tuple[Side, Side, bool, str]  # With whether they report one event, and the story that they are from.
@@ -64,10 +65,7 @@ def train_cig(files: Sequence[Path], encoder: str, device: Device, folder: Path,
     analyser = _analyser(encoder, device, folder, models)
     asked = []
     for file in files:
-        if records := _read_pairs(file):
-            asked.append(asked_alone(_listed(records, analyser, models), models))
-        else:
-            asked.append(asked_of(lessons_from(read_labelled(file), analyser), models))
+        asked.append(asked_in(file, analyser, models))
         report(f"{file} gives {len(asked[-1]):,} hard pairs.")
     return fit(asked, device).save(folder)
 
@@ -112,6 +110,12 @@ def fit(files: Sequence[Sequence[Asked]], device: Device, seed: int = 0) -> "Cig
         for each in asked
     ]
     return fit_cig(examples, CONTEXT, device, seed)
+
+
+def asked_in(file: Path, analyser: Analyser, models: Models) -> list[Asked]:
+    if records := _read_pairs(file):
+        return asked_alone(_listed(records[:PAIRS_LISTED], analyser, models), models)
+    return asked_of(lessons_from(read_labelled(file), analyser), models)
 
 
 def asked_of(lessons: Sequence[Lesson], models: Models) -> list[Asked]:

@@ -4,5 +4,5 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-.venv/bin/storyforest train relations "$1/relations/docred.train.jsonl.gz" \
+.venv/bin/storyforest train gcgcn "$1/relations/docred.train.jsonl.gz" \
     --names "$1/relations/relation-names.json" --models models/storyforest_models

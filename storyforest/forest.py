@@ -107,7 +107,9 @@ class Forest:
         self._matcher = self._matcher or Matcher(self._store, self._pipeline)
         return self._matcher.match({"text": article} if isinstance(article, str) else article)
 
-    def compare(self, a: Article | Mapping[str, Any] | str, b: Article | Mapping[str, Any] | str) -> views.Comparison:
+    def compare(
+        self, a: Article | Mapping[str, Any] | str, b: Article | Mapping[str, Any] | str
+    ) -> views.Comparison:
         """Whether two articles report one event. A string is the id of a stored one."""
         return comparison(self._pipeline, article_of(self._store, a), article_of(self._store, b))
 

@@ -48,7 +48,9 @@ def compare(
         given = Input([Path(named)], forest, Dialect.of(maps, timezone, date_order, encoding))
         found = list(islice(given.articles(), 2))
         if len(found) != 1:
-            raise StoryForestError(f"{named} holds {'several articles' if found else 'none'}. It must hold one.")
+            raise StoryForestError(
+                f"{named} holds {'several articles' if found else 'none'}. It must hold one."
+            )
         return found[0].article
 
     result = comparison(Pipeline(encoder, device, models), article(a), article(b))

@@ -110,7 +110,9 @@ def comparison_page(comparison: views.Comparison) -> Group:
 
 
 def _quoted(quote: views.Quote) -> Text:
-    return Text.assemble(plain(" ".join(quote.text.split())), plain(f" ({quote.source or quote.article})", "dim"))
+    return Text.assemble(
+        plain(" ".join(quote.text.split())), plain(f" ({quote.source or quote.article})", "dim")
+    )
 
 
 def _facts(facts: Sequence[views.Fact]) -> Iterator[Text]:

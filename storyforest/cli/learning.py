@@ -11,14 +11,16 @@ from storyforest.cli import options
 from storyforest.cli.terminal import note, progress
 from storyforest.intake.article import GOLD_LABELS
 from storyforest.pipeline import BATCH_SIZE, Pipeline
-from storyforest.training import clustering
+from storyforest.training import clustering, pairs
 from storyforest.training.evaluation import evaluate_stream
 from storyforest.training.labelled import read_labelled
 from storyforest_models.encoder import DEFAULT_ENCODER
 
 Head = Literal["triggers", "entities", "arguments", "category", "pos"]
-Task = Literal["stream", Head]
-Model = Literal["word2vec", Head, "agged", "etegan", "background", "same-event", "same-story"]
+Task = Literal["stream", "pairs", "sentences", "relations", Head]
+Model = Literal[
+    "word2vec", Head, "agged", "etegan", "background", "same-event", "same-story", "cig", "wmd", "gcgcn"
+]
 
 
 def evaluate(
@@ -36,8 +38,13 @@ def evaluate(
     if task == "stream":
         stream = read_labelled(*files)
         with progress("Placing", len(stream)) as advance:
-            scores = evaluate_stream(stream, Pipeline(encoder, device, models, tagger, profile), batch_size, advance)
+            scores = evaluate_stream(
+                stream, Pipeline(encoder, device, models, tagger, profile), batch_size, advance
+            )
         lines = {level: scores[level] for level in GOLD_LABELS if level in scores}
+    elif task == "pairs":
+        scores = pairs.evaluate_pairs(files, encoder, device, models)
+        lines = {task: scores}
     else:
         from storyforest.training.heads import evaluate_head
 
@@ -59,8 +66,15 @@ def train(
     profile: options.ProfileOption = "standard",
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
+    resume: Annotated[bool, typer.Option("--resume", help="gcgcn: go on from its present weights.")] = False,
+    names: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="gcgcn: a JSON object that names its labels."),
+    ] = None,
 ) -> None:
     """Train a model on your own labels. It builds on the models in --models, or else on the shipped ones."""
+    if (resume or names) and model != "gcgcn":
+        raise typer.BadParameter("--resume and --names are for gcgcn alone.")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("storyforest_models").setLevel(logging.INFO)
     models.mkdir(parents=True, exist_ok=True)
@@ -68,6 +82,12 @@ def train(
         streams = [read_labelled(file) for file in files]
         note(f"Reading {sum(map(len, streams)):,} articles.")
         written = clustering.train(model.replace("-", "_"), streams, encoder, device, models, note)
+    elif model == "cig":
+        written = pairs.train_cig(files, encoder, device, models, note)
+    elif model == "gcgcn":
+        from storyforest.training.heads import train_gcgcn
+
+        written = train_gcgcn(files, encoder, device, models, resume, names)
     else:
         from storyforest.training.heads import train_head
 

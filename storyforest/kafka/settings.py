@@ -73,10 +73,14 @@ class Kafka:
         ]
 
     def source(self, step: Step) -> str:
-        return {"analyse": self.articles_topic, "cluster": self.analysed_topic, "enrich": self.updates_topic}[step]
+        return {"analyse": self.articles_topic, "cluster": self.analysed_topic, "enrich": self.updates_topic}[
+            step
+        ]
 
     def group(self, step: Step) -> str:
-        return {"analyse": self.analyse_group, "cluster": self.cluster_group, "enrich": self.enrich_group}[step]
+        return {"analyse": self.analyse_group, "cluster": self.cluster_group, "enrich": self.enrich_group}[
+            step
+        ]
 
     def ssl_context(self) -> ssl.SSLContext | None:
         if not (self.tls or self.ca or self.cert):

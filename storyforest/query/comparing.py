@@ -23,7 +23,4 @@ def article_of(store: Store, given: object) -> Article:
 
 
 def comparison(pipeline: Pipeline, a: Article, b: Article) -> views.Comparison:
-    fields = asdict(compare(a, b, pipeline.analyser, pipeline.deep_models))
-    for side in ("agree", "differ"):
-        fields[side] = [views.Concept(**dict(zip(views.Concept.model_fields, it.values(), strict=True))) for it in fields[side]]
-    return views.Comparison(**fields)
+    return views.Comparison(**asdict(compare(a, b, pipeline.analyser, pipeline.deep_models)))

@@ -28,7 +28,9 @@ class Finder:
         self._level = level
         words = sorted(filters.words(level))
         # Facts come after a card is written, so its marks know nothing of them.
-        self._words = [indexes.word_index(word) for word in (*sorted(indexes.fact_words(filters.fact)), *words)]
+        self._words = [
+            indexes.word_index(word) for word in (*sorted(indexes.fact_words(filters.fact)), *words)
+        ]
         self._marks = int.from_bytes(indexes.marks_of(words))
         self._since = int(filters.since.timestamp()) if filters.since else -_ALL_TIME
         self._until = int(filters.until.timestamp()) if filters.until else _ALL_TIME

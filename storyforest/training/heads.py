@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from storyforest.errors import BadArticle, StoryForestError
 from storyforest.intake.article import decode
 from storyforest.intake.files import read_lines
@@ -13,10 +15,12 @@ from storyforest_models.category.recipe import evaluate_category, train_category
 from storyforest_models.encoder import Device
 from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.entities.recipe import evaluate_entities, train_entities
+from storyforest_models.gcgcn.recipe import evaluate_relations, train_relations
 from storyforest_models.pos.recipe import evaluate_pos, train_pos
 from storyforest_models.tagging import Architecture
 from storyforest_models.tagging.corpus import language_of
 from storyforest_models.triggers.recipe import evaluate_triggers, train_triggers
+from storyforest_models.wmd.recipe import evaluate_sentences, train_sentences
 from storyforest_models.word2vec.recipe import train_word2vec
 
 _TRAINERS = {
@@ -24,12 +28,15 @@ _TRAINERS = {
     "entities": train_entities,
     "arguments": train_arguments,
     "category": train_category,
+    "wmd": train_sentences,
 }
 _SCORERS = {
     "pos": evaluate_pos,
     "entities": evaluate_entities,
     "arguments": evaluate_arguments,
     "category": evaluate_category,
+    "sentences": evaluate_sentences,
+    "relations": evaluate_relations,
 }
 
 
@@ -44,6 +51,18 @@ def train_head(
             return _TRAINERS[model](records, loaded, folder)
         named: dict[str, Architecture] = {"agged": "agged", "etegan": "etegan"}
         return train_triggers(records, loaded, folder, named.get(model, tagger))
+
+
+def train_gcgcn(
+    files: Sequence[Path], encoder: str, device: Device, folder: Path, resume: bool, names: Path | None
+) -> Path:
+    try:
+        named = TypeAdapter(dict[str, str]).validate_json(names.read_bytes()) if names else None
+    except ValidationError as error:
+        raise StoryForestError(f"{names} is not a JSON object from labels to their names.") from error
+    with _records(files) as records:
+        loaded = TransformerEncoder(encoder, device)
+        return train_relations(records, loaded, folder, folder if resume else None, named)
 
 
 def evaluate_head(

@@ -144,5 +144,11 @@ def test_other_languages_join_through_the_encoder(store, ingest):
         ),
     }
     later = {"published_at": "2024-03-05T11:00:00Z"}
-    ingest([DAM, VOTE, *({"id": id, "title": title, "text": text} | later for id, (title, text) in reports.items())])
+    ingest(
+        [
+            DAM,
+            VOTE,
+            *({"id": id, "title": title, "text": text} | later for id, (title, text) in reports.items()),
+        ]
+    )
     assert groups(store) == sets("dam de fr", "vote es")

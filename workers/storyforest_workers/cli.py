@@ -122,7 +122,9 @@ def enrich(
     def prepare(worker: Worker) -> Step:
         pipeline = Pipeline(encoder, device, models)
         monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
-        return EnrichStep(open_store(store, DEFAULT_FOREST), pipeline.enricher, kafka.analysed_topic, worker.send)
+        return EnrichStep(
+            open_store(store, DEFAULT_FOREST), pipeline.enricher, kafka.analysed_topic, worker.send
+        )
 
     run_worker("enrich", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
 

@@ -1,8 +1,12 @@
 """Summaries that quote what is new in each event. Importing this module does not import torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Protocol
 
+from storyforest_models import ModelError
+from storyforest_models.reader import Reader
 from storyforest_models.spans import Trigger
 
 MAX_SENTENCES = 3
@@ -40,3 +44,18 @@ class Quote:
     start: int
     end: int
     text: str  # Those characters of the field, with line breaks and other white space as single spaces.
+
+
+class Summarising(Protocol):
+    def summarise(self, events: Sequence[Event]) -> dict[str, list[Quote]]:
+        """A summary for each event that has reports. Parents come before their children."""
+
+
+def load_summariser(reader: Reader, models_folder: Path | None = None) -> Summarising:
+    """It shares the reader's encoder and device."""
+    from storyforest_models.reader.neural import NeuralReader
+    from storyforest_models.summary.summariser import Summariser
+
+    if not isinstance(reader, NeuralReader):
+        raise ModelError("Summaries need a reader from `load_reader`.")
+    return Summariser(models_folder, reader._encoder)

@@ -37,8 +37,10 @@ class MoveArticle(_Correction):
 class MoveEvent(_Correction):
     action: Literal["move_event"]
     event: Id
-    story: Id | None = Field(None, description="If left out, the parent's story, or else a new one.")
-    parent: Id | None = Field(None, description="An earlier event. If left out, the best one is found.")
+    story: Id | None = Field(default=None, description="If left out, the parent's story, or else a new one.")
+    parent: Id | None = Field(
+        default=None, description="An earlier event. If left out, the best one is found."
+    )
 
 
 class SplitEvent(_Correction):

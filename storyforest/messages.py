@@ -138,12 +138,12 @@ class Update(BaseModel):
     story: str
     event: str | None = None
     articles: list[str] = Field([], description="Those that join the event, or that are removed from it.")
-    replaced_by: str | None = Field(None, description="The id that survives a merge.")
-    parent: str | None = Field(None, description="The event's parent; null under the root.")
+    replaced_by: str | None = Field(default=None, description="The id that survives a merge.")
+    parent: str | None = Field(default=None, description="The event's parent; null under the root.")
     title: str | None = None
     started_at: datetime | None = None
     source_count: int | None = None
-    correction: Correction | None = Field(None, description="It follows the updates that it caused.")
+    correction: Correction | None = Field(default=None, description="It follows the updates that it caused.")
 
 
 class Rejected(BaseModel):

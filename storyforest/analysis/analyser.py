@@ -51,7 +51,9 @@ class Analysis(BaseModel):
         [], max_length=FIRST_PASSAGES + LAST_PASSAGES, description="Hashes of its clauses."
     )
     predicates: list[Predicate] = Field([], max_length=MAX_PREDICATES, description="The text's triggers.")
-    headline: "Analysis | None" = Field(None, description="Of the title alone, if the text seems unrelated.")
+    headline: "Analysis | None" = Field(
+        default=None, description="Of the title alone, if the text seems unrelated."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -26,6 +26,8 @@ def predicates_of(mentions: Mentions) -> list[Predicate]:
 
 def triggers_of(predicates: list[Predicate]) -> tuple[spans.Trigger, ...]:
     return tuple(
-        spans.Trigger(start, end, "", 1, tuple(spans.Span(*at, spans.ROLES[role]) for *at, role in arguments))
+        spans.Trigger(
+            start, end, "", 1, tuple(spans.Span(a, b, spans.ROLES[role]) for a, b, role in arguments)
+        )
         for start, end, arguments in predicates
     )

@@ -37,7 +37,8 @@ def _titled(person: str, body: str, title: str = f"(?:{_TITLE})?") -> str:
 
 def _holding(titles: str) -> str:
     title = f" (?i:{titles})"
-    return rf"{_titled(_O, _S, title)}|(?<![Ff]ormer)(?<![Vv]ice){title} (?:{_O} of {_S}|of (?:the )?{_S},? {_O})"
+    present = f"(?<![Ff]ormer)(?<![Vv]ice){title}"
+    return rf"{_titled(_O, _S, title)}|{present} (?:{_O} of {_S}|of (?:the )?{_S},? {_O})"
 
 
 def _kin(words: str) -> str:

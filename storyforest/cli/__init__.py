@@ -1,5 +1,7 @@
 """The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
 
+from collections.abc import Callable
+
 from storyforest.cli import (
     analysing,
     comparing,
@@ -14,7 +16,7 @@ from storyforest.cli import (
 from storyforest.cli.terminal import new_app, run
 
 app = new_app("News articles in, story trees out.")
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     writing.ingest,
     reading.stories,
     reading.show,
@@ -29,7 +31,8 @@ for command in (
     learning.train,
     *keeping.COMMANDS,
     *operating.COMMANDS,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
 
 

@@ -108,7 +108,7 @@ def reanalyse(
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
-    """Bring a stored forest to new models or another profile. Its ids and trees stay. Stop its writers first."""
+    """Bring a forest to new models or another profile. Its ids and trees stay. Stop its writers first."""
     pipeline = Pipeline(encoder, device, models, profile=profile)
     with closing(open_store(store, forest, create=False)) as opened, progress("Reanalysing", None) as advance:
         pipeline.analyser.analyse([])  # A model that cannot load must fail before the forest is touched.

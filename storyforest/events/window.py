@@ -46,7 +46,8 @@ class Bucket:
             return
         self.entries.append(entry)
         self.keywords.add(entry.keywords)
-        for term in (*entry.keywords, *ends_of(passages_in(entry))):
+        terms: list[str | int] = [*entry.keywords, *ends_of(passages_in(entry))]
+        for term in terms:
             self.postings[term].append(entry.member.number)
         self._vectors = None
 

@@ -26,7 +26,7 @@ class Monitor(Recorder):
         super().__init__(role)
         self._location = store
         self._store: Store | None = None
-        self._exchange = kafka and Exchange(kafka)
+        self._exchange = Exchange(kafka) if kafka else None
         self._drifts: dict[str, tuple[int, Drift | None]] = {}  # With the change at which each was measured.
         self._reports: deque[Report] = deque()
         self._notes: list[str] = []
@@ -85,8 +85,10 @@ class Monitor(Recorder):
             if is_last:
                 break
             self._stopping.wait(INTERVAL.total_seconds())
-        for client in filter(None, (self._exchange, self._store)):
-            client.close()
+        if self._exchange:
+            self._exchange.close()
+        if self._store:
+            self._store.close()
 
     def _opened(self) -> Store | None:
         if self._location and not self._store:

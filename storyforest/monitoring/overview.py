@@ -107,7 +107,11 @@ def _levels(minutes: Sequence[list[Report]], read: Callable[[Report], float | No
 
 def _held(series: Series) -> Series:
     """Drift is reported only when the forest has changed."""
-    return list(accumulate(series, lambda before, value: before if value is None else value))
+
+    def hold(before: float | None, value: float | None) -> float | None:
+        return before if value is None else value
+
+    return list(accumulate(series, hold))
 
 
 def _delay(reports: Sequence[Report], quantile: float) -> float | None:

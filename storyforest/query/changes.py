@@ -16,8 +16,10 @@ _MAX_READ = 2000  # Of the log, for one answer, however little of it the filters
 class Following(Filters):
     """The filters choose stories, as they are when the log is read."""
 
-    story: Text = Field("", description="This story alone, and any that it merges with.")
-    cursor: int | None = Field(None, ge=0, le=10**15, description="The last `seq` that has been seen.")
+    story: Text = Field(default="", description="This story alone, and any that it merges with.")
+    cursor: int | None = Field(
+        default=None, ge=0, le=10**15, description="The last `seq` that has been seen."
+    )
 
 
 def read_changes(store: Store, following: Following, after: int, limit: int) -> views.Changes:

@@ -19,7 +19,7 @@ def merged_facts(events: Sequence[views.Event]) -> list[views.StoryFact]:
         surest = max((fact for _, fact in group), key=lambda fact: fact.confidence)
         fields = {"subject": subject, "object": object, "events": list(dict(group))}
         if subject != object:
-            merged.append(views.StoryFact(**dict(surest) | fields))
+            merged.append(views.StoryFact.model_validate(dict(surest) | fields))
     return sorted(merged, key=lambda fact: (-len(fact.events), -fact.confidence))
 
 

@@ -65,23 +65,25 @@ class Parameters(BaseModel):
 
 
 class Cut(Parameters):
-    until: Until | None = Field(None, description="As it stood at this time. A day counts to its end.")
+    until: Until | None = Field(
+        default=None, description="As it stood at this time. A day counts to its end."
+    )
 
 
 class Filters(Parameters):
     """All must hold. A story may meet each with a different one of its events."""
 
-    q: Text = Field("", description="Words, all of which are in its titles or keywords.")
-    entity: Text = Field("", description="A person or an organisation that it names.")
-    place: Text = Field("", description="A place that it names.")
-    fact: Text = Field("", description="Words, all of which are in its facts' names or relations.")
-    category: Text = Field("", description="The kind of happening, such as earthquake.")
-    topic: Text = Field("", description="The id of its topic.")
-    source: Text = Field("", description="A publisher of one of its articles.")
-    lang: Text = Field("", description="The language of one of its articles: en, zh or und.")
-    since: Since | None = Field(None, description="It ended at or after this time.")
-    until: Until | None = Field(None, description="It started by this time. A day counts to its end.")
-    min_sources: int = Field(0, ge=0, le=10**9, description="The least number of publishers.")
+    q: Text = Field(default="", description="Words, all of which are in its titles or keywords.")
+    entity: Text = Field(default="", description="A person or an organisation that it names.")
+    place: Text = Field(default="", description="A place that it names.")
+    fact: Text = Field(default="", description="Words, all of which are in its facts' names or relations.")
+    category: Text = Field(default="", description="The kind of happening, such as earthquake.")
+    topic: Text = Field(default="", description="The id of its topic.")
+    source: Text = Field(default="", description="A publisher of one of its articles.")
+    lang: Text = Field(default="", description="The language of one of its articles: en, zh or und.")
+    since: Since | None = Field(default=None, description="It ended at or after this time.")
+    until: Until | None = Field(default=None, description="It started by this time. A day counts to its end.")
+    min_sources: int = Field(default=0, ge=0, le=10**9, description="The least number of publishers.")
 
     @property
     def narrows(self) -> bool:
@@ -102,9 +104,11 @@ class Filters(Parameters):
 
 
 class Search(Filters):
-    sort: Order = Field("latest", description="By the last article, their number, or growth in publishers.")
-    cursor: Text = Field("", description="The `next_cursor` of the page before.")
-    limit: int | None = Field(None, ge=1)
+    sort: Order = Field(
+        default="latest", description="By the last article, their number, or growth in publishers."
+    )
+    cursor: Text = Field(default="", description="The `next_cursor` of the page before.")
+    limit: int | None = Field(default=None, ge=1)
 
 
 def parse(model: type[M], **given: object) -> M:

@@ -62,7 +62,7 @@ def _event(ledger: Ledger, event: records.Event, enrichment: records.Enrichment)
         frame=_frame(event.frame),
         summary=[_quote(quote) for quote in enrichment.summary if quote.article in quotable],
         facts=[
-            views.Fact(**asdict(fact) | {"sentence": _quote(fact.sentence)})
+            views.Fact.model_validate(asdict(fact) | {"sentence": _quote(fact.sentence)})
             for fact in enrichment.facts
             if fact.sentence.article in quotable
         ],

@@ -49,8 +49,8 @@ EXCLUDES = [("successor", "event"), ("successor", "story")]
 
 
 def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
-    for index, member in rows_of(record):
-        yield "record's row", f"{index} {member}", ""
+    for index, row in rows_of(record):
+        yield "record's row", f"{index} {row}", ""
     match kind, record:
         case _, Original() if record.vector:
             yield "original", key, ""

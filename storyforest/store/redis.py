@@ -73,7 +73,8 @@ class RedisStore(Store):
     def log(self, after: int, limit: int) -> list[Logged]:
         with self._errors():
             found = self._redis.xrange(self._keys.log, after + 1, count=limit)
-        return [Logged(*map(int, id.split(b"-")), body=fields[b"body"]) for id, fields in found]
+        rows = [(id.split(b"-"), fields[b"body"]) for id, fields in found]
+        return [Logged(int(seq), int(time), body) for (seq, time), body in rows]
 
     def commit(self, commit: Commit) -> Head:
         keys = self._keys

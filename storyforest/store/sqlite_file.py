@@ -73,7 +73,9 @@ class SqliteFile:
         pages, unused, size = (
             self.run(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
         )
-        limit = self._path and pages * size + shutil.disk_usage(self._path.parent).free - RESERVED_BYTES
+        limit = None
+        if self._path:
+            limit = pages * size + shutil.disk_usage(self._path.parent).free - RESERVED_BYTES
         return Size((pages - unused) * size, limit)
 
     def require_room(self) -> None:

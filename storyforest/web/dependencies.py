@@ -15,7 +15,9 @@ MAX_PAGE_SIZE = 200
 
 
 class InForest(Parameters):
-    forest: str = Field("", max_length=200, description="If left out, the one that the server was given.")
+    forest: str = Field(
+        default="", max_length=200, description="If left out, the one that the server was given."
+    )
 
 
 class PagedSearch(Search, InForest):

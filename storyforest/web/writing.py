@@ -55,8 +55,8 @@ class DialectQuery(InForest):
     """What is left out is as the server was told."""
 
     map: list[Text] = Field([], max_length=20, description="FIELD=COLUMN: read a field from this column.")
-    timezone: Text = Field("", description="Of dates that name none.")
-    date_order: DateOrder | None = Field(None, description="Settles dates such as 05/03/2024.")
+    timezone: Text = Field(default="", description="Of dates that name none.")
+    date_order: DateOrder | None = Field(default=None, description="Settles dates such as 05/03/2024.")
 
     def over(self, dialect: Dialect) -> Dialect:
         try:
@@ -76,7 +76,7 @@ class Receipt(BaseModel):
     id: str | None = None
     event: str | None = None
     story: str | None = None
-    reason: str | None = Field(None, description="Why it was rejected, or a warning.")
+    reason: str | None = Field(default=None, description="Why it was rejected, or a warning.")
 
 
 class Receipts(BaseModel):
@@ -85,9 +85,9 @@ class Receipts(BaseModel):
     known: int = 0
     updated: int = 0
     withdrawn: int = 0
-    accepted: int = Field(0, description="By Kafka.")
+    accepted: int = Field(default=0, description="By Kafka.")
     rejected: int = 0
-    detail: str | None = Field(None, description="The first reason, if all were rejected.")
+    detail: str | None = Field(default=None, description="The first reason, if all were rejected.")
 
 
 class Pair(BaseModel):
@@ -138,7 +138,8 @@ async def add(
 async def match(request: Request, reader: ForestReader, _: Annotated[InForest, Query()]) -> views.Placing:
     """Say where an article would go, and store nothing. A read token will do."""
     body = await request.body()
-    return await _in_thread(lambda: request.app.state.processor.match(reader.store.forest, body))
+    processor: Processor = request.app.state.processor
+    return await _in_thread(lambda: processor.match(reader.store.forest, body))
 
 
 @router.post("/compare")

@@ -129,18 +129,21 @@ def test_other_languages_join_through_the_encoder(store, ingest):
     reports = {
         "de": (
             "Staudamm im Harrow Valley gebrochen",
-            "Nach einer Woche Regen ist am Dienstag der Staudamm im Harrow Valley gebrochen. Drei Dörfer wurden "
-            "überflutet. Laut Gouverneurin Ines Maro wurden 4000 Menschen nach Teller gebracht, zwei werden vermisst.",
+            "Nach einer Woche Regen ist am Dienstag der Staudamm im Harrow Valley gebrochen. Drei Dörfer "
+            "wurden überflutet. Laut Gouverneurin Ines Maro wurden 4000 Menschen nach Teller gebracht, "
+            "zwei werden vermisst.",
         ),
         "fr": (
             "Rupture du barrage de Harrow Valley",
-            "Le barrage de Harrow Valley a cédé mardi après une semaine de pluie, inondant trois villages. Selon la "
-            "gouverneure Ines Maro, 4000 personnes ont été évacuées vers Teller et deux sont portées disparues.",
+            "Le barrage de Harrow Valley a cédé mardi après une semaine de pluie, inondant trois villages. "
+            "Selon la gouverneure Ines Maro, 4000 personnes ont été évacuées vers Teller et deux sont "
+            "portées disparues.",
         ),
         "es": (
             "Dana Orlu gana la alcaldía de Selwick",
-            "Dana Orlu ganó el martes las elecciones a la alcaldía de Selwick con el 54 por ciento de los votos, y "
-            "puso fin a doce años de gobierno de Civic Union. La participación fue del 61 por ciento.",
+            "Dana Orlu ganó el martes las elecciones a la alcaldía de Selwick con el 54 por ciento de los "
+            "votos, y puso fin a doce años de gobierno de Civic Union. "
+            "La participación fue del 61 por ciento.",
         ),
     }
     later = {"published_at": "2024-03-05T11:00:00Z"}

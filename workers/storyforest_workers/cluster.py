@@ -68,7 +68,7 @@ class ClusterStep:
     def _sort(self, batch: Sequence[Incoming], outcome: Outcome) -> dict[str, list[tuple[Incoming, Message]]]:
         """By forest. What another partitioner has sent here is passed on to its forest's owner."""
         by_forest: defaultdict[str, list[tuple[Incoming, Message]]] = defaultdict(list)
-        strays = []
+        strays: list[Outgoing] = []
         for incoming in batch:
             try:
                 message = parse_message(incoming.value)

@@ -1,4 +1,4 @@
-"""From `news.updates` back to `news.analysed`, with the summaries and facts that are due. It only reads Redis."""
+"""From `news.updates` back to `news.analysed`, with the summaries and facts that are due."""
 
 from collections import defaultdict
 from collections.abc import Sequence

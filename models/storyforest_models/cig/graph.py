@@ -164,7 +164,7 @@ def similarities(one: Floats, other: Floats, idf: Floats) -> list[Floats]:
         """As a share of the most that the query could score."""
         length = _ratio(document.sum(1, keepdims=True), usual_length)
         saturated = document / (document + BM25_K * (1 - BM25_B + BM25_B * length))
-        return _ratio(query * saturated @ idf, query @ idf)
+        return _ratio(np.asarray(query * saturated @ idf), query @ idf)
 
     return [
         _cosine(one * idf, other * idf),

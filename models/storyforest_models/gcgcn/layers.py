@@ -19,7 +19,7 @@ class Features(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         rows = features + VALUES * torch.arange(features.shape[-1], device=features.device)
         sums = nn.functional.embedding_bag(rows.flatten(0, -2), self.table, mode="sum")
-        return sums.unflatten(0, features.shape[:-1])
+        return torch.unflatten(sums, 0, features.shape[:-1])
 
 
 class ListLinear(nn.Linear):
@@ -28,19 +28,19 @@ class ListLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         rows = input.flatten(0, -2)
         padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROWS))
-        return super().forward(padded)[: len(rows)].unflatten(0, input.shape[:-1])
+        return torch.unflatten(super().forward(padded)[: len(rows)], 0, input.shape[:-1])
 
 
 def rows_of(values: Tensor, rows: Tensor) -> Tensor:
     """`values[rows]` over all but the last axis, with a faster backward pass."""
-    return values.flatten(0, -2).index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    return torch.unflatten(values.flatten(0, -2).index_select(0, rows.flatten()), 0, rows.shape)
 
 
 def pool_mentions(words: Tensor, batch: Batch) -> Tensor:
     """A mention is the mean of its words, and a node is the log-sum-exp of its mentions."""
-    mentions = (batch.words_of_mentions @ words).float()
+    mentions: Tensor = (batch.words_of_mentions @ words).float()
     peak = mentions.detach().amax(1, keepdim=True)
-    sums = (batch.mentions_of_nodes @ (mentions - peak).exp()).float()
+    sums: Tensor = (batch.mentions_of_nodes @ (mentions - peak).exp()).float()
     return (sums.clamp(min=1e-30).log() + peak) * batch.is_node[..., None]
 
 
@@ -108,7 +108,7 @@ class NeighbourAttention(nn.Module):
 
     def forward(self, nodes: Tensor, edges: Tensor, batch: Batch) -> Tensor:
         own, other = self.from_nodes(nodes).float().split(1, -1)
-        scores = own + other.mT
+        scores: Tensor = own + other.mT
         scores = scores.flatten().index_add(0, batch.edge_cells, self.from_edges(edges)[:, 0].float())
         count, size = batch.is_node.shape
         loops = torch.eye(size, dtype=torch.bool, device=nodes.device).repeat(count, 1, 1)

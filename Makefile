@@ -1,6 +1,7 @@
 PYTHON ?= python3
 FILE ?=
 STORE ?= $(if $(value FILE),storyforest.db,sample.db)
+PORT ?= 0
 KAFKA_PORT ?= 9092
 REDIS_PORT ?= 6379
 BIN := .venv/bin
@@ -17,6 +18,7 @@ run: setup
 	@for story in $$($(BIN)/storyforest stories --sort size --limit 3 2>/dev/null | grep -o '^story-[0-9]*'); do \
 		echo; $(BIN)/storyforest show $$story; done
 	@echo; echo "More: $(BIN)/storyforest show ID --store $$STORYFOREST_STORE"
+	@if [ -t 0 ] && [ -t 1 ]; then echo "Ctrl-C stops the server."; exec $(BIN)/storyforest serve --port $(PORT); fi
 
 test: lint servers
 	$(BIN)/pytest

@@ -15,7 +15,7 @@ from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.training import clustering
 from storyforest.training.labelled import b_cubed, read_labelled
-from storyforest.training.variants import lessons_from
+from storyforest.training.variants import lessons_from, look_alikes
 from tests.data import DATA
 
 RECIPES = Path(__file__).parents[1] / "recipes"
@@ -35,16 +35,17 @@ def without_each_facet():
     with NamedTemporaryFile() as notices:
         subprocess.run([sys.executable, RECIPES / "notices.py"], stdout=notices, check=True)
         files = [
-            DATA / "labelled" / f"{name}.train.jsonl.gz" for name in ("allsides", "gva", "dtels", "wiki")
+            DATA / "labelled" / f"{name}.train.jsonl.gz" for name in ("gva", "dtels", "wiki", "allsides")
         ]
-        allsides, *others = (
+        files = [
             lessons_from(read_labelled(file), PIPELINE.analyser)
             for file in (*files, RECIPES / "invented-news.jsonl", Path(notices.name))
-        )
-    lessons = [lesson for variants in others for lesson in variants]
+        ]
     models = PIPELINE.models
+    events = [lesson for file in files for lesson in file] + look_alikes(files, models.background)
+    lessons = [lesson for file in files if file is not files[3] for lesson in file]  # Not allsides.
     examples = {
-        "same_event": clustering.event_examples(allsides + lessons, models.background, print),
+        "same_event": clustering.event_examples(events, models.background, print),
         "same_story": clustering.story_examples(lessons, models.background, models.same_event, print),
     }
     for model in examples:

@@ -1,17 +1,33 @@
-"""python -m benchmarks.facts [train|dev] [SEED]"""
+"""GCGCN on DocRED, and its facts on news. For another draw: python -m benchmarks.facts train|dev SEED"""
 
 import random
 import sys
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from storyforest.analysis.relations import FactFinder
 from storyforest.intake.article import Article
+from storyforest_models.encoder import DEFAULT_ENCODER
+from storyforest_models.encoder.transformer import TransformerEncoder
+from storyforest_models.gcgcn.recipe import evaluate_relations, train_relations
 from storyforest_models.reader import load_reader
 from tests.data import DATA
 from tests.news import read_jsonl
 
 SETS = ("allsides", "gva", "wiki")
 ARTICLES_A_SET, FACTS = 200, 50
+
+
+def without_each_block():
+    """It trains three times, by the shipped schedule."""
+    encoder = TransformerEncoder(DEFAULT_ENCODER, "auto")
+    train, dev = (read_jsonl(DATA / "relations" / f"docred.{split}.jsonl.gz") for split in ("train", "dev"))
+    print("both blocks, as shipped:", evaluate_relations(dev, encoder))
+    for name, blocks in {"bilinear head alone": (), "CAGGC": ("caggc",), "MAGGC": ("maggc",)}.items():
+        with TemporaryDirectory() as folder:
+            train_relations(train, encoder, Path(folder), blocks=blocks)
+            print(f"{name}:", evaluate_relations(dev, encoder, Path(folder)))
 
 
 def draw_for_reading(split="dev", seed=0):

@@ -58,6 +58,14 @@ def pipeline():
 
 
 @pytest.fixture(scope="session")
+def deep(pipeline):
+    """The deep profile, on the encoder that is loaded already."""
+    deep = Pipeline(device="cpu", profile="deep")
+    vars(deep)["analyser"] = pipeline.analyser
+    return deep
+
+
+@pytest.fixture(scope="session")
 def sample(pipeline):
     """The invented sample, analysed, in order of time."""
     return analyse(pipeline, read_jsonl(SAMPLE))

@@ -34,6 +34,13 @@ VOTE = {
     "years of Civic Union rule. Turnout was 61 percent, the city's election office said.",
     "published_at": "2024-03-05T08:00:00Z",
 }
+TALKS = {
+    "id": "talks",
+    "title": "Fishing talks open in Bergen",
+    "text": "Norwegian Foreign Minister Ines Maro opened the fishing talks in Bergen, Norway. Delegates from "
+    "nine countries will spend the week arguing over quotas for cod.",
+    "published_at": "2024-03-05T08:00:00Z",
+}
 
 
 def read_jsonl(path):

@@ -29,6 +29,8 @@ def random_events(seed, count, *, reach=24, roots=0.05):
                 frame=FRAME,
                 reason=views.EventReason(action="extend", parent_score=0.2, story_scores={}),
                 edited=False,
+                summary=[],
+                facts=[],
             )
         )
     return events

@@ -8,6 +8,7 @@ import typer
 from storyforest.intake.article import forest_name
 from storyforest.intake.dialect import DateOrder
 from storyforest.models import ProfileName
+from storyforest.monitoring.logs import LogFormat
 from storyforest_models.encoder import Device
 from storyforest_models.tagging import Architecture
 
@@ -32,6 +33,7 @@ ModelsOption = Annotated[
 ]
 BatchSizeOption = Annotated[int, option("batch-size", "Articles for each commit.", min=1, max=10_000)]
 KafkaOption = Annotated[str, option("kafka", "The brokers.", metavar="HOST:PORT")]
+LogFormatOption = Annotated[LogFormat, option("log-format", "Logs go to stderr.")]
 JsonOption = Annotated[bool, option("json", "Print JSON.")]
 KeepTextOption = Annotated[
     bool,

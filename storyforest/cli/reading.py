@@ -113,7 +113,7 @@ def show(
         elif isinstance(found, views.Story):
             stdout().print(drawing.story_tree(found, summaries))
         elif isinstance(found, views.Event):
-            stdout().print(drawing.event_page(found, reader.articles(found.articles)))
+            stdout().print(drawing.event_page(found, reader.titled(reader.articles(found.articles))))
         else:
             stdout().print(drawing.article_page(found))
 

@@ -1,6 +1,5 @@
 """The command that serves the API and the pages."""
 
-import logging
 from collections.abc import Callable
 from ipaddress import ip_address
 from pathlib import Path
@@ -15,6 +14,7 @@ from storyforest.errors import StoryForestError
 from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
+from storyforest.monitoring.logs import configure_logs, log
 from storyforest.pipeline import Pipeline
 from storyforest.store import DEFAULT_STORE, is_redis
 from storyforest_models.encoder import DEFAULT_ENCODER
@@ -49,6 +49,7 @@ def serve(
     date_order: options.DateOrderOption = None,
     keep_text: options.KeepTextOption = True,
     keep_days: KeepDaysOption = None,
+    log_format: options.LogFormatOption = "text",
 ) -> None:
     """Serve the API and the pages. With --kafka, writes go to the workers; without, they are done here."""
     from storyforest.web.access import Access
@@ -76,12 +77,12 @@ def serve(
         keep_text,
         keep_days,
     )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    configure_logs(log_format)
     with listen(host, port) as listener:
         app = create_app(settings)
         for warning in app.state.store.warnings():
-            note(f"warning: {warning}")
-        note(f"Story Forest is at {address_of(listener)}")
+            log.warning(warning)
+        (note if log_format == "text" else log.info)(f"Story Forest is at {address_of(listener)}")
         Server(app).run([listener])
 
 

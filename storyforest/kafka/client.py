@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from kafka import errors
 from kafka.partitioner import murmur2
@@ -13,6 +13,8 @@ from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
 TIMEOUT_MS = 10_000
 MAX_MESSAGE_BYTES = 1_048_576
 BATCH_BYTES = 256_000
+# The last attempt to connect gets only what time is left, so its timeout says nothing.
+_OUT_OF_TIME = errors.KafkaTimeoutError, errors.RequestTimedOutError
 
 
 def security(kafka: Kafka) -> dict[str, Any]:
@@ -48,8 +50,9 @@ class _LastFailure(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for each in record.args or ():
-            if isinstance(each, Exception) and not isinstance(each, errors.KafkaTimeoutError):
-                self.error = each
+            is_cause = isinstance(each, Exception) and not isinstance(each, _OUT_OF_TIME)
+            if is_cause and not (self.error and _is_lasting(self.error)):
+                self.error = cast(Exception, each)
 
 
 @contextmanager

@@ -45,7 +45,7 @@ def export(
         case "trees", "html" if story:
             from storyforest.web.pages import standalone
 
-            return (standalone(tree, reader.articles_in(tree)) for tree in trees)
+            return (standalone(tree, reader.titled(reader.articles_in(tree))) for tree in trees)
         case "trees", "html":
             raise BadQuery("An HTML file holds one story. Name it with --story.")
         case "labels", "jsonl":

@@ -21,6 +21,7 @@ from storyforest.store.ledger import Ledger
 from storyforest.topics.tracker import DAYS_A_WEEK
 
 T = TypeVar("T")
+A = TypeVar("A", bound=views.ArticleSummary)
 
 TOPIC_KEYWORDS = 20
 _ATTEMPTS = 20
@@ -116,6 +117,12 @@ class Reader:
 
     def articles(self, ids: Sequence[str]) -> list[views.ArticleSummary]:
         return self._consistently(lambda ledger: articles_of(ledger, ids))
+
+    def titled(self, articles: Sequence[A]) -> list[A]:
+        """For display: one without a title goes by its opening."""
+        entries = Ledger(self.store).entries.find([each.id for each in articles if not each.title])
+        titles = {entry.member.id: {"title": entry.title} for entry in entries if entry}
+        return [each.model_copy(update=titles[each.id]) if each.id in titles else each for each in articles]
 
     def articles_in(self, story: views.Story) -> list[views.ArticleSummary]:
         return self.articles([id for event in story.events for id in event.articles])

@@ -19,7 +19,7 @@ from storyforest.store.ledger import Ledger
 from storyforest.stories import matching as story_matching
 from storyforest.training.labelled import Labelled
 from storyforest.training.teachers import EventTeacher, StoryTeacher, Teacher
-from storyforest.training.variants import Lesson, lessons_from
+from storyforest.training.variants import Lesson, lessons_from, look_alikes
 from storyforest_models import ModelError, same_event, same_story
 from storyforest_models.background import Background
 from storyforest_models.background.recipe import Document, fit_background
@@ -54,9 +54,10 @@ def train(
         return path
     background, reader = load_background(folder), load_reader(encoder, device, folder)
     check_models(background, reader.fingerprint)
-    lessons = [lesson for stream in streams for lesson in lessons_from(stream, Analyser(reader, background))]
+    files = [lessons_from(stream, Analyser(reader, background)) for stream in streams]
+    lessons = [lesson for file in files for lesson in file]
     if model == "same_event":
-        examples = event_examples(lessons, background, report)
+        examples = event_examples(lessons + look_alikes(files, background), background, report)
     else:
         events = load_judge("same_event", event_matching.FEATURES, folder)
         examples = story_examples(lessons, background, events, report)

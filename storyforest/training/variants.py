@@ -5,15 +5,21 @@ from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
 
+import numpy as np
+from numpy.typing import NDArray
+
 from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.analysis.lead import body_of, opening
 from storyforest.intake.article import Received
 from storyforest.store.records import DAY
 from storyforest.training.labelled import Labelled
+from storyforest_models.background import Background
 
 CROWDING = 12
 HEADLINES_SHARE = 0.2
 HANDFULS = 120  # From one stream.
+STRANGERS = 8, 64, 512  # A look-alike is the nearest of so many articles.
+STRANGER_DAYS = 14  # Nearer in time, two files may report the same event.
 
 Lesson = list[tuple[Labelled, Analysis]]
 
@@ -29,6 +35,41 @@ def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]
         if not any(row.story for row in stream):  # Whole stories crowd a stream already.
             lessons.append(_crowded([(_timed(row, random), analysis) for row, analysis in lessons[0]]))
     return lessons + _handfuls(lessons[:2], random)
+
+
+def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> list[Lesson]:
+    """New forests in which a story meets its like from other files and languages, on one day."""
+    random = Random(0)
+    stories: dict[tuple[int, int, str], Lesson] = {}
+    for file, lessons in enumerate(files):
+        for number, lesson in enumerate(each for each in lessons[:2] if len(each) == len(lessons[0])):
+            for row, analysis in sorted(lesson, key=lambda pair: pair[0].received.time):
+                named = replace(_changed(row, id=f"{file} {row.received.id}"), story=f"{file} {row.group}")
+                named = replace(named, event=row.event and f"{file} {row.event}")
+                stories.setdefault((file, number, row.group), []).append((named, analysis))
+    parts: list[list[Lesson]] = [[] for _ in files]
+    for (file, *_), story in stories.items():
+        parts[file] += [story[start : start + random.randint(1, 3)] for start in range(len(story))]
+
+    def direction(part: Lesson) -> NDArray[np.float32]:
+        analysis = part[0][1]
+        vector = np.frombuffer(analysis.vector, "<f2") - background.centre(analysis.lang)
+        return np.asarray(vector / np.linalg.norm(vector))
+
+    def day(part: Lesson) -> int:
+        return part[0][0].received.time // DAY
+
+    handfuls = []
+    for own in parts if len(parts) > 1 else ():
+        for seed in random.choices(own, k=HANDFULS):
+            handful, others = list(seed), [other for other in parts if other is not own]
+            for other in random.sample(others, min(len(others), random.randint(1, 3))):
+                drawn = random.choices(other, k=random.choice(STRANGERS))
+                part = drawn[int(np.argmax(np.array(list(map(direction, drawn))) @ direction(seed)))]
+                if abs(days := day(seed) - day(part)) > STRANGER_DAYS:
+                    handful += [_days_later(row, analysis, days) for row, analysis in part]
+            handfuls.append(handful)
+    return handfuls
 
 
 def _timed(row: Labelled, random: Random) -> Labelled:

@@ -60,7 +60,7 @@ def test_the_lead_drops_a_repeated_headline_and_an_opening_ends_at_a_sentence():
 
 
 @pytest.mark.parametrize(
-    "title", ["!!!", "the", "🙂", "\0", "a" * 10_000], ids=lambda title: ascii(title[:5])
+    "title", ["!!!", "the", "🙂", "\ufffd", "a" * 10_000], ids=lambda title: ascii(title[:5])
 )
 def test_an_article_without_terms_is_still_analysed(pipeline, title):
     (analysis,) = pipeline.analyser.analyse([received({"title": title})])

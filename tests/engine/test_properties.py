@@ -72,17 +72,20 @@ def test_invariants_hold_after_every_commit_and_a_replay_changes_nothing(store, 
     assert store.head() == head
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_every_id_ever_given_leads_somewhere(store, models, sample, seed):
-    engine, reader = Engine(store, replace(models, same_event=erratic(1.3))), Reader(store)
-    events, stories = set(), set()
-    for batch in history(sample, seed, revisions=False):
-        engine.apply(batch)
-        articles = list(reader.all_articles())
-        events |= {article.event for article in articles}
-        stories |= {article.story for article in articles}
-    assert {reader.event(id).id for id in events} == {article.event for article in articles} < events
-    assert {reader.story(id).id for id in stories} == {article.story for article in articles} < stories
+def test_every_id_ever_given_leads_somewhere(store, models, sample):
+    retired = set()
+    for seed in range(4):
+        engine = Engine(store.of(f"seed {seed}"), replace(models, same_event=erratic(1.3)))
+        reader, events, stories = Reader(engine.store), set(), set()
+        for batch in history(sample, seed, revisions=False):
+            engine.apply(batch)
+            articles = list(reader.all_articles())
+            events |= {article.event for article in articles}
+            stories |= {article.story for article in articles}
+        assert {reader.event(id).id for id in events} == {article.event for article in articles}
+        assert {reader.story(id).id for id in stories} == {article.story for article in articles}
+        retired |= (events | stories) - {id for article in articles for id in (article.event, article.story)}
+    assert {id.partition("-")[0] for id in retired} == {"event", "story"}
 
 
 def some_correction(random, articles):

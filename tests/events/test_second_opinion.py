@@ -129,7 +129,7 @@ def test_the_budget_goes_to_the_most_doubtful_pairs(pipeline, store, monkeypatch
     monkeypatch.setattr(second_opinion, "PAIRS_A_STEP", 0)
     monkeypatch.setattr(second_opinion, "PAIRS_AN_ARTICLE", 1)
     *earlier, last = analyse(pipeline, [DAM, VOTE, OTHER_DAM, DAM_AGAIN])
-    Engine(store, pipeline.models).apply(earlier)
+    Engine(store, replace(pipeline.models, same_event=scoring(0), second_opinion=certain)).apply(earlier)
     models = replace(pipeline.models, same_event=scoring(0.15, 0.38, 0.7), second_opinion=certain)
     Engine(store, models).apply([last])
     assert list(links(store, "dam-again").values()) == [0.987, 0.7, 0.15]

@@ -23,7 +23,7 @@ def titles_in(store):
 
 
 def test_to_a_store_and_again_once_the_store_is_gone(site, pipeline, tmp_path, monkeypatch):
-    monkeypatch.setattr(following, "Pipeline", lambda *_: pipeline)  # Its models are loaded already.
+    monkeypatch.setattr(following, "Pipeline", lambda *_, **__: pipeline)  # Its models are loaded already.
     site.pages["/feed"] = tagged(rss(NEWS), '"1"')
     store = tmp_path / "news.db"
 

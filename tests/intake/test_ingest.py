@@ -29,7 +29,7 @@ def test_a_bad_file_is_an_error_only_if_it_was_named(tmp_path):
 
 
 def test_a_folder_is_ingested_whole_and_a_second_time_changes_nothing(tmp_path, pipeline, monkeypatch):
-    monkeypatch.setattr(writing, "Pipeline", lambda *_: pipeline)  # Its models are loaded already.
+    monkeypatch.setattr(writing, "Pipeline", lambda *_, **__: pipeline)  # Its models are loaded already.
     (folder := tmp_path / "in").mkdir()
     store = tmp_path / "news.db"
 

@@ -6,14 +6,15 @@ from itertools import islice
 
 import pytest
 
+from storyforest.corrections import Rename
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine
 from storyforest.intake.article import Received
-from storyforest.messages import Analysed
+from storyforest.messages import Analysed, Corrected
 from storyforest.store.base import ChangesExpired
 from storyforest.store.checking import check
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Applied
+from storyforest.store.records import DAY
 from tests.engine.test_properties import erratic, history
 from tests.invariants import check_forest
 from tests.keeping.helpers import command, contents, opened
@@ -75,7 +76,7 @@ def test_when_all_has_expired_only_counters_and_tombstones_are_left(engine, samp
     for batch in history(sample, 4):
         engine.apply(batch)
     story = export(engine.store)[1][0].id
-    engine.transact(lambda placer: placer.ledger.corrections.put("one", Applied("{}", story)))
+    engine.correct(Corrected.of(engine.store.forest, Rename(action="rename", id=story, title="Renamed")))
     assert {"successor", "correction"} <= {kind for kind, _ in contents(engine.store)[0]}
     list(expire(engine, 1, now=max(time.time(), NOW.timestamp()) + 9 * DAY))
     records, rows, log, _, seq = contents(engine.store)

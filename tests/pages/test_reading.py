@@ -185,7 +185,7 @@ def test_300_events_by_keyboard_in_a_standalone_file(tmp_path, visit, device):
     start = events[0].started_at
     story = views.Story.model_construct(
         id="story-1", title="Invented", keywords=[], started_at=start, ended_at=start + timedelta(days=999),
-        event_count=300, article_count=999, source_count=1, events=events,
+        event_count=300, article_count=999, source_count=1, events=events, facts=[],
     )  # fmt: skip
     (file := tmp_path / "story.html").write_text(standalone(story, []), "utf-8")
     page = visit(f"{file.as_uri()}#event-0", **device)

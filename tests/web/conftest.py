@@ -5,9 +5,10 @@ import httpx
 import pytest
 
 from storyforest.engine.engine import Engine
+from storyforest.enrichment.enricher import due_stories
 from storyforest.store import open_store
 from tests.news import feed
-from tests.serving import serving
+from tests.serving import serving, wait_for
 
 _forests = count()
 
@@ -18,7 +19,8 @@ def served(request, pipeline, sample, tmp_path_factory):
     path = str(tmp_path_factory.mktemp("served") / "news.db")
     location = path if request.param == "sqlite" else request.getfixturevalue("redis_url")
     with closing(open_store(location, "served")) as store:
-        feed(Engine(store, pipeline.models), sample)
+        feed(engine := Engine(store, pipeline.models), sample)
+        pipeline.enrich(engine)
         with serving(location, forest="served", pipeline=pipeline) as address:
             yield store, address
 
@@ -43,4 +45,5 @@ def writing(served):
         base_url=served[1], timeout=60, verify=False, event_hooks={"request": [in_forest]}
     ) as client:
         client.store = served[0].of(forest)
+        client.settle = lambda: wait_for(lambda: not any(due_stories(client.store)))  # Summaries come later.
         yield client

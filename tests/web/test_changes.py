@@ -42,12 +42,14 @@ def test_pages_of_changes_have_no_gap_and_take_the_filters(reading, served):
 
 def test_a_stream_starts_now_and_resumes_without_a_gap(writing, pipeline):
     writing.post("/v1/articles", json=DAM)
+    writing.settle()
     before = writing.store.head().seq
     with stream(writing) as live, stream(writing, q="Harrow") as filtered:
         writing.post("/v1/articles", json=VOTE | {"title": "Orlu\u2028elected \x85 mayor"})
         first = next(live)
         Engine(writing.store, pipeline.models).apply(analyse(pipeline, [DAM_AGAIN]))  # Another process's.
         assert first["seq"] == before + 1 and next(filtered)["articles"] == ["dam-again"]
+    writing.settle()
     missed = all_changes(writing)[first["seq"] :]
     with stream(writing, {"Last-Event-ID": str(first["seq"])}, cursor=0, limit=1) as resumed:
         assert list(islice(resumed, len(missed))) == missed
@@ -55,9 +57,10 @@ def test_a_stream_starts_now_and_resumes_without_a_gap(writing, pipeline):
 
 def test_a_cursor_that_the_log_no_longer_has_is_gone(writing):
     writing.post("/v1/articles", json=[DAM, VOTE])
+    writing.settle()
     writing.store.trim(3)
     for accept in ("application/json", "text/event-stream"):
         for cursor in (1, 99):
             assert writing.get(f"/v1/changes?cursor={cursor}", headers={"accept": accept}).status_code == 410
-    assert [update["seq"] for update in all_changes(writing)] == [3, 4]
+    assert [update["seq"] for update in all_changes(writing)] == [3, 4, 5, 6]
     assert writing.get("/v1/changes?cursor=2").status_code == 200

@@ -63,6 +63,7 @@ def test_what_cannot_be_taken_is_refused_and_nothing_is_stored(writing):
 
 def test_match_says_where_and_stores_nothing(writing):
     (dam,) = writing.post("/v1/articles", json=DAM).json()["items"]
+    writing.settle()
     head = writing.store.head()
     for article in (DAM_AGAIN, DAM):
         placing = writing.post("/v1/match", json=article).json()

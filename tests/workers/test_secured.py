@@ -26,7 +26,7 @@ from tests.services.secured import PASSWORD, PREFIX, USER, secured_kafka, secure
 from tests.workers.processes import WorkerProcess, count_articles, needing_servers, read_topic, wait_for
 
 NAMES = {f"{name}_topic": PREFIX + name for name in ("articles", "analysed", "updates", "rejected", "status")}
-NAMES |= {f"{step}_group": PREFIX + step for step in ("analyse", "cluster")}
+NAMES |= {f"{step}_group": PREFIX + step for step in ("analyse", "cluster", "enrich")}
 BAD = '{"id": "bad", "titel": "\\u001b[2J"}'
 
 

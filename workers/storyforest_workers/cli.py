@@ -12,7 +12,7 @@ from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
 from storyforest.monitoring import Monitor
-from storyforest.monitoring.logs import LogFormat, log
+from storyforest.monitoring.logs import log
 from storyforest.pipeline import BATCH_SIZE, Pipeline
 from storyforest.store import DEFAULT_STORE, is_redis, open_store
 from storyforest_models.encoder import DEFAULT_ENCODER
@@ -31,7 +31,6 @@ PortOption = Annotated[
     int | None,
     options.option("monitor-port", f"Default: the first that is free from {FIRST_PORT}.", min=0, max=65535),
 ]
-LogFormatOption = Annotated[LogFormat, options.option("log-format", "Logs go to stderr.")]
 
 app = new_app("The Kafka workers of Story Forest.")
 
@@ -51,7 +50,7 @@ def analyse(
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
     monitor_port: PortOption = None,
-    log_format: LogFormatOption = "text",
+    log_format: options.LogFormatOption = "text",
 ) -> None:
     """Analyse news.articles into news.analysed. --forest is for articles that name none."""
     dialect = Dialect.of(maps, timezone, date_order)
@@ -78,7 +77,7 @@ def cluster(
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
     monitor_port: PortOption = None,
-    log_format: LogFormatOption = "text",
+    log_format: options.LogFormatOption = "text",
 ) -> None:
     """Place news.analysed in story trees in Redis, and send the changes to news.updates."""
     _need_redis("cluster", store)
@@ -113,7 +112,7 @@ def enrich(
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
     monitor_port: PortOption = None,
-    log_format: LogFormatOption = "text",
+    log_format: options.LogFormatOption = "text",
 ) -> None:
     """Make the summaries of the events in news.updates and, in a deep forest, their facts."""
     _need_redis("enrich", store)

@@ -24,7 +24,7 @@ class Panel:
 def read_panel(reader: Reader, event: views.Event, parent: views.Event | None, page: int) -> Panel:
     pages = ceil(len(event.articles) / ARTICLES)
     page = min(page, pages)
-    articles = reader.articles(event.articles[(page - 1) * ARTICLES : page * ARTICLES])
+    articles = reader.titled(reader.articles(event.articles[(page - 1) * ARTICLES : page * ARTICLES]))
     scores = event.reason.story_scores
     stories = reader.summaries([id for id, score in scores.items() if score >= 0.01][:COMPARED])
     compared = [(story, scores[story.id]) for story in stories]

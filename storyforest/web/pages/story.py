@@ -74,12 +74,12 @@ def event(id: str, request: Request, reader: ForestReader) -> Response:
 def article(id: str, request: Request, reader: ForestReader) -> Response:
     visit = Visit(request)
     seq = reader.store.head().seq
-    found = reader.article(id)
+    (found,) = reader.titled([reader.article(id)])
     return visit.render(
         "article.html",
         article=found,
         event=reader.event(found.event),
-        originals=reader.articles([found.duplicate_of]) if found.duplicate_of else [],
+        originals=reader.titled(reader.articles([found.duplicate_of])) if found.duplicate_of else [],
         changes=visit.link("/v1/changes", story=found.story, cursor=seq),
     )
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import ablation, accuracy, paths, speed, trees
+from benchmarks import ablation, accuracy, deep, facts, faults, paths, queries, reading, sizing, speed, trees
 from tests.data import DATA
 
 BENCHMARKS = {
@@ -12,7 +12,17 @@ BENCHMARKS = {
     "kafka": paths.through_kafka,
     "speed": speed.against_the_bare_encoder,
     "trees": trees.largest,
+    "summaries": trees.summaries,
+    "queries": queries.at_two_sizes,
+    "reading": reading.ten_times_larger,
+    "sizing": sizing.bytes_an_article,
+    "faults": faults.against_a_calm_run,
+    "backfill": faults.backfill,
+    "deep": deep.against_standard,
+    "facts": facts.draw_for_reading,
     "facets": ablation.without_each_facet,
+    "cig-parts": deep.without_each_part,
+    "gcgcn-blocks": facts.without_each_block,
 }
 
 if not DATA.is_dir():

@@ -35,7 +35,7 @@ def against_standard():
 def without_each_part():
     """It trains three times on the labelled streams and on the pairs, which takes about half an hour."""
     files = [DATA / "labelled" / f"{name}.train.jsonl.gz" for name in WITH_EVENTS]
-    files += [DATA / "pairs" / f"{name}.train.jsonl.gz" for name in ("ecbplus", "sohu")]
+    files.append(DATA / "pairs" / "ecbplus.train.jsonl.gz")
     refitted([pairs.asked_in(file, PIPELINE.analyser, PIPELINE.models) for file in files])
 
 

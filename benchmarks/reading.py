@@ -1,4 +1,4 @@
-"""python -m benchmarks.reading"""
+"""How reading grows with the size of a file, in each format."""
 
 import subprocess
 import sys
@@ -50,7 +50,3 @@ def _read(name, rows):
     with TemporaryDirectory() as folder:
         paths = [saved(Path(folder), f"{len(part)}{name}", WRITERS[name](part)) for part in (rows[:2], rows)]
         return map(float, subprocess.check_output([sys.executable, "-c", _READ, *paths]).split())
-
-
-if __name__ == "__main__":
-    ten_times_larger()

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from benchmarks.streams import PIPELINE, analysed, clustered, in_order
+from storyforest.engine.engine import Engine
 from storyforest.profile import spread
 from storyforest.query.reader import Reader
 from tests.data import DATA
@@ -25,3 +26,18 @@ def largest():
             print(f"  {summary.title} ({summary.article_count} articles, {shape})")
             for event in spread(events, 5):
                 print(f"      {event.started_at:%Y-%m-%d} {event.title[:80]}")
+
+
+def summaries():
+    """The deepest branch of ten trees in each language, from the top."""
+    for name in ("allsides", "dtels"):
+        store = clustered(analysed(name))
+        PIPELINE.enrich(Engine(store, PIPELINE.models))
+        reader = Reader(store)
+        for summary in reader.stories(sort="size", limit=10):
+            branches = {None: []}
+            for event in reader.story(summary.id).events:
+                branches[event.id] = [*branches[event.parent], event]
+            print(f"\n{summary.title}")
+            for event in max(branches.values(), key=len)[:5]:
+                print(f"  {event.started_at:%Y-%m-%d}", " / ".join(quote.text for quote in event.summary))

@@ -71,15 +71,20 @@ def fit_svm(
     mean, scale = rows.mean(0), rows.std(0) + 1e-3
     points = _standardise(rows, mean, scale)
     gamma = 1 / (width * len(features))
-    # Most candidates are plainly different. Half the landmarks go to each class, to be near the border.
     random = np.random.default_rng(0)
+    kept, stands_for = _thin(points, labels, random)
+    points, labels, weights = points[kept], labels[kept], weights[kept]
+    # Most candidates are plainly different. To be near the border, landmarks are drawn after the thinning,
+    # and half of them from each class.
     chosen = np.concatenate(
-        [random.permutation(np.flatnonzero(labels == side))[: landmarks // 2] for side in (0, 1)]
+        [
+            random.choice(side, min(len(side), landmarks // 2), False, weights[side] / weights[side].sum())
+            for side in (np.flatnonzero(labels == 0), np.flatnonzero(labels == 1))
+        ]
     )
+    weights = weights * stands_for
     kernel = Nystroem(gamma=gamma, n_components=len(chosen), random_state=0).fit(points[chosen])
     linear_scale = np.sqrt(gamma)
-    kept, stands_for = _thin(points, labels, random)
-    points, labels, weights = points[kept], labels[kept], weights[kept] * stands_for
     mapped = np.hstack([kernel.transform(points), points * linear_scale])
     svm = LinearSVC(C=cost, dual=False, tol=1e-3).fit(mapped, labels, sample_weight=weights)
     platt = LogisticRegression().fit(svm.decision_function(mapped)[:, None], labels, sample_weight=weights)

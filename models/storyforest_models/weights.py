@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from storyforest_models import ModelError
 
@@ -36,4 +36,5 @@ def read_weights(path: Path) -> tuple[Arrays, dict[str, str]]:
 
 def write_weights(path: Path, arrays: Arrays, notes: dict[str, str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, path, notes)
+    # Not `save_file`, whose file only its owner can read.
+    path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}, notes))

@@ -15,7 +15,7 @@ from storyforest.engine.changes import build_commit
 from storyforest.engine.steps import Arrival, Placer
 from storyforest.engine.versions import original_of, stored_form, tombstone, winners
 from storyforest.errors import ModelMismatch, StaleWriter
-from storyforest.events import matching as event_matching
+from storyforest.events.matching import load_same_event
 from storyforest.events.second_opinion import CONTEXT
 from storyforest.intake.article import Received
 from storyforest.messages import Analysed, Corrected, Enriched
@@ -49,7 +49,7 @@ class Counts:
 def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
     return Models(
         load_background(folder),
-        load_judge("same_event", event_matching.FEATURES, folder),
+        load_same_event(folder),
         load_judge("same_story", story_matching.FEATURES, folder),
         load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
     )

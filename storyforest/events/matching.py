@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from storyforest.analysis.frame import FACETS
 from storyforest.events.rivals import over_best, over_usual
 from storyforest.events.window import Window
-from storyforest.models import Models
+from storyforest.models import Judge, Models, load_judge
 from storyforest.profile import LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Entry, Event, Reason
@@ -36,6 +37,25 @@ FEATURES = (
     *(f"theme_{number}" for number in range(THEMES)),
     *FACETS,
 )
+
+
+# The most that a pair can score without evidence. It is below the score at which a pair is an edge.
+UNSUPPORTED = 0.3
+
+
+def load_same_event(folder: Path | None) -> Judge:
+    """The SVM has seen few unrelated disasters of one hour, and would join some for their time and kind."""
+    svm = load_judge("same_event", FEATURES, folder)
+
+    def judge(features: Matrix, subject: str, candidates: Sequence[str]) -> Matrix:
+        of = dict(zip(FEATURES, features.T, strict=True))
+        is_faint = (of["vector"] < 0.3) & (of["text"] < 0.15)
+        is_elsewhere = (of["places"] < 0) & (of["names"] + of["event_names"] + of["languages_differ"] == 0)
+        return np.minimum(
+            svm(features, subject, candidates), np.where(is_faint | is_elsewhere, UNSUPPORTED, 1)
+        )
+
+    return judge
 
 
 class EventMatcher:

@@ -13,7 +13,7 @@ from storyforest.engine.steps import Placer
 from storyforest.events import matching as event_matching
 from storyforest.events.grouping import Regrouping
 from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.models import Judge, Models, check_models, load_background, load_judge
+from storyforest.models import Judge, Models, check_models, load_background
 from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.stories import matching as story_matching
@@ -59,7 +59,7 @@ def train(
     if model == "same_event":
         examples = event_examples(lessons + look_alikes(files, background), background, report)
     else:
-        events = load_judge("same_event", event_matching.FEATURES, folder)
+        events = event_matching.load_same_event(folder)
         examples = story_examples(lessons, background, events, report)
     fit(model, examples, report).save(path)
     return path

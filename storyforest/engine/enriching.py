@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
-from msgspec import convert
-
 from storyforest.messages import Enriched
 from storyforest.profile import spread
 from storyforest.store.ledger import Ledger
@@ -52,7 +50,9 @@ def take(ledger: Ledger, messages: Sequence[Enriched]) -> None:
         record.summary = [Quote(**dict(it)) for it in body.summary if it.article in record.sources]
         if body.facts is not None:
             record.facts = [
-                convert(it.model_dump(), Fact) for it in body.facts if it.sentence.article in record.sources
+                Fact(**dict(it, sentence=Quote(**dict(it.sentence))))
+                for it in body.facts
+                if it.sentence.article in record.sources
             ]
         ledger.enrichments.put(record.event, record)
         if record.story not in children:

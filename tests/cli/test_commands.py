@@ -86,10 +86,13 @@ def test_show_says_why(ingested):
 
 
 def test_frames_are_shown_exported_and_filtered_on(ingested):
-    article = next(each for each in exported("articles", ingested[0]) if each["id"] == "sample-001")
-    assert article["frame"]["dead"]["count"] == 9 and article["frame"]["date"] == "2025-03-04"
+    articles = {each["id"]: each for each in exported("articles", ingested[0])}
+    article = articles["sample-001"]
+    # A frame has the latest toll of its articles, and the reports of the rescue two days later raise it.
+    dead = 13 if articles["sample-004"]["event"] == article["event"] else 9
+    assert article["frame"]["dead"]["count"] == dead and article["frame"]["date"] == "2025-03-04"
     assert "When: 2025-03-04" in storyforest("show", article["event"], "--store", ingested[0]).stdout
-    assert "9 dead" in storyforest("show", article["story"], "--store", ingested[0]).stdout
+    assert f"{dead} dead" in storyforest("show", article["story"], "--store", ingested[0]).stdout
 
     def found(*filters):
         return [

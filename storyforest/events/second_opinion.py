@@ -47,7 +47,7 @@ class Side:
     """One article of a pair."""
 
     entry: Entry
-    reading: Reading | None  # None if its text is not kept, or has no words.
+    reading: Reading | None  # None if its text is not kept, or is not to be read.
     is_undated: bool
 
 
@@ -121,7 +121,11 @@ class Reviewer:
             if len(self._texts) >= _CACHED_TEXTS:
                 del self._texts[next(iter(self._texts))]
             received = original.received
-            self._texts[key] = _read(received.article, entry, self._models.background), received.is_undated
+            # On brief items without headlines, which it was not trained on, it does worse than the SVM.
+            reading = (
+                _read(received.article, entry, self._models.background) if received.article.title else None
+            )
+            self._texts[key] = reading, received.is_undated
         return Side(entry, *self._texts[key])
 
 

@@ -14,6 +14,8 @@ from storyforest_models.cig.network import Batch, Combined
 from storyforest_models.svm import Matrix
 from storyforest_models.weights import find_weights, read_weights, weights_in, write_weights
 
+# The share of its correction to the SVM's margin that is used. On new stories it is too sure of itself.
+TRUST = 0.5
 _BATCH = 128
 
 
@@ -52,4 +54,6 @@ class CigJudge:
             self._network(Batch.of(graphs[row * _BATCH :][:_BATCH], self._vocabulary, rows), rows)
             for row, rows in enumerate(torch.from_numpy(context).split(_BATCH))
         ]
-        return torch.cat(logits).sigmoid().numpy()
+        combined, own = torch.cat(logits).T
+        margin = torch.from_numpy(context)[:, 0]
+        return torch.stack([margin.lerp(combined, TRUST), own], 1).sigmoid().numpy()

@@ -20,8 +20,9 @@ run: setup
 	@echo; echo "More: $(BIN)/storyforest show ID --store $$STORYFOREST_STORE"
 	@if [ -t 0 ] && [ -t 1 ]; then echo "Ctrl-C stops the server."; exec $(BIN)/storyforest serve --port $(PORT); fi
 
+# Most of the time goes to starting processes, so two files run at once, on a thread each.
 test: lint servers
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .

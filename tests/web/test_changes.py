@@ -47,8 +47,10 @@ def test_a_stream_starts_now_and_resumes_without_a_gap(writing, pipeline):
     with stream(writing) as live, stream(writing, q="Harrow") as filtered:
         writing.post("/v1/articles", json=VOTE | {"title": "Orlu\u2028elected \x85 mayor"})
         first = next(live)
-        Engine(writing.store, pipeline.models).apply(analyse(pipeline, [DAM_AGAIN]))  # Another process's.
+        another_process = Engine(writing.store, pipeline.models)
+        another_process.apply(analyse(pipeline, [DAM_AGAIN]))
         assert first["seq"] == before + 1 and next(filtered)["articles"] == ["dam-again"]
+    pipeline.enrich(another_process)
     writing.settle()
     missed = all_changes(writing)[first["seq"] :]
     with stream(writing, {"Last-Event-ID": str(first["seq"])}, cursor=0, limit=1) as resumed:

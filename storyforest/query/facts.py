@@ -1,16 +1,18 @@
 """A story's facts: those of its events, with each said once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from storyforest.query import views
-from storyforest_models.spans import PERSON
+from storyforest_models.spans import ORGANISATION, PERSON
 
 
 def merged_facts(events: Sequence[views.Event]) -> list[views.StoryFact]:
     """Those of most events first. Each keeps its surest sentence."""
     found = [(event.id, fact) for event in events for fact in event.facts]
-    names = _fullest_names([fact for _, fact in found])
+    facts = [fact for _, fact in found]
+    names = _fullest_names(facts)
+    names |= {short: names[full] for short, full in _shortened_organisations(facts)}
     groups: defaultdict[tuple[str, str, str], list[tuple[str, views.Fact]]] = defaultdict(list)
     for event, fact in found:
         groups[names[fact.subject], fact.relation, names[fact.object]].append((event, fact))
@@ -21,6 +23,19 @@ def merged_facts(events: Sequence[views.Event]) -> list[views.StoryFact]:
         if subject != object:
             merged.append(views.StoryFact.model_validate(dict(surest) | fields))
     return sorted(merged, key=lambda fact: (-len(fact.events), -fact.confidence))
+
+
+def _shortened_organisations(facts: Sequence[views.Fact]) -> Iterator[tuple[str, str]]:
+    """The "Union" is the "Flight Crew Union" only if both have the same tie to the same person."""
+    tied: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for fact in facts:
+        ends = {fact.subject_type: fact.subject, fact.object_type: fact.object}
+        if ends.keys() == {ORGANISATION, PERSON}:
+            tied[fact.relation, ends[PERSON]].add(ends[ORGANISATION])
+    for names in tied.values():
+        for short in names:
+            if len(fuller := [name for name in names if name.endswith(f" {short}")]) == 1:
+                yield short, fuller[0]
 
 
 def _fullest_names(facts: Sequence[views.Fact]) -> dict[str, str]:

@@ -1,10 +1,6 @@
 """What triggers, entities, places and times add: the classifiers are fitted again without each."""
 
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import numpy as np
 
@@ -15,10 +11,8 @@ from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.training import clustering
 from storyforest.training.labelled import b_cubed, read_labelled
-from storyforest.training.variants import lessons_from, look_alikes
 from tests.data import DATA
 
-RECIPES = Path(__file__).parents[1] / "recipes"
 LEFT_OUT = {
     "nothing": (),
     "all four": FACETS,
@@ -31,26 +25,25 @@ SCORED_ON = {"same_event": ("gva", "allsides", "dtels"), "same_story": ("dtels",
 
 
 def without_each_facet():
-    """It repeats the shipped recipe, and so takes about half an hour."""
-    with NamedTemporaryFile() as notices:
-        subprocess.run([sys.executable, RECIPES / "notices.py"], stdout=notices, check=True)
-        files = [
-            DATA / "labelled" / f"{name}.train.jsonl.gz" for name in ("gva", "dtels", "wiki", "allsides")
-        ]
-        files = [
-            lessons_from(read_labelled(file), PIPELINE.analyser)
-            for file in (*files, RECIPES / "invented-news.jsonl", Path(notices.name))
-        ]
+    """It fits on the train splits as they are, without the retold and invented lessons of the recipe."""
     models = PIPELINE.models
-    events = [lesson for file in files for lesson in file] + look_alikes(files, models.background)
-    lessons = [lesson for file in files if file is not files[3] for lesson in file]  # Not allsides.
-    examples = {
-        "same_event": clustering.event_examples(events, models.background, print),
-        "same_story": clustering.story_examples(lessons, models.background, models.same_event, print),
-    }
-    for model in examples:
-        for name, facets in LEFT_OUT.items():
-            print(f"{model} without {name}: {refitted(model, examples[model], facets)}")
+    events = clustering.event_examples(_lessons("gva", "dtels", "allsides"), models.background, print)
+    _compare("same_event", events)
+    lessons = _lessons("gva", "dtels", "wiki")
+    _compare("same_story", clustering.story_examples(lessons, models.background, models.same_event, print))
+
+
+def _lessons(*names):
+    streams = [read_labelled(DATA / "labelled" / f"{name}.train.jsonl.gz") for name in names]
+    return [
+        list(zip(rows, PIPELINE.analyser.analyse([row.received for row in rows]), strict=True))
+        for rows in streams
+    ]
+
+
+def _compare(model, examples):
+    for name, facets in LEFT_OUT.items():
+        print(f"{model} without {name}: {refitted(model, examples, facets)}")
 
 
 def refitted(model, examples, facets):

@@ -50,7 +50,7 @@ def take(ledger: Ledger, messages: Sequence[Enriched]) -> None:
         record.summary = [Quote(**dict(it)) for it in body.summary if it.article in record.sources]
         if body.facts is not None:
             record.facts = [
-                Fact(**dict(it, sentence=Quote(**dict(it.sentence))))
+                Fact(**it.model_dump(exclude={"sentence"}), sentence=Quote(**dict(it.sentence)))
                 for it in body.facts
                 if it.sentence.article in record.sources
             ]

@@ -27,18 +27,15 @@ SCORED_ON = {"same_event": ("gva", "allsides", "dtels"), "same_story": ("dtels",
 def without_each_facet():
     """It fits on the train splits as they are, without the retold and invented lessons of the recipe."""
     models = PIPELINE.models
-    events = clustering.event_examples(_lessons("gva", "dtels", "allsides"), models.background, print)
-    _compare("same_event", events)
-    lessons = _lessons("gva", "dtels", "wiki")
+    gva, dtels, allsides, wiki = map(_lesson, ("gva", "dtels", "allsides", "wiki"))
+    _compare("same_event", clustering.event_examples([gva, dtels, allsides], models.background, print))
+    lessons = [gva, dtels, wiki]
     _compare("same_story", clustering.story_examples(lessons, models.background, models.same_event, print))
 
 
-def _lessons(*names):
-    streams = [read_labelled(DATA / "labelled" / f"{name}.train.jsonl.gz") for name in names]
-    return [
-        list(zip(rows, PIPELINE.analyser.analyse([row.received for row in rows]), strict=True))
-        for rows in streams
-    ]
+def _lesson(name):
+    rows = read_labelled(DATA / "labelled" / f"{name}.train.jsonl.gz")
+    return list(zip(rows, PIPELINE.analyser.analyse([row.received for row in rows]), strict=True))
 
 
 def _compare(model, examples):

@@ -1,11 +1,12 @@
 """What all uses of the clients share: the connection's settings, and the meaning of errors."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
 from kafka import errors
+from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.partitioner import murmur2
 
 from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
@@ -15,6 +16,23 @@ MAX_MESSAGE_BYTES = 1_048_576
 BATCH_BYTES = 256_000
 # The last attempt to connect gets only what time is left, so its timeout says nothing.
 _OUT_OF_TIME = errors.KafkaTimeoutError, errors.RequestTimedOutError
+
+
+_Receive = Callable[[Any], tuple[bytes, Exception | None]]
+
+
+def _keeping_last_words(receive: _Receive) -> _Receive:
+    """The client drops what it reads along with a hang-up, and that is how a broker refuses a password."""
+
+    def mended(transport: Any) -> tuple[bytes, Exception | None]:
+        data, error = receive(transport)
+        return data, None if data else error  # The next read meets the hang-up again.
+
+    return mended
+
+
+for _transport in (KafkaTCPTransport, KafkaSSLTransport):
+    _transport._sock_recv = _keeping_last_words(_transport._sock_recv)
 
 
 def security(kafka: Kafka) -> dict[str, Any]:

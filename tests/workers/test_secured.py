@@ -3,12 +3,14 @@
 import json
 import os
 import subprocess
+import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from kafka import KafkaAdminClient, TopicPartition
+from kafka.net.transport import KafkaSSLTransport
 
 from storyforest.corrections import Rename
 from storyforest.kafka import client
@@ -187,6 +189,16 @@ def test_what_waiting_cannot_mend_is_told_from_an_outage(site, monkeypatch, chan
     ):
         publisher.publish([received(DAM)])
     assert "guess-work" not in str(raised.value)
+
+
+def test_a_refusal_is_heard_by_a_client_so_slow_that_the_broker_has_hung_up(site, monkeypatch):
+    receive = KafkaSSLTransport._sock_recv
+    monkeypatch.setattr(KafkaSSLTransport, "_sock_recv", lambda self: time.sleep(0.1) or receive(self))
+    with (
+        closing(Publisher(replace(site.kafka, password="guess-work"))) as publisher,
+        pytest.raises(KafkaRefused),
+    ):
+        publisher.publish([received(DAM)])
 
 
 def test_on_sigterm_workers_leave_their_groups_and_their_logs_are_json_without_secrets(site):

@@ -15,8 +15,8 @@ ProfileName = Literal["standard", "deep"]
 
 
 class Judge(Protocol):
-    def __call__(self, features: Matrix, subject: str, candidates: Sequence[str]) -> Matrix:
-        """For each row, the probability that the subject belongs with that candidate.
+    def __call__(self, features: Matrix, subjects: Sequence[str], candidates: Sequence[str]) -> Matrix:
+        """For each row, the probability that its subject belongs with its candidate.
 
         The ids are for training, which looks up their labels. A shipped judge ignores them.
         """
@@ -45,7 +45,7 @@ def load_background(folder: Path | None) -> Background:
 
 def load_judge(model: str, features: Sequence[str], folder: Path | None) -> Judge:
     svm = Svm.load(find_weights(model, folder), features)
-    return lambda features, subject, candidates: svm.probability(features)
+    return lambda features, subjects, candidates: svm.probability(features)
 
 
 def load_pair_judge(context: Sequence[str], folder: Path | None) -> PairJudge:

@@ -1,19 +1,20 @@
 """What an article, an event or a story is about, in a form that is quick to compare.
 
-A profile is rounded to its stored precision when it is made. So a process that reads one back
-computes exactly what the process that wrote it would have.
+A profile holds small whole numbers, whose sums and products are exact in any order. So a result depends
+neither on the batch that it was computed in, nor on whether the profile has been through the store.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from storyforest.analysis.frame import MAX_FACTS
+from storyforest.analysis.frame import FACETS
+from storyforest.ragged import LOW_HALF, Ints, best_of, borders_of, firsts_of, owners_of, sizes_of
 from storyforest_models.svm import Matrix
 
 T = TypeVar("T")
@@ -21,119 +22,44 @@ T = TypeVar("T")
 # Each term has one weight in each channel. All channels but the last have unit length.
 CHANNELS = ("text", "title", "lead", "names", "numbers", "rare_names")
 TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES = range(len(CHANNELS))
-# Vectors are whole numbers of this length. Their products are exact in float32, in any order of addition.
+FULL_WEIGHT = 255
 VECTOR_LENGTH = 400
+FACET_SHIFT = 29  # A fact is the hash of a value, with the number of its facet in the bits from here up.
 CONFLICT = -0.5
+_FILTER_BITS = 12
 
-Facts = list[list[str]]  # The values of each facet, such as the places that are named.
 
+class Profile(Struct, array_like=True, frozen=True, gc=False):
+    """Arrays as bytes, which take less room and are quicker to join."""
 
-class Profile:
-    __slots__ = ("facts", "terms", "vector", "weights")
+    terms: bytes  # Hashes, sorted, as little-endian uint32.
+    weights: bytes  # For each term, a byte a channel.
+    vector: bytes  # int8.
+    facts: bytes  # Sorted, as the terms are.
 
-    def __init__(
-        self, terms: NDArray[np.uint32], weights: NDArray[np.float16], vector: NDArray[np.int8], facts: Facts
-    ) -> None:
-        self.terms = terms  # Hashes, sorted.
-        self.weights = weights
-        self.vector = vector
-        self.facts = facts
+    @property
+    def size(self) -> int:
+        return len(self.terms) // 4
 
-    @classmethod
-    def of(
-        cls, terms: NDArray[np.uint32], weights: NDArray[Any], vector: NDArray[Any], facts: Facts, limit: int
-    ) -> "Profile":
-        """Add up the weights of equal terms, keep the `limit` heaviest, and normalise."""
-        if not len(terms):
-            terms, weights = np.zeros(1, np.uint32), np.zeros((1, len(CHANNELS)))
-        order = np.argsort(terms, kind="stable")
-        terms = terms[order]
-        firsts = np.flatnonzero(np.concatenate(([True], terms[1:] != terms[:-1])))
-        terms, weights = terms[firsts], np.add.reduceat(weights[order], firsts)
-        if len(terms) > limit:
-            kept = np.sort(np.argsort(-weights[:, TEXT], kind="stable")[:limit])
-            terms, weights = terms[kept], weights[kept]
-        lengths = np.sqrt((weights**2).sum(0)) + 1e-9
-        lengths[RARE_NAMES] = 1
-        scaled = vector * (VECTOR_LENGTH / (np.sqrt((vector**2).sum()) + 1e-9))
-        return cls(
-            terms,
-            (weights / lengths).astype(np.float16),
-            scaled.round().clip(-127, 127).astype(np.int8),
-            facts,
-        )
+    @property
+    def hashes(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self.terms, "<u4")
 
-    @classmethod
-    def blend(cls, profiles: Sequence["Profile"], limit: int) -> "Profile":
-        if len(profiles) == 1:
-            return profiles[0]
-        return cls.of(
-            np.concatenate([profile.terms for profile in profiles]),
-            np.concatenate([profile.weights for profile in profiles], dtype=np.float32) / len(profiles),
-            np.array([profile.vector for profile in profiles], np.float32).sum(0),
-            [_commonest(values) for values in zip(*(profile.facts for profile in profiles), strict=True)],
-            limit,
-        )
+    def channel(self, channel: int) -> bytes:
+        return self.weights[channel :: len(CHANNELS)]
 
-    def heaviest(self, count: int) -> dict[int, float]:
-        weights = self.weights[:, TEXT]
-        rows = np.argsort(-weights, kind="stable")[:count]
-        return {
-            term: weight
-            for term, weight in zip(self.terms[rows].tolist(), weights[rows].tolist(), strict=True)
-            if weight
-        }
+    def heaviest(self, count: int) -> dict[int, int]:
+        weights = np.frombuffer(self.channel(TEXT), np.uint8)
+        rows = (~weights).argsort(kind="stable")[: min(count, np.count_nonzero(weights))]
+        return dict(zip(self.hashes[rows].tolist(), weights[rows].tolist(), strict=True))
 
     def compare(self, others: Sequence["Profile"]) -> "Likeness":
-        terms = np.concatenate([other.terms for other in others])
-        rows = np.searchsorted(self.terms, terms).clip(max=len(self.terms) - 1)
-        shared = np.flatnonzero(self.terms[rows] == terms)
-        mine = self.weights[rows[shared]].astype(np.float64)
-        theirs = np.concatenate([other.weights for other in others])[shared].astype(np.float64)
-        running = np.zeros((len(shared) + 1, 3 * len(CHANNELS)))
-        np.cumsum(np.hstack([mine * theirs, mine**2, theirs**2]), axis=0, out=running[1:])
-        borders = np.searchsorted(shared, np.cumsum([0, *(len(other.terms) for other in others)]))
-        sums = (running[borders[1:]] - running[borders[:-1]]).reshape(len(others), 3, -1)
-        products = np.array([other.vector for other in others], np.float32) @ self.vector.astype(np.float32)
-        return Likeness(sums[:, 0], sums[:, 1], sums[:, 2], products.astype(np.float64) / VECTOR_LENGTH**2)
-
-    def agreement(self, others: Sequence["Profile"]) -> Matrix:
-        """For each other and facet: the share of values in common; CONFLICT for none; 0 if one has none."""
-        mine = [set(values) for values in self.facts]
-        return np.array(
-            [
-                [
-                    len(own.intersection(theirs)) / min(len(own), len(theirs)) or CONFLICT
-                    if own and theirs
-                    else 0
-                    for own, theirs in zip(mine, other.facts, strict=True)
-                ]
-                for other in others
-            ]
-        )
-
-    def pack(self) -> list[Any]:
-        return [
-            self.terms.astype("<u4").tobytes(),
-            self.weights.astype("<f2").tobytes(),
-            self.vector.tobytes(),
-            self.facts,
-        ]
-
-    @classmethod
-    def unpack(cls, packed: list[Any]) -> "Profile":
-        terms, weights, vector, facts = packed
-        return cls(
-            np.frombuffer(terms, "<u4"),
-            np.frombuffer(weights, "<f2").reshape(-1, len(CHANNELS)),
-            np.frombuffer(vector, np.int8),
-            facts,
-        )
+        return compare([self], others, np.zeros(len(others), np.int64))
 
 
 @dataclass(frozen=True, slots=True)
 class Likeness:
-    """One profile against several: a row for each of them and, but for `vector`, a column a channel."""
+    """Pairs of profiles: a row for each and, but for `vector`, a column a channel."""
 
     cosine: Matrix
     mine_found: Matrix  # How much of the channel's weight is on terms that the other has, anywhere.
@@ -149,10 +75,94 @@ class Likeness:
         return (self.cosine[:, TEXT] + self.vector) / 2
 
 
-def _commonest(lists: Sequence[list[str]]) -> list[str]:
-    """The values of at least a quarter of the lists."""
-    counts = Counter(chain.from_iterable(lists)).most_common(MAX_FACTS)
-    return [value for value, count in counts if 4 * count >= len(lists)]
+def make_profiles(
+    terms: Ints, weights: Matrix, vectors: NDArray[Any], facts: Ints, limit: int
+) -> list[Profile]:
+    """One for each vector. It adds up the weights of equal terms, keeps the heaviest, and normalises.
+
+    Terms and facts have their owner in the high half. The facts are sorted and distinct.
+    """
+    count = len(vectors)
+    order = terms.argsort(kind="stable")
+    firsts = firsts_of(terms[order])
+    terms, weights = terms[order[firsts]], _sums(weights.take(order, 0), firsts)
+    if len(terms) > limit and np.bincount(terms >> 32).max() > limit:
+        kept = np.sort(best_of(terms >> 32, weights[:, TEXT], limit))
+        terms, weights = terms[kept], weights.take(kept, 0)
+    owners = terms >> 32
+    lengths = np.ones((count, len(CHANNELS)))
+    firsts = firsts_of(owners)
+    lengths[owners[firsts]] = np.sqrt(_sums(weights**2, firsts)) + 1e-9
+    lengths[:, RARE_NAMES] = 1
+    rounded = np.minimum(weights * (FULL_WEIGHT / lengths).take(owners, 0) + 0.5, FULL_WEIGHT).astype(
+        np.uint8
+    )
+    scaled = vectors * (VECTOR_LENGTH / (np.sqrt((vectors**2).sum(1, keepdims=True)) + 1e-9))
+    hashes, values = (terms & LOW_HALF).astype("<u4"), (facts & LOW_HALF).astype("<u4")
+    return [
+        Profile(hashes[a:b].tobytes(), rounded[a:b].tobytes(), vector.tobytes(), values[c:d].tobytes())
+        for vector, (a, b), (c, d) in zip(
+            scaled.round().clip(-127, 127).astype(np.int8),
+            pairwise(borders_of(owners, count).tolist()),
+            pairwise(borders_of(facts >> 32, count).tolist()),
+            strict=True,
+        )
+    ]
+
+
+def blend(groups: Sequence[Sequence[Profile]], limit: int) -> list[Profile]:
+    """The mean of each group, with the facts that at least a quarter of it have."""
+    if not (several := [group for group in groups if len(group) > 1]):
+        return [group[0] for group in groups]
+    parts, sizes = list(chain.from_iterable(several)), sizes_of(several)
+    owners = owners_of(sizes)
+    terms = _owned([part.terms for part in parts], owners)
+    facts, counts = np.unique(_owned([part.facts for part in parts], owners), return_counts=True)
+    blended = iter(
+        make_profiles(
+            terms,
+            _weights_of(parts) / (FULL_WEIGHT * sizes)[terms >> 32, None],
+            np.add.reduceat(vectors_of(parts), sizes.cumsum() - sizes, dtype=np.int64),
+            facts[4 * counts >= sizes[facts >> 32]],
+            limit,
+        )
+    )
+    return [next(blended) if len(group) > 1 else group[0] for group in groups]
+
+
+def compare(mine: Sequence[Profile], others: Sequence[Profile], owners: Ints) -> Likeness:
+    """Each of the others against the one of mine that `owners` names."""
+    pairs, my_rows, their_rows = _shared([it.terms for it in mine], [it.terms for it in others], owners)
+    own = _weights_of(mine).take(my_rows, 0).T.astype(np.float32, "C")
+    theirs = _weights_of(others).take(their_rows, 0).T.astype(np.float32, "C")
+    firsts = firsts_of(pairs)
+    sums = np.zeros((3, len(CHANNELS), len(others)))
+    sums[..., pairs[firsts]] = [
+        np.add.reduceat(products, firsts, 1) for products in (own * theirs, own * own, theirs * theirs)
+    ]
+    cosine, mine_found, theirs_found = sums.transpose(0, 2, 1) / FULL_WEIGHT**2
+    products = np.einsum("ij,ij->i", vectors_of(mine).take(owners, 0), vectors_of(others), dtype=np.int32)
+    return Likeness(cosine, mine_found, theirs_found, products / VECTOR_LENGTH**2)
+
+
+def agreement(mine: Sequence[Profile], others: Sequence[Profile], owners: Ints) -> Matrix:
+    """For each pair and facet: the share of values in common; CONFLICT for none; 0 if one has none."""
+
+    def counts(facts: Ints, lists: int) -> Ints:
+        cells = (facts >> 32) * len(FACETS) + ((facts & LOW_HALF) >> FACET_SHIFT)
+        return np.bincount(cells, minlength=lists * len(FACETS)).reshape(lists, len(FACETS))
+
+    own, theirs = [it.facts for it in mine], [it.facts for it in others]
+    their_facts = _owned(theirs, np.arange(len(others)))
+    common = counts(their_facts[_shared(own, theirs, owners)[2]], len(others))
+    fewest = np.minimum(
+        counts(_owned(own, np.arange(len(mine))), len(mine))[owners], counts(their_facts, len(others))
+    )
+    return np.where(common, common / np.maximum(fewest, 1), CONFLICT * (fewest > 0))
+
+
+def vectors_of(profiles: Sequence[Profile]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join([it.vector for it in profiles]), np.int8).reshape(len(profiles), -1)
 
 
 def spread(items: Sequence[T], count: int) -> Sequence[T]:
@@ -160,3 +170,29 @@ def spread(items: Sequence[T], count: int) -> Sequence[T]:
     if len(items) <= count:
         return items
     return [items[step * (len(items) - 1) // (count - 1)] for step in range(count)]
+
+
+def _weights_of(profiles: Sequence[Profile]) -> NDArray[np.uint8]:
+    return np.frombuffer(b"".join([it.weights for it in profiles]), np.uint8).reshape(-1, len(CHANNELS))
+
+
+def _owned(lists: list[bytes], owners: Ints) -> Ints:
+    return np.asarray((owners << 32).repeat(sizes_of(lists) // 4) | np.frombuffer(b"".join(lists), "<u4"))
+
+
+def _sums(rows: Matrix, firsts: Ints) -> Matrix:
+    return np.add.reduceat(rows.T.copy(), firsts, 1).T.copy()
+
+
+def _shared(mine: list[bytes], others: list[bytes], owners: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each hash that a pair has in common: the pair, and where it is among mine and the others'."""
+    own, theirs = _owned(mine, np.arange(len(mine))), _owned(others, owners)
+    # A filter of the hashes' first bits spares most of them the binary search.
+    may_hold = np.zeros(len(mine) << _FILTER_BITS, bool)
+    may_hold[own >> 32 - _FILTER_BITS] = True
+    their_rows = may_hold.take(theirs >> 32 - _FILTER_BITS).nonzero()[0]
+    sought = theirs.take(their_rows)
+    my_rows = own.searchsorted(sought)
+    is_shared = own.take(my_rows, mode="clip") == sought
+    their_rows = their_rows[is_shared]
+    return owners_of(sizes_of(others) // 4).take(their_rows), my_rows[is_shared], their_rows

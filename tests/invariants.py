@@ -2,9 +2,10 @@
 
 import json
 
+from storyforest.ragged import LOW_HALF
 from storyforest.store import indexes
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import age
+from storyforest.store.records import age, story_id
 from tests.news import export
 
 
@@ -76,4 +77,4 @@ def _check_indexes(store, trees):
     assert sorted(map(indexes.id_in, store.members(indexes.LATEST, "", 10**9))) == sorted(stories)
     for story in ledger.stories.many(stories):
         for posted in ledger.postings.find([str(term) for term in story.posted]):
-            assert set(posted or ()) <= stories
+            assert {story_id(item & LOW_HALF) for item in posted or ()} <= stories

@@ -6,10 +6,10 @@ from itertools import accumulate, product
 
 import numpy as np
 
-from storyforest.analysis.frame import FACETS, Account
+from storyforest.analysis.frame import Account
 from storyforest.engine.changes import build_commit
 from storyforest.intake.article import Article, Received
-from storyforest.profile import CHANNELS, Profile
+from storyforest.profile import CHANNELS, make_profiles
 from storyforest.store import records
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY
@@ -26,7 +26,18 @@ SOURCES = [f"paper {number}" for number in range(300)]
 PLACES, ENTITIES = WORDS[:2000], WORDS[:8000]
 TOPICS = [f"topic-{number}" for number in range(1, 200)]
 _ZIPF = list(accumulate(1 / (rank + 3) for rank in range(len(WORDS))))
-_PROFILE = Profile.of(np.arange(1, 97, dtype=np.uint32), np.ones((96, len(CHANNELS))), np.ones(384), [], 96)
+
+
+def profile_of(terms, weights, vector):
+    return make_profiles(np.array(terms, np.int64), weights, vector[None], np.zeros(0, np.int64), 128)[0]
+
+
+_PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(384))
+
+
+def entry_of(member, title, keywords=(), lang="en", account=None, places=(), actors=()):
+    keys, labels = bytes(4 * records.KEYWORDS), {word: word for word in keywords}
+    return records.Entry(member, "", lang, title, _PROFILE, keys, b"", labels, account, [*places], [*actors])
 
 
 def skewed(rng, values, count=1):
@@ -63,8 +74,7 @@ def _add_story(rng, ledger, size, period):
 
 def _add_event(rng, ledger, start, theme, lang):
     facts = {"places": skewed(rng, PLACES, 2), "actors": skewed(rng, ENTITIES, 3)}
-    profile = Profile(_PROFILE.terms, _PROFILE.weights, _PROFILE.vector, [facts.get(f, []) for f in FACETS])
-    event = records.Event(f"event-{ledger.next_number('events')}", [], profile, records.Reason())
+    event = records.Event(f"event-{ledger.next_number('events')}", [], _PROFILE, records.Reason())
     words = theme + skewed(rng, WORDS, 10)
     account = Account(skewed(rng, CATEGORIES)[0], words[-1], facts["actors"], facts["places"][0], None, {})
     size = min(int(rng.paretovariate(2)), 200)
@@ -75,8 +85,7 @@ def _add_event(rng, ledger, start, theme, lang):
         article = Article(id=member.id, title=title, text=title * 20, published_at=moment, source=source)
         json = Received(article=article, received_at=moment).model_dump_json()
         ledger.originals.put(member.id, records.Original(json, lang))
-        keywords = {word: word for word in rng.sample(words, 10)}
-        ledger.entries.put(member.id, records.Entry(member, "", lang, title, keywords, profile, account))
+        ledger.entries.put(member.id, entry_of(member, title, rng.sample(words, 10), lang, account, **facts))
         ledger.placements.put(member.id, records.Placement(event.id, {}))
         event.members.append(member)
     ledger.events.put(event.id, event)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ Matrix = NDArray[np.float64]
 LANDMARKS = 300
 # Far outside the training data the kernel says nothing, and the linear part must not shout.
 _MAX_DEVIATIONS = 6
+_ROWS_IN_CACHE = 64
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,20 @@ class Svm:
     def probability(self, rows: Matrix) -> Matrix:
         arrays = self.arrays
         points = _standardise(rows, arrays["mean"], arrays["scale"])
-        landmarks = arrays["landmarks"]
-        distances = (points**2).sum(1)[:, None] - 2 * points @ landmarks.T + arrays["landmark_norms"]
-        margin = np.exp(-arrays["gamma"] * distances) @ arrays["dual"] + points @ arrays["linear"]
-        return np.asarray(0.5 + 0.5 * np.tanh((margin + arrays["intercept"]) / 2))
+        margin = points @ arrays["linear"] + arrays["intercept"]
+        scales = np.exp(-arrays["gamma"] * (points**2).sum(1))
+        axes, dual = self._factored
+        for start in range(0, len(points), _ROWS_IN_CACHE):
+            some = slice(start, start + _ROWS_IN_CACHE)
+            products = points[some] @ axes
+            margin[some] += scales[some] * (np.exp(products, out=products) @ dual)
+        return np.asarray(0.5 + 0.5 * np.tanh(margin / 2))
+
+    @cached_property
+    def _factored(self) -> tuple[Matrix, Matrix]:
+        """exp(-g|x - l|²) is exp(-g|x|²) exp(2g x·l) exp(-g|l|²), and only the middle needs both."""
+        gamma, landmarks = self.arrays["gamma"], self.arrays["landmarks"]
+        return (2 * gamma * landmarks).T.copy(), self.arrays["dual"] * np.exp(-gamma * (landmarks**2).sum(1))
 
 
 def fit_svm(
@@ -97,7 +109,6 @@ def fit_svm(
             "scale": scale,
             "gamma": np.array([gamma]),
             "landmarks": kernel.components_,
-            "landmark_norms": (kernel.components_**2).sum(1),
             "dual": kernel.normalization_.T @ coefficients[: len(chosen)],
             "linear": coefficients[len(chosen) :] * linear_scale,
             "intercept": slope * svm.intercept_ + platt.intercept_,

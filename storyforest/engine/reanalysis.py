@@ -6,12 +6,12 @@ from functools import partial
 from storyforest.analysis.analyser import Analysis
 from storyforest.engine import enriching
 from storyforest.engine.engine import Engine
-from storyforest.engine.steps import Placer, entry_of
+from storyforest.engine.steps import Placer
 from storyforest.engine.versions import original_of
 from storyforest.errors import StoryForestError
 from storyforest.events.graph import DocumentGraph
-from storyforest.events.screening import Screen
-from storyforest.events.weighing import weigh
+from storyforest.events.screening import screen
+from storyforest.events.weighing import entry_of, weigh
 from storyforest.intake.article import Received
 from storyforest.messages import Analysed
 from storyforest.store import indexes
@@ -50,13 +50,13 @@ def reanalyse(
 
 
 def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Placer) -> None:
-    """The window's buckets keep the old entries meanwhile, which serve as well for counting terms."""
+    """The window's pages keep the old entries meanwhile, which serve as well for counting terms."""
     ledger = placer.ledger
     for id, analysis in analyses.items():
         entry = ledger.entries[id]
         placer.window.move_to(entry.member.time // DAY)
         received = ledger.originals[id].received
-        screened, _ = Screen(placer.window).read(received, analysis, entry.member.number)
+        ((screened, _),) = screen(placer.window, [(received, analysis)], [entry.member.number])
         (weighed,) = weigh([screened], [True], placer.window, engine.models.background)
         ledger.entries.put(id, entry_of(entry.member, entry.page, entry.title, screened, weighed))
         ledger.originals.put(id, original_of(received, analysis, keep_text=True))
@@ -64,9 +64,10 @@ def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Place
 
 def _renew_stories(ids: list[str], placer: Placer) -> None:
     ledger = placer.ledger
-    for story in ledger.stories.many(ids):
+    stories = ledger.stories.many(ids)
+    for story in stories:
         for event in ledger.events.many(node.event for node in story.nodes):
             event.profile = DocumentGraph(ledger).profile_of(event.members)
             ledger.events.put(event.id, event)
         enriching.outdate(ledger, (node.event for node in story.nodes))
-        placer.filer.save(story)
+    placer.filer.save(stories)

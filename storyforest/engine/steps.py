@@ -4,19 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-import numpy as np
-
 from storyforest.analysis.analyser import Analysis
 from storyforest.analysis.cleaning import headline_of
 from storyforest.analysis.lead import opening
 from storyforest.analysis.passages import size
 from storyforest.events.grouping import EventGrouper, Regrouping
-from storyforest.events.matching import BY_VECTOR, EventMatcher
+from storyforest.events.matching import EventMatcher
+from storyforest.events.page import passages_in
 from storyforest.events.reprints import hand_over
-from storyforest.events.screening import COPIED, Screen
+from storyforest.events.screening import COPIED, screen
 from storyforest.events.second_opinion import Reviewer
-from storyforest.events.weighing import Weighed, weigh
-from storyforest.events.window import Window, passages_in
+from storyforest.events.weighing import entry_of, weigh
+from storyforest.events.window import Window
 from storyforest.intake.article import Article, Received
 from storyforest.models import Models
 from storyforest.store.ledger import Ledger
@@ -116,21 +115,20 @@ class Placer:
         # 1. Count the articles into the window and the keyword graph.
         self.window.move_to(day)
         entries = self._entries(arrivals, may_reprint)
-        for entry in entries:
-            entry.page = self.window.open_page()
-            self.window.add(entry)
+        self.window.add(entries)
         # 2. Find the topics again, if they are due.
         originals = sum(not entry.member.duplicate_of for entry in entries)
-        topics = self._topics.advance(day, originals, self.window.keyword_counts)
-        # 3. Place each article among those before it, so that the size of a batch hardly matters.
+        topics = self._topics.advance(day, originals, self.window)
+        # 3. Place each article among those before it, so that the size of a batch hardly matters,
+        #    and then file the events in stories.
         self._link(entries, topics)
 
     def _entries(self, arrivals: Sequence[Arrival], may_reprint: bool = True) -> list[Entry]:
-        screen = Screen(self.window)
+        turns = [self.ledger.next_number("articles") for _ in arrivals]
         members, analyses = [], []
-        for received, whole in arrivals:
-            turn = self.ledger.next_number("articles")
-            analysis, original = screen.read(received, whole, turn)
+        for (received, _), turn, (analysis, original) in zip(
+            arrivals, turns, screen(self.window, arrivals, turns), strict=True
+        ):
             publisher = received.article.publisher
             members.append(
                 Member(received.time, received.id, turn, publisher, original if may_reprint else "")
@@ -147,24 +145,20 @@ class Placer:
         ]
 
     def _link(self, entries: list[Entry], topics: Topics) -> None:
-        neighbours = iter(self.window.nearest([e for e in entries if not e.member.duplicate_of], BY_VECTOR))
+        scored = self._matcher.link([entry for entry in entries if not entry.member.duplicate_of], topics)
         if self.reviewer:
             self.reviewer.start_step()
+        regroupings = []
         for entry in entries:
             original = entry.member.duplicate_of
-            links = {original: 1.0} if original else self._matcher.link(entry, next(neighbours), topics)
+            links = {original: 1.0} if original else next(scored)
             if self.reviewer:
                 links = self.reviewer.review(entry, links)
-            self._follow(self.grouper.place(entry.member, links))
+            regroupings.append(self.grouper.place(entry.member, links))
+        self._follow(Regrouping.total(self.ledger, regroupings))
 
     def _follow(self, regrouping: Regrouping) -> None:
         self.filer.follow(regrouping)
-
-
-def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed: Weighed) -> Entry:
-    profile, keywords = weighed
-    passages = np.array(analysis.passages, "<u4").tobytes()
-    return Entry(member, page, analysis.lang, title, keywords, profile, analysis.account, passages=passages)
 
 
 def _title(article: Article) -> str:

@@ -15,7 +15,7 @@ from storyforest.analysis.relations import FactFinder
 from storyforest.errors import StoryForestError
 from storyforest.intake.article import Article
 from storyforest.messages import Enriched, Fact, Findings, Quote
-from storyforest.profile import Profile
+from storyforest.profile import blend
 from storyforest.store import indexes
 from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
@@ -150,7 +150,7 @@ def _most_central(ledger: Ledger, ids: list[str]) -> list[str]:
     if len(ids) <= 2 or not (entries := list(filter(None, ledger.entries.find(ids)))):
         return ids[: summary.MAX_REPORTS]
     profiles = [entry.profile for entry in entries]
-    ranks = np.argsort(-Profile.blend(profiles, MAX_TERMS).compare(profiles).overall, kind="stable")
+    ranks = np.argsort(-blend([profiles], MAX_TERMS)[0].compare(profiles).overall, kind="stable")
     return [entries[row].member.id for row in ranks[: summary.MAX_REPORTS]]
 
 

@@ -11,7 +11,7 @@ from statistics import fmean
 import networkx
 
 from storyforest.analysis.analyser import MAX_TERMS
-from storyforest.profile import NAMES, Profile, spread
+from storyforest.profile import NAMES, Profile, blend, spread
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Member
 
@@ -22,6 +22,7 @@ RESOLUTION = 0.5
 # The cap on any neighbourhood. A larger event is settled: it grows and merges, but does not split.
 MAX_NEIGHBOURHOOD = 48
 PROFILE_ARTICLES = 8
+_CACHED_BLENDS = 2048
 
 BURST_ARTICLES = 8
 BURST_SECONDS = 2 * DAY
@@ -31,6 +32,7 @@ ALIKE_ARTICLE, ALIKE_GROUP, ALIKE_NAMES = 0.62, 0.72, 0.5
 class DocumentGraph:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self._blended: dict[tuple[int, ...], Profile] = {}  # By the turns of the articles.
 
     def agreement(self, one: Group, other: Group) -> float:
         """The mean score of the pairs that have been judged between two groups."""
@@ -55,8 +57,13 @@ class DocumentGraph:
 
     def profile_of(self, members: Group) -> Profile:
         originals = [member for member in members if not member.duplicate_of]
-        entries = self._ledger.entries.many(member.id for member in spread(originals, PROFILE_ARTICLES))
-        return Profile.blend([entry.profile for entry in entries], MAX_TERMS)
+        some = spread(originals, PROFILE_ARTICLES)
+        if (turns := tuple(member.number for member in some)) not in self._blended:
+            if len(self._blended) >= _CACHED_BLENDS:
+                self._blended.clear()
+            entries = self._ledger.entries.many(member.id for member in some)
+            (self._blended[turns],) = blend([[entry.profile for entry in entries]], MAX_TERMS)
+        return self._blended[turns]
 
     def communities(self, group: Group) -> list[Group]:
         """The events among these articles: Louvain on each component, and then fragments rejoined."""

@@ -4,9 +4,10 @@ Reprints are not in the graph: each goes where its original does.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from storyforest.events.graph import JOIN, DocumentGraph, Group
+from storyforest.events.graph import BURST_ARTICLES, JOIN, DocumentGraph, Group
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Member, Placement, Reason, age
 
@@ -20,6 +21,23 @@ class Regrouping:
     changed: list[Event] = field(default_factory=list)  # New ones have no story yet.
     # Each event that is gone, with the one that took it in, if any did.
     retired: list[tuple[Event, Event | None]] = field(default_factory=list)
+    # The events that have just doubled. Only then is there much to learn of their stories.
+    doubled: set[str] = field(default_factory=set)
+
+    @classmethod
+    def total(cls, ledger: Ledger, parts: Sequence["Regrouping"]) -> "Regrouping":
+        """What is left of several in a row. An event that came and went is no concern of the stories."""
+        changed = {event.id: event for part in parts for event in part.changed}
+        return cls(
+            [event for id, event in changed.items() if ledger.events.get(id)],
+            [
+                (event, heir and ledger.events.get(ledger.resolve(heir.id)))
+                for part in parts
+                for event, heir in part.retired
+                if event.story
+            ],
+            {id for part in parts for id in part.doubled},
+        )
 
 
 class EventGrouper:
@@ -91,6 +109,8 @@ class EventGrouper:
             event.members, event.profile = part, profile
             self._ledger.events.put(event.id, event)
             result.changed.append(event)
+            if len(event.originals).bit_count() == 1:
+                result.doubled.add(event.id)
         return result
 
     def _parts(self, group: Group, events: list[Event]) -> list[Group]:
@@ -99,7 +119,9 @@ class EventGrouper:
     def _gather(self, member: Member, links: dict[str, float]) -> tuple[Group, list[Event]]:
         """The article with the events that it joins, as one group; and those events."""
         placements = self._ledger.placements.many(links)
-        events = {place.event: self._ledger.events[place.event] for place in placements}
+        events = {event.id: event for event in self._ledger.events.many(it.event for it in placements)}
+        if max(links.values(), default=0) < JOIN:
+            events = {id: event for id, event in events.items() if len(event.members) + 1 >= BURST_ARTICLES}
         apart = {id: _without(event, member.id) for id, event in events.items()}
         scores = zip(placements, links.values(), strict=True)
         linked = dict.fromkeys(place.event for place, score in scores if score >= JOIN)

@@ -1,61 +1,59 @@
-"""Which earlier articles a new one is compared with, and what the same-event classifier sees of each pair."""
+"""Which earlier articles each new one is compared with, and how likely each is to be of its event."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
-from storyforest.analysis.frame import FACETS
-from storyforest.events.rivals import over_best, over_usual
+from storyforest.events.features import FEATURES, Pairs, days_between, features_of
+from storyforest.events.page import keys_of, turns_of
 from storyforest.events.window import Window
 from storyforest.models import Judge, Models, load_judge
-from storyforest.profile import LEAD, NAMES, NUMBERS, RARE_NAMES, TEXT, TITLE, Likeness
+from storyforest.profile import Likeness, compare
+from storyforest.ragged import Ints, best_of, borders_of, owners_of, sizes_of, split
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Entry, Event, Reason
+from storyforest.store.records import Brief, Entry
 from storyforest.topics.tracker import Topics
-from storyforest_models.background import THEMES, Background
 from storyforest_models.svm import Matrix
 
-BY_VECTOR = 16
+BY_VECTOR = 12
 BY_KEYWORDS = 16
-BY_TOPIC = 4
 CANDIDATES = 12
 # So that a large event cannot crowd out the others, and no feature depends on an event's size.
 CANDIDATES_AN_EVENT = 3
-
-FEATURES = (
-    *("vector", "text", "title", "lead", "names", "numbers", "rare_names"),
-    *("title_found_least", "title_found_most", "lead_found_least", "lead_found_most"),
-    *("names_found_least", "names_found_most", "numbers_found_most", "fewest_terms", "most_terms"),
-    *("log_gap", "closeness", "log_event_age", "same_topic", "both_chinese", "languages_differ"),
-    *("event_vector", "event_text", "event_lead", "event_names", "event_title_found"),
-    *("over_best_rival", "over_usual_rival", "vector_over_rival", "text_over_rival", "related_events"),
-    # How long an event's coverage lasts depends on the kind of news.
-    *(f"theme_{number}" for number in range(THEMES)),
-    *FACETS,
-)
-
-
+KIN = 0.3  # An article this like an earlier one is scored only when that has found its event.
 # The most that a pair can score without evidence. It is below the score at which a pair is an edge.
 UNSUPPORTED = 0.3
 
+Links = dict[str, float]  # The probability of the same event for each candidate, the likeliest first.
 
-def load_same_event(folder: Path | None) -> Judge:
+
+def load_same_event(folder: Path | None, model: str = "same_event") -> Judge:
     """The SVM has seen few unrelated disasters of one hour, and would join some for their time and kind."""
-    svm = load_judge("same_event", FEATURES, folder)
+    svm = load_judge(model, FEATURES, folder)
 
-    def judge(features: Matrix, subject: str, candidates: Sequence[str]) -> Matrix:
+    def judge(features: Matrix, subjects: Sequence[str], candidates: Sequence[str]) -> Matrix:
         of = dict(zip(FEATURES, features.T, strict=True))
         is_faint = (of["vector"] < 0.3) & (of["text"] < 0.15)
         is_elsewhere = (of["places"] < 0) & (of["names"] + of["event_names"] + of["languages_differ"] == 0)
         return np.minimum(
-            svm(features, subject, candidates), np.where(is_faint | is_elsewhere, UNSUPPORTED, 1)
+            svm(features, subjects, candidates), np.where(is_faint | is_elsewhere, UNSUPPORTED, 1)
         )
 
     return judge
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """What the indexes found for a step's articles: a row for each pair."""
+
+    owners: Ints
+    others: list[Brief]
+    likeness: Likeness
+    gaps: Matrix
+    same_topic: Ints
 
 
 class EventMatcher:
@@ -64,92 +62,92 @@ class EventMatcher:
         self._window = window
         self._models = models
 
-    def link(self, entry: Entry, by_vector: Sequence[Entry], topics: Topics) -> dict[str, float]:
-        """The probability of the same event for each of the best candidates, the likeliest first."""
-        topic = topics.of(entry.keywords)
-        found = chain(
-            by_vector,
-            self._window.holding(entry.keywords, entry.member.number, BY_KEYWORDS),
-            self._window.holding(islice(topic.keywords, 6) if topic else (), entry.member.number, BY_TOPIC),
+    def link(self, entries: Sequence[Entry], topics: Topics) -> Iterator[Links]:
+        """The links of each of a step's articles. The caller places it before it asks for the next.
+
+        They are scored in runs, in which no article has kin, and so none depends on where the others go.
+        """
+        if not (pool := entries and self._pool(entries, topics)):
+            yield from ({} for _ in entries)
+            return
+        borders = borders_of(pool.owners, len(entries))
+        last_kin = np.zeros(len(entries), np.int64)
+        np.maximum.at(last_kin, pool.owners, turns_of(pool.others) * (pool.likeness.overall >= KIN))
+        starts = [0]
+        for row, turn in enumerate(last_kin.tolist()):
+            if turn >= entries[starts[-1]].member.number:
+                starts.append(row)
+        for start, end in pairwise([*starts, len(entries)]):
+            rows = np.arange(borders[start], borders[end])
+            yield from self._score(entries[start:end], pool, rows, pool.owners[rows] - start)
+
+    def _pool(self, entries: Sequence[Entry], topics: Topics) -> _Pool | None:
+        own_keys = keys_of(entries)
+        own_topics = topics.numbers_of(own_keys)
+        keys = topics.widen(own_keys, own_topics)
+        found = zip(
+            self._window.nearest(entries, BY_VECTOR),
+            self._window.holding(keys[keys != 0], keys.nonzero()[0], turns_of(entries), BY_KEYWORDS),
+            strict=True,
         )
-        pool = list({other.member.id: other for other in found}.values())
-        if not pool:
-            return {}
-        likeness = entry.profile.compare([other.profile for other in pool])
-        gaps = np.array([abs(other.member.time - entry.member.time) for other in pool]) / DAY
-        event_ids = [place.event for place in self._ledger.placements.many(other.member.id for other in pool)]
-        rows = _best_rows(likeness.overall - 0.04 * np.log1p(gaps), event_ids)
-        candidates = [pool[row] for row in rows]
-        events = self._ledger.events.many(event_ids[row] for row in rows)
-        same_topic = [topic is not None and topics.of(other.keywords) is topic for other in candidates]
-        features = _features(entry, candidates, events, likeness[rows], gaps[rows], same_topic)
-        themes = self._models.background.themes(entry.profile.vector)
-        facets = entry.profile.agreement([other.profile for other in candidates])
-        features = np.hstack([features, np.tile(themes, (len(rows), 1)), facets])
-        ids = [other.member.id for other in candidates]
-        scores = self._models.same_event(features, entry.member.id, ids).round(3).tolist()
-        return dict(sorted(zip(ids, scores, strict=True), key=lambda link: -link[1]))
+        pools = [{other.member.number: other for other in chain(*some)} for some in found]
+        if not (others := [other for pool in pools for other in pool.values()]):
+            return None
+        owners = owners_of(sizes_of(pools))
+        times = np.array([entry.member.time for entry in entries])[owners]
+        return _Pool(
+            owners,
+            others,
+            compare([entry.profile for entry in entries], [other.profile for other in others], owners),
+            days_between(times, [other.member.time for other in others]),
+            (topics.numbers_of(keys_of(others)) == own_topics[owners]) & (own_topics[owners] > 0),
+        )
+
+    def _score(self, entries: Sequence[Entry], pool: _Pool, rows: Ints, owners: Ints) -> list[Links]:
+        if not len(rows):
+            return [{} for _ in entries]
+        # An article of this run that is not yet placed counts as an event of its own.
+        first = entries[0].member.number
+        members = [pool.others[row].member for row in rows.tolist()]
+        placements = self._ledger.placements.find([member.id for member in members])
+        homes = [
+            placement.event if placement and member.number < first else member.number
+            for member, placement in zip(members, placements, strict=True)
+        ]
+        numbers = {home: number for number, home in enumerate(homes)}
+        groups = np.array([numbers[home] for home in homes])
+        promise = pool.likeness[rows].overall - 0.04 * np.log1p(pool.gaps[rows])
+        best = best_of(owners * len(rows) + groups, promise, CANDIDATES_AN_EVENT)
+        best.sort()
+        best = best[best_of(owners[best], promise[best], CANDIDATES)]
+        rows, owners = rows[best], owners[best]
+
+        others = [pool.others[row] for row in rows.tolist()]
+        chosen = [homes[row] for row in best.tolist()]
+        filed = iter(self._ledger.events.many([home for home in chosen if isinstance(home, str)]))
+        events = [next(filed) if isinstance(home, str) else None for home in chosen]
+        times = np.array([entry.member.time for entry in entries])[owners]
+        starts = [it.start if it else other.member.time for it, other in zip(events, others, strict=True)]
+        pairs = Pairs(
+            entries,
+            owners,
+            others,
+            pool.likeness[rows],
+            pool.gaps[rows],
+            pool.same_topic[rows] > 0,
+            groups[best],
+            days_between(times, starts),
+            [(event or other).profile for event, other in zip(events, others, strict=True)],
+        )
+        ids = [other.member.id for other in others]
+        subjects = [entries[owner].member.id for owner in owners.tolist()]
+        scores = self._models.same_event(features_of(pairs, self._models.background), subjects, ids)
+        return ranked(ids, scores, owners, len(entries))
 
 
-def features_alone(entry: Entry, other: Entry, gap: float, background: Background) -> Matrix:
-    """The one row of features of two articles, `gap` days apart, with no other news around."""
-    event = Event(
-        "", [replace(other.member, time=entry.member.time - round(gap * DAY))], other.profile, Reason()
-    )
-    likeness = entry.profile.compare([other.profile])
-    features = _features(entry, [other], [event], likeness, np.array([gap]), [False])
-    themes = background.themes(entry.profile.vector)
-    return np.hstack([features, [themes], entry.profile.agreement([other.profile])])
-
-
-def _best_rows(promise: Matrix, event_ids: list[str]) -> list[int]:
-    taken: Counter[str] = Counter()
-    rows = []
-    for row in np.argsort(-promise, kind="stable").tolist():
-        taken[event_ids[row]] += 1
-        if taken[event_ids[row]] <= CANDIDATES_AN_EVENT:
-            rows.append(row)
-    return rows[:CANDIDATES]
-
-
-def _features(
-    entry: Entry,
-    others: list[Entry],
-    events: list[Event],
-    pair: Likeness,
-    gaps: Matrix,
-    same_topic: list[bool],
-) -> Matrix:
-    whole = entry.profile.compare([event.profile for event in events])
-    cosine = np.sqrt(pair.cosine.clip(min=0))
-    least, most = (
-        np.minimum(pair.mine_found, pair.theirs_found),
-        np.maximum(pair.mine_found, pair.theirs_found),
-    )
-    sizes, size = np.log([len(other.profile.terms) for other in others]), np.log(len(entry.profile.terms))
-    event_ids = np.array([event.id for event in events])
-    is_rival = event_ids[:, None] != event_ids
-    overall = pair.overall
-    columns = (
-        pair.vector,
-        *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES)),
-        *(found[:, channel] for channel in (TITLE, LEAD, NAMES) for found in (least, most)),
-        most[:, NUMBERS],
-        np.minimum(sizes, size),
-        np.maximum(sizes, size),
-        np.log1p(gaps),
-        np.exp(-gaps),
-        np.log1p([abs(entry.member.time - event.start) / DAY for event in events]),
-        same_topic,
-        [other.lang == entry.lang == "zh" for other in others],
-        [(other.lang == "zh") != (entry.lang == "zh") for other in others],
-        whole.vector,
-        *(np.sqrt(whole.cosine[:, channel].clip(min=0)) for channel in (TEXT, LEAD, NAMES)),
-        whole.mine_found[:, TITLE],
-        over_best(overall, is_rival, floor=0.2),
-        over_usual(overall, is_rival, floor=0.14),
-        over_best(pair.vector, is_rival, floor=0.35),
-        over_best(cosine[:, TEXT], is_rival, floor=0.28),
-        np.log1p(((is_rival * overall - 0.25).clip(min=0) / (~is_rival).sum(1)).sum(1)),
-    )
-    return np.array(columns, np.float64).T
+def ranked(ids: Sequence[str], scores: Matrix, owners: Ints, lists: int) -> list[dict[str, float]]:
+    """Each owner's scores by id, the best first, at the precision that is stored."""
+    scores = scores.round(3)
+    order = np.lexsort((-scores, owners))
+    items = list(zip([ids[row] for row in order.tolist()], scores[order].tolist(), strict=True))
+    return [dict(some) for some in split(items, owners, lists)]

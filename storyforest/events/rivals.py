@@ -5,14 +5,32 @@ to score below a floor: what one usually scores in the quietest of the training 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from storyforest.ragged import Ints
 from storyforest_models.svm import Matrix
 
 
-def over_best(scores: Matrix, is_rival: NDArray[np.bool_], floor: float) -> Matrix:
-    return np.asarray(scores - (is_rival * scores).max(1, initial=floor))
+class Rivals:
+    """A candidate's rivals are the other candidates of its owner that are not in its group."""
 
+    def __init__(self, owners: Ints, groups: Ints) -> None:
+        firsts, ends = owners.searchsorted(owners), owners.searchsorted(owners, "right")
+        peers = firsts[:, None] + np.arange((ends - firsts).max())
+        is_peer = peers < ends[:, None]
+        self._peers = peers * is_peer
+        self._is_rival = is_peer & (groups[self._peers] != groups[:, None])
+        self._group_sizes = ends - firsts - self._is_rival.sum(1)
 
-def over_usual(scores: Matrix, is_rival: NDArray[np.bool_], floor: float) -> Matrix:
-    return np.asarray(scores - ((is_rival * scores).sum(1) / (is_rival.sum(1) + 1)).clip(min=floor))
+    def over_best(self, scores: Matrix, floor: float) -> Matrix:
+        return np.asarray(scores - self._theirs(scores).max(1, initial=floor))
+
+    def over_usual(self, scores: Matrix, floor: float) -> Matrix:
+        usual = self._theirs(scores).sum(1) / (self._is_rival.sum(1) + 1)
+        return np.asarray(scores - np.maximum(usual, floor))
+
+    def crowding(self, scores: Matrix, floor: float) -> Matrix:
+        """How many rival groups are above the floor, and how far."""
+        return np.asarray(np.log1p(self._theirs(np.maximum(scores - floor, 0) / self._group_sizes).sum(1)))
+
+    def _theirs(self, scores: Matrix) -> Matrix:
+        return np.asarray(scores[self._peers] * self._is_rival)

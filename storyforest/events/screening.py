@@ -12,9 +12,11 @@ from storyforest.analysis.analyser import Analysis
 from storyforest.analysis.cleaning import cleaned, headline_of
 from storyforest.analysis.passages import clauses_of, ends_of, hash_clauses, size
 from storyforest.analysis.terms import IN_TITLE, NAME, NUMBER, read_terms, search_words
-from storyforest.events.window import Window, passages_in
+from storyforest.events.page import passages_in
+from storyforest.events.window import Window
 from storyforest.intake.article import Article, Received
-from storyforest.store.records import DAY
+from storyforest.ragged import owners_of, sizes_of
+from storyforest.store.records import DAY, Brief
 from storyforest_models.background import hash_terms
 
 COPIED = 0.7  # The share of a reprint's text that its original has.
@@ -30,21 +32,30 @@ class _Printed:
     time: int
     title: str
     passages: Sequence[int]
-    terms: NDArray[np.uint32]
+    terms: NDArray[np.uint32] | list[str]  # Of this step's articles, few are ever hashed.
 
 
-class Screen:
+def screen(
+    window: Window, step: Sequence[tuple[Received, Analysis]], turns: Sequence[int]
+) -> list[tuple[Analysis, str]]:
+    """Each analysis without its boilerplate, and the id of the article that it reprints, or ""."""
+    ends = [ends_of(analysis.passages) for _, analysis in step]
+    keys = np.fromiter(chain.from_iterable(ends), np.int64)
+    stored = window.holding(keys, owners_of(sizes_of(ends)), np.array(turns), HOLDERS)
+    reader = _Screen()
+    return [reader.read(*arrival, holders) for arrival, holders in zip(step, stored, strict=True)]
+
+
+class _Screen:
     """For one step, whose articles are not in the window yet."""
 
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self) -> None:
         self._step: list[_Printed] = []
         self._rows: defaultdict[int, list[int]] = defaultdict(list)
 
-    def read(self, received: Received, analysis: Analysis, before: int) -> tuple[Analysis, str]:
-        """The analysis without its boilerplate, and the id of the article that it reprints, or ""."""
+    def read(self, received: Received, analysis: Analysis, stored: list[Brief]) -> tuple[Analysis, str]:
         original, boilerplate = "", set[int]()
-        holders = self._holders(analysis.passages, before)
+        holders = self._holders(analysis.passages, stored)
         if holders:
             article = cleaned(received.article)
             clauses = clauses_of(article.text)
@@ -72,14 +83,15 @@ class Screen:
             self._note(received, analysis)
         return analysis, original
 
-    def _holders(self, passages: list[int], before: int) -> list[_Printed]:
+    def _holders(self, passages: list[int], stored: list[Brief]) -> list[_Printed]:
         """The earlier originals that start or end most as this text does."""
-        keys = ends_of(passages)
-        rows = Counter(chain.from_iterable(self._rows.get(key, ()) for key in keys))
+        rows = [row for key in ends_of(passages) for row in self._rows.get(key, ())]
+        if not (rows or stored):
+            return []
         found = [
-            _Printed(entry.member.id, entry.member.time, entry.title, passages_in(entry), entry.profile.terms)
-            for entry in self._window.holding(keys, before, HOLDERS)
-        ] + [self._step[row] for row, _ in rows.most_common(HOLDERS)]
+            _Printed(it.member.id, it.member.time, it.title, passages_in(it), it.profile.hashes)
+            for it in stored
+        ] + [self._step[row] for row, _ in Counter(rows).most_common(HOLDERS)]
         shares = [(size(set(passages).intersection(other.passages)), other) for other in found]
         ranked = sorted(shares, key=lambda pair: (-pair[0], pair[1].time, pair[1].id))
         return [other for share, other in ranked[:HOLDERS] if share >= NOTICEABLE * size(passages)]
@@ -87,7 +99,7 @@ class Screen:
     def _note(self, received: Received, analysis: Analysis) -> None:
         for key in ends_of(analysis.passages):
             self._rows[key].append(len(self._step))
-        title, terms = received.article.title, hash_terms(analysis.terms)
+        title, terms = received.article.title, analysis.terms
         self._step.append(_Printed(received.id, received.time, title, analysis.passages, terms))
 
 
@@ -105,7 +117,8 @@ def _reprints(received: Received, analysis: Analysis, other: _Printed, shared: s
         for term, flags in zip(analysis.terms, analysis.flags, strict=True)
         if flags & (NAME | NUMBER) and (flags & IN_TITLE or size(shared) < 0.85 * size(analysis.passages))
     ]
-    return bool(np.isin(hash_terms(particulars), other.terms).sum() >= 0.8 * len(particulars))
+    theirs = hash_terms(other.terms) if isinstance(other.terms, list) else other.terms
+    return bool(np.isin(hash_terms(particulars), theirs).sum() >= 0.8 * len(particulars))
 
 
 def _without(

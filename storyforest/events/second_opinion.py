@@ -7,15 +7,14 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.analysis.concepts import Concept, Reading, concepts_of, read_article
 from storyforest.errors import BadArticle
+from storyforest.events.features import features_alone
 from storyforest.events.graph import JOIN
-from storyforest.events.matching import features_alone
-from storyforest.events.weighing import weigh
-from storyforest.events.window import REACH_DAYS, Window
+from storyforest.events.weighing import entry_of, weigh
+from storyforest.events.window import REACH_DAYS
 from storyforest.intake.article import Article, Received
 from storyforest.models import Models
 from storyforest.store.ledger import Ledger
@@ -187,20 +186,9 @@ def dated_alike(*articles: Article) -> list[Received]:
     return [Received(article=article, received_at=moment) for article in articles]
 
 
-class _NoWindow(Window):
-    """Outside a forest, a term's rarity is the prior's."""
-
-    def __init__(self) -> None:
-        self._by_turn = {}
-
-    def articles_with(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
-        return np.zeros(len(terms), np.int32)
-
-
 def side_alone(received: Received, analysis: Analysis, background: Background) -> Side:
-    ((profile, keywords),) = weigh([analysis], [True], _NoWindow(), background)
-    member = Member(received.time, received.id, 0, "")
-    entry = Entry(member, "", analysis.lang, "", keywords, profile, analysis.account)
+    (weighed,) = weigh([analysis], [True], None, background)
+    entry = entry_of(Member(received.time, received.id, 0, ""), "", "", analysis, weighed)
     return Side(entry, _read(received.article, entry, background), received.is_undated)
 
 
@@ -208,14 +196,14 @@ def score_alone(one: Side, other: Side, models: Models) -> float:
     """The SVM's score, whichever of the two comes first."""
     gap = 0 if one.is_undated or other.is_undated else _gap(one.entry, other.entry)
     scores = [
-        models.same_event(features_alone(a, b, gap, models.background), a.member.id, [b.member.id])[0]
+        models.same_event(features_alone(a, b, gap, models.background), [a.member.id], [b.member.id])[0]
         for a, b in ((one.entry, other.entry), (other.entry, one.entry))
     ]
     return round(fmean(scores), 3)
 
 
 def _read(article: Article, entry: Entry, background: Background) -> Reading | None:
-    return read_article(article, entry.lang, background, set(entry.profile.terms.tolist()))
+    return read_article(article, entry.lang, background, set(entry.profile.hashes.tolist()))
 
 
 def _gap(one: Entry, other: Entry) -> float:

@@ -1,56 +1,43 @@
-"""From an article's analysis to its profile: terms are weighed by their rarity in news, and just now."""
+"""From articles' analyses to their profiles: terms are weighed by their rarity in news, and just now."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storyforest.analysis.analyser import MAX_TERMS, Analysis
 from storyforest.analysis.frame import FACETS
 from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
 from storyforest.events.window import Window
-from storyforest.profile import Profile
+from storyforest.profile import FACET_SHIFT, Profile, make_profiles
+from storyforest.ragged import Ints, Tally, best_of, borders_of, owners_of, sizes_of, split
+from storyforest.store.records import KEYWORDS, Entry, Member
 from storyforest_models.background import Background, hash_terms, rarity_of
 
-KEYWORDS = 16
 PRIOR_ARTICLES = 100  # How many of the window's articles the shipped prior is worth.
-
 
 Weighed = tuple[Profile, dict[str, str]]  # With the keywords, as a map from term to label.
 
 
 def weigh(
-    step: Sequence[Analysis], counted: Sequence[bool], window: Window, background: Background
+    step: Sequence[Analysis], counted: Sequence[bool], window: Window | None, background: Background
 ) -> list[Weighed]:
     """The articles of a step count for each other, so that a new forest knows its feed's jargon at once."""
-    terms = [hash_terms(analysis.terms) for analysis in step]
-    distinct, rows = np.unique(np.concatenate(terms), return_inverse=True)
-    counts = np.bincount(rows, np.repeat(counted, list(map(len, terms)))).astype(np.int64)
-    articles = len(window) + sum(counted)
-    return [
-        _weigh(
-            analysis,
-            own,
-            window.articles_with(own) + counts[np.searchsorted(distinct, own)] - is_counted,
-            articles - is_counted,
-            background,
-        )
-        for analysis, own, is_counted in zip(step, terms, counted, strict=True)
-    ]
+    owners = owners_of(sizes_of([analysis.terms for analysis in step]))
+    terms = hash_terms([term for analysis in step for term in analysis.terms])
+    flags = np.fromiter(chain.from_iterable(analysis.flags for analysis in step), np.int64)
+    frequency = np.fromiter(chain.from_iterable(analysis.weights for analysis in step), np.float64)
+    langs = [analysis.lang for analysis in step]
+    prior = background.shares(terms, langs, owners)
 
-
-def _weigh(
-    analysis: Analysis,
-    terms: NDArray[np.uint32],
-    holders: NDArray[np.int64],
-    others: int,
-    background: Background,
-) -> Weighed:
-    prior = background.share(terms, analysis.lang)
+    is_counted = np.array(counted, np.int64)[owners]
+    holders, others = Tally.of(terms, is_counted)[terms] - is_counted, sum(counted) - is_counted
+    if window is not None:
+        holders, others = holders + window.articles_with(terms), others + len(window)
     local = (holders + PRIOR_ARTICLES * prior) / (others + PRIOR_ARTICLES)
     # With the window alone, a huge event would make its own words worthless.
-    rarity = np.sqrt(rarity_of(prior) * rarity_of(local).clip(max=1))
-    flags, frequency = np.array(analysis.flags, np.int64), np.array(analysis.weights)
+    rarity = np.sqrt(rarity_of(prior) * np.minimum(rarity_of(local), 1))
+
     is_name, is_number = flags & NAME > 0, flags & NUMBER > 0
     text = frequency * rarity
     weights = np.column_stack(
@@ -63,9 +50,41 @@ def _weigh(
             rarity**2 * is_name,
         ]
     )
-    vector = np.frombuffer(analysis.vector, "<f2") - background.centre(analysis.lang)
-    salience = (text * np.where(is_name, 1.25, np.where(is_number, 0.5, 1)))[: len(analysis.keywords)]
-    best = np.argsort(-salience, kind="stable")[:KEYWORDS]
-    keywords = {analysis.terms[row]: analysis.keywords[row] for row in best}
-    facts = [analysis.facts.get(facet, []) for facet in FACETS]
-    return Profile.of(terms, weights, vector, facts, MAX_TERMS), keywords
+    vectors = np.frombuffer(b"".join([analysis.vector for analysis in step]), "<f2").reshape(len(step), -1)
+    centred = vectors - np.array([background.centre(lang) for lang in langs])
+    profiles = make_profiles(owners << 32 | terms, weights, centred, _facts(step), MAX_TERMS)
+
+    rows = np.arange(len(owners)) - borders_of(owners, len(step))[owners]
+    labelled = (rows < sizes_of([analysis.keywords for analysis in step])[owners]).nonzero()[0]
+    salience = text * np.where(is_name, 1.25, np.where(is_number, 0.5, 1))
+    best = labelled[best_of(owners[labelled], salience[labelled], KEYWORDS)]
+    return [
+        (profile, {analysis.terms[row]: analysis.keywords[row] for row in own})
+        for profile, analysis, own in zip(
+            profiles, step, split(rows[best].tolist(), owners[best], len(step)), strict=True
+        )
+    ]
+
+
+def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed: Weighed) -> Entry:
+    profile, keywords = weighed
+    return Entry(
+        member,
+        page,
+        analysis.lang,
+        title,
+        profile,
+        keys=hash_terms(list(keywords)).astype("<u4").tobytes().ljust(4 * KEYWORDS, b"\0"),
+        passages=np.array(analysis.passages, "<u4").tobytes(),
+        keywords=keywords,
+        account=analysis.account,
+        places=analysis.facts.get("places", []),
+        actors=analysis.facts.get("actors", []),
+    )
+
+
+def _facts(step: Sequence[Analysis]) -> Ints:
+    lists = [analysis.facts.get(facet, ()) for analysis in step for facet in FACETS]
+    owners, facets = np.divmod(owners_of(sizes_of(lists)), len(FACETS))
+    hashes = hash_terms(list(chain.from_iterable(lists)))
+    return np.unique(owners << 32 | facets << FACET_SHIFT | hashes >> 32 - FACET_SHIFT)

@@ -1,176 +1,162 @@
-"""The articles near one day, with their indexes: a cache of the store's buckets of article time."""
+"""The articles near one day: a cache of the store's pages of article time."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.analysis.passages import ends_of
+from storyforest.events.neighbours import FarIndex, exactly
+from storyforest.events.page import Page, posting
+from storyforest.ragged import LOW_HALF, Ints, Tally, best_of, ranges, split
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Entry
+from storyforest.store.records import Brief, Entry
 from storyforest.topics.graph import KeywordCounts
+from storyforest_models.background import hash_terms
 
 REACH_DAYS = 30  # On each side.
 TOPIC_REACH_DAYS = 7
-CAPACITY = 100_000  # Articles. Past it, the window reaches less far.
+NEAR = 16_384  # The articles nearest in time, which are always read, and are searched exactly.
+CAPACITY = 250_000  # Articles. Past it, the window reaches less far.
 PAGE_SIZE = 2048
 MAX_POSTINGS = 64  # Read for one keyword, the nearest in time first.
-_IDLE_STEPS = 64  # After which a bucket out of reach is dropped.
-_TERM_SLOTS = 1 << 20
-
-
-def passages_in(entry: Entry) -> list[int]:
-    return list(np.frombuffer(entry.passages, "<u4").tolist())
-
-
-class Bucket:
-    """One page of one day's articles. Reprints are in `ids` alone, and so weigh nothing."""
-
-    def __init__(self, day: int, entries: Iterable[Entry]) -> None:
-        self.day = day
-        self.last_step = 0
-        self.ids: list[str] = []
-        self.entries: list[Entry] = []
-        self.postings: defaultdict[str | int, list[int]] = defaultdict(list)
-        self.keywords = KeywordCounts()
-        self._vectors: NDArray[np.float32] | None = None
-        for entry in entries:
-            self.add(entry)
-
-    def add(self, entry: Entry) -> None:
-        self.ids.append(entry.member.id)
-        if entry.member.duplicate_of:
-            return
-        self.entries.append(entry)
-        self.keywords.add(entry.keywords)
-        terms: list[str | int] = [*entry.keywords, *ends_of(passages_in(entry))]
-        for term in terms:
-            self.postings[term].append(entry.member.number)
-        self._vectors = None
-
-    @property
-    def vectors(self) -> NDArray[np.float32]:
-        if self._vectors is None:
-            self._vectors = np.array([entry.profile.vector for entry in self.entries], np.float32)
-        return self._vectors
+_IDLE_MOVES = 64  # After which a page out of reach is dropped.
+_TERM_SLOTS = 1 << 22
 
 
 class Window:
-    """What the window shows depends on the day and the records alone, never on what is cached."""
+    """Up to NEAR articles, what it shows depends on the day and the records alone, never on the cache."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._day = 0
-        self._steps = 0
-        self._cached: dict[str, Bucket] = {}
-        self._in_reach: dict[str, Bucket] = {}  # The nearest first.
-        self._by_turn: dict[int, Entry] = {}
+        self._moves = 0
+        self._cached: dict[str, Page] = {}
+        self._in_reach: dict[str, Page] = {}  # The nearest first.
+        self._by_turn: dict[int, Brief] = {}
         self._term_counts = np.zeros(_TERM_SLOTS, np.int32)
+        self._far = FarIndex()
 
     def __len__(self) -> int:
         return len(self._by_turn)
 
     def move_to(self, day: int) -> None:
+        """Far pages are read only into free room, or one late article would turn the whole cache over."""
         self._day = day
-        self._steps += 1
+        self._moves += 1
         before, self._in_reach = self._in_reach, {}
-        room = CAPACITY
-        for near_day, page in self._pages_nearest_first():
-            if room <= 0:
-                break
-            bucket = self._in_reach[page] = self._bucket(near_day, page)
-            room -= len(bucket.entries)
-        for page in before.keys() - self._in_reach.keys():
-            self._count(before[page].entries, -1)
-        for page in self._in_reach.keys() - before.keys():
-            self._count(self._in_reach[page].entries, 1)
+        reached, room = 0, CAPACITY - sum(len(page.briefs) for page in self._cached.values())
+        for near_day, name in self._pages_nearest_first():
+            if name not in self._cached and (reached < NEAR or room >= PAGE_SIZE):
+                self._cached[name] = Page(near_day, self._ledger.briefs(self._ledger.pages[name]))
+                room -= len(self._cached[name].briefs)
+            if page := self._cached.get(name):
+                self._reach(name, page, is_near=reached < NEAR)
+                reached += len(page.briefs)
         self._evict(room)
+        for name in before.keys() - self._in_reach.keys():
+            self._count(before[name].briefs, -1)
+        for name in self._in_reach.keys() - before.keys():
+            self._count(self._in_reach[name].briefs, 1)
 
-    def open_page(self) -> str:
-        """The page of the current day that takes the next article."""
-        pages = self._ledger.days.get(str(self._day)) or 0
-        page = f"{self._day}/{pages - 1}"
-        if not pages or len(self._ledger.pages[page]) >= PAGE_SIZE:
-            page = f"{self._day}/{pages}"
-            self._ledger.days.put(str(self._day), pages + 1)
-            self._ledger.pages.put(page, [])
-            self._in_reach = {page: self._bucket(self._day, page), **self._in_reach}
-        return page
-
-    def add(self, entry: Entry) -> None:
-        ids = self._ledger.pages[entry.page]
-        ids.append(entry.member.id)
-        self._ledger.pages.put(entry.page, ids)
-        self._ledger.entries.put(entry.member.id, entry)
-        self._index(entry)
+    def add(self, entries: list[Entry]) -> None:
+        """Write articles of the current day on its last page, and on new ones."""
+        ledger = self._ledger
+        while entries:
+            pages = ledger.days.get(str(self._day)) or 0
+            name = f"{self._day}/{pages - 1}"
+            if not pages or len(ledger.pages[name]) >= PAGE_SIZE:
+                name = f"{self._day}/{pages}"
+                ledger.days.put(str(self._day), pages + 1)
+                ledger.pages.put(name, [])
+                self._cached[name] = page = Page(self._day, ())
+                self._in_reach = {name: page, **self._in_reach}
+                self._reach(name, page, is_near=True)
+            room = PAGE_SIZE - len(ledger.pages[name])
+            some, entries = entries[:room], entries[room:]
+            for entry in some:
+                entry.page = name
+                ledger.entries.put(entry.member.id, entry)
+            ledger.pages.put(name, ledger.pages[name] + [entry.member.id for entry in some])
+            self._index(name, [entry.brief for entry in some])
 
     def remove(self, entry: Entry) -> None:
         """Take out an article of any day. The window must then be moved before it is read."""
         id = entry.member.id
         self._ledger.pages.put(entry.page, [other for other in self._ledger.pages[entry.page] if other != id])
         self._ledger.entries.put(id, None)
-        self._forget(entry.page)
+        self._renew(entry.page, id, None)
 
     def replace(self, entry: Entry) -> None:
         """As after `remove`, the window must then be moved."""
         self._ledger.entries.put(entry.member.id, entry)
-        self._forget(entry.page)
+        self._renew(entry.page, entry.member.id, entry.brief)
 
     def catch_up(self, ledger: Ledger) -> None:
         """For a window that only reads: take in what the writer has committed since, and then move it."""
         self._ledger = ledger
-        pages = list(self._cached)
-        for page, ids in zip(pages, ledger.pages.find(pages), strict=True):
-            known = self._cached[page].ids
-            if ids and ids[: len(known)] == known:
-                for entry in ledger.entries.many(ids[len(known) :]):
-                    self._index(entry)
-            else:
-                self._forget(page)
+        names = list(self._cached)
+        for name, ids in zip(names, ledger.pages.find(names), strict=True):
+            known = self._cached[name].ids
+            if not ids or ids[: len(known)] != known:
+                self._forget(name)
+            elif len(ids) > len(known):
+                self._index(name, ledger.briefs(ids[len(known) :]))
 
     def articles_with(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
         return self._term_counts[terms % _TERM_SLOTS]
 
-    def holding(self, terms: Iterable[str | int], before: int, count: int) -> list[Entry]:
-        """The articles with most of these keywords or passages, among those before this turn."""
-        turns: list[int] = []
-        for term in terms:
-            room = MAX_POSTINGS
-            for bucket in self._in_reach.values():
-                if postings := bucket.postings.get(term):
-                    end = bisect_left(postings, before)
-                    turns += postings[max(end - room, 0) : end]
-                    if (room := room - end) <= 0:
-                        break
-        return [self._by_turn[turn] for turn, _ in Counter(turns).most_common(count)]
+    def holding(self, keys: Ints, owners: Ints, before: Ints, count: int) -> list[list[Brief]]:
+        """For each owner, the articles before its turn that have most of its keys. Rare keys count most."""
+        order = keys.argsort()  # Sorted, they are found several times faster.
+        owners = owners[order]
+        lows, highs = posting(keys[order], 0), posting(keys[order], before[owners])
+        room = np.full(len(keys), MAX_POSTINGS)
+        found_rows, found_turns = [order[:0]], [order[:0]]
+        for page in self._in_reach.values():
+            if not len(postings := page.postings):
+                continue
+            ends = postings.searchsorted(highs)
+            if len(rows := ((postings[ends - 1] >= lows) & (ends > 0) & (room > 0)).nonzero()[0]):
+                ends = ends[rows]
+                sizes = np.minimum(ends - postings.searchsorted(lows[rows]), room[rows])
+                room[rows] -= sizes
+                found_rows.append(rows.repeat(sizes))
+                found_turns.append(postings[ranges(ends - sizes, sizes)])
+        rows, worth = np.concatenate(found_rows), (4096 / np.log(8 + MAX_POSTINGS - room)).astype(np.int64)
+        # Inverted, so that the latest article wins a tie.
+        votes = Tally.of(owners[rows] << 32 | ~np.concatenate(found_turns) & LOW_HALF, worth[rows])
+        best = votes.keys[best_of(votes.keys >> 32, votes.totals, count)]
+        return split([self._by_turn[turn] for turn in (~best & LOW_HALF).tolist()], best >> 32, len(before))
 
-    def nearest(self, entries: Sequence[Entry], count: int) -> list[list[Entry]]:
-        """For each entry, those with the most similar vectors among the ones that come before it."""
-        buckets = [bucket for bucket in self._in_reach.values() if bucket.entries]
-        if not (buckets and entries):
-            return [[] for _ in entries]
-        everyone = list(chain.from_iterable(bucket.entries for bucket in buckets))
-        queries = np.array([entry.profile.vector for entry in entries], np.float32)
-        products = np.hstack([queries @ bucket.vectors.T for bucket in buckets])
-        # The entries are the day's newest, so they are in the first pages.
-        turns = np.array([entry.member.number for entry in everyone[: 2 * PAGE_SIZE]])
-        found = []
-        for entry, row in zip(entries, products, strict=True):
-            row[: len(turns)][turns >= entry.member.number] = -np.inf
-            floor = np.partition(row, -count)[-count] if len(row) > count else -np.inf
-            best = np.flatnonzero((row >= floor) & (row > -np.inf))
-            found.append([everyone[column] for column in best[np.argsort(-row[best], kind="stable")[:count]]])
-        return found
+    def nearest(self, briefs: Sequence[Brief], count: int) -> list[list[Brief]]:
+        """For each of a step's articles, those with the most similar vectors that come before it."""
+        near = [page for page in self._in_reach.values() if page.last_near == self._moves]
+        far = [page for page in self._in_reach.values() if page.last_near != self._moves]
+        return [
+            close + [self._by_turn[turn] for turn in turns if turn in self._by_turn]
+            for close, turns in zip(
+                exactly(near, briefs, count), self._far.search(far, briefs, count // 3), strict=True
+            )
+        ]
 
     def keyword_counts(self) -> KeywordCounts:
-        total = KeywordCounts()
-        for bucket in self._in_reach.values():
-            if abs(bucket.day - self._day) <= TOPIC_REACH_DAYS:
-                total.include(bucket.keywords)
-        return total
+        return KeywordCounts.total(
+            [
+                page.keywords
+                for page in self._in_reach.values()
+                if abs(page.day - self._day) <= TOPIC_REACH_DAYS
+            ]
+        )
+
+    def spell(self, keys: list[int]) -> dict[int, tuple[str, str]]:
+        """The term and the label of each keyword, from an article that has it."""
+        holders = self.holding(
+            np.array(keys, np.int64), np.arange(len(keys)), np.full(len(keys), LOW_HALF), 1
+        )
+        ids = dict.fromkeys(brief.member.id for brief in chain.from_iterable(holders))
+        labels = dict(chain.from_iterable(entry.keywords.items() for entry in self._ledger.entries.many(ids)))
+        return dict(zip(hash_terms(list(labels)).tolist(), labels.items(), strict=True))
 
     def _pages_nearest_first(self) -> list[tuple[int, str]]:
         days = [self._day + shift for shift in sorted(range(-REACH_DAYS, REACH_DAYS + 1), key=abs)]
@@ -178,39 +164,50 @@ class Window:
         return [
             (day, f"{day}/{page}")
             for day, count in zip(days, pages, strict=True)
-            for page in reversed(range(count or 0))
+            if count
+            for page in reversed(range(count))
         ]
 
-    def _bucket(self, day: int, page: str) -> Bucket:
-        if page not in self._cached:
-            self._cached[page] = Bucket(day, self._ledger.entries.many(self._ledger.pages[page]))
-        self._cached[page].last_step = self._steps
-        return self._cached[page]
+    def _reach(self, name: str, page: Page, is_near: bool) -> None:
+        self._in_reach[name] = page
+        page.last_in_reach = self._moves
+        if is_near:
+            page.last_near = self._moves
 
-    def _index(self, entry: Entry) -> None:
-        self._cached[entry.page].add(entry)
-        if entry.page in self._in_reach and not entry.member.duplicate_of:
-            self._count([entry], 1)
+    def _index(self, name: str, briefs: list[Brief]) -> None:
+        originals = self._cached[name].add(briefs)
+        if name in self._in_reach:
+            self._count(originals, 1)
 
-    def _forget(self, page: str) -> None:
-        self._cached.pop(page, None)
-        if bucket := self._in_reach.pop(page, None):
-            self._count(bucket.entries, -1)
+    def _renew(self, name: str, id: str, brief: Brief | None) -> None:
+        if old := self._cached.get(name):
+            self._forget(name)
+            ids = self._ledger.pages[name]
+            known = {it.member.id: it for it in old.briefs if it.member.id != id} | {id: brief}
+            page = self._cached[name] = Page(old.day, filter(None, map(known.get, ids)))
+            page.ids, page.last_near, page.last_in_reach = list(ids), old.last_near, old.last_in_reach
 
-    def _count(self, entries: list[Entry], change: int) -> None:
-        for entry in entries:
+    def _forget(self, name: str) -> None:
+        del self._cached[name]
+        if page := self._in_reach.pop(name, None):
+            self._count(page.briefs, -1)
+
+    def _count(self, briefs: list[Brief], change: int) -> None:
+        for brief in briefs:
             if change > 0:
-                self._by_turn[entry.member.number] = entry
+                self._by_turn[brief.member.number] = brief
             else:
-                del self._by_turn[entry.member.number]
-        if entries:
-            slots = np.concatenate([entry.profile.terms for entry in entries]) % _TERM_SLOTS
-            np.add.at(self._term_counts, slots, np.int32(change))
+                del self._by_turn[brief.member.number]
+        terms = np.frombuffer(b"".join([brief.profile.terms for brief in briefs]), "<u4")
+        np.add.at(self._term_counts, terms % _TERM_SLOTS, np.int32(change))
 
     def _evict(self, room: int) -> None:
-        """Keep lately used buckets while there is room: late articles often come in runs."""
-        idle = [page for page in self._cached if page not in self._in_reach]
-        for page in sorted(idle, key=lambda page: -self._cached[page].last_step):
-            room -= len(self._cached[page].entries)
-            if room < 0 or self._steps - self._cached[page].last_step > _IDLE_STEPS:
-                del self._cached[page]
+        """Keep lately used pages while there is room: late articles often come in runs."""
+        unused = [item for item in reversed(self._cached.items()) if item[1].last_near != self._moves]
+        for name, page in sorted(unused, key=lambda item: (item[1].last_near, item[1].day)):
+            if self._moves - page.last_near > 1:
+                page.drop_vectors()
+            if room < 0 or self._moves - page.last_in_reach > _IDLE_MOVES:
+                room += len(page.briefs)
+                del self._cached[name]
+                self._in_reach.pop(name, None)

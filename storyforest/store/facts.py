@@ -6,8 +6,20 @@ from typing import Any
 from msgspec.structs import astuple
 
 from storyforest.messages import Update
+from storyforest.ragged import LOW_HALF
 from storyforest.store.indexes import rows_of
-from storyforest.store.records import DAY, Enrichment, Entry, Event, Original, Placement, State, Story, age
+from storyforest.store.records import (
+    DAY,
+    Enrichment,
+    Entry,
+    Event,
+    Original,
+    Placement,
+    State,
+    Story,
+    age,
+    story_id,
+)
 
 # Who says it, of which key, and what is said; None takes back what was said before.
 Fact = tuple[str, str, object]
@@ -84,7 +96,7 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
             yield "page", key, ""
             yield from (("page's article", id, key) for id in ids)
         case "postings", stories:
-            yield from (("posting", f"{key} {story}", "") for story in stories)
+            yield from (("posting", f"{key} {story_id(item & LOW_HALF)}", "") for item in stories)
         case "topics" | "schedule" | "successor", _:
             yield kind, key, ""
 

@@ -1,14 +1,15 @@
 """A forest's records as objects: read through a cache, changed in memory, written in one commit."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 
-from storyforest.profile import Profile
 from storyforest.store.base import Store
 from storyforest.store.records import (
     Applied,
+    Brief,
     Enrichment,
     Entry,
     Event,
@@ -22,8 +23,9 @@ from storyforest.store.records import (
 
 T = TypeVar("T")
 
-_CACHED_RECORDS = 50_000  # Of each kind. Past it, the cache starts again.
-_ENCODER = msgpack.Encoder(enc_hook=Profile.pack)
+_CACHED_RECORDS = 20_000  # Of one kind. Past it, the older half is dropped.
+_ENCODER = msgpack.Encoder()
+_decode_brief = msgpack.Decoder(Brief).decode
 
 
 class Table(Generic[T]):
@@ -33,20 +35,25 @@ class Table(Generic[T]):
         self.kind = kind
         self._store = store
         self._cached = cached
-        self._decode = msgpack.Decoder(shape, dec_hook=lambda _, packed: Profile.unpack(packed)).decode
+        self._decode = msgpack.Decoder(shape).decode
         self._cache: dict[str, T | None] = {}
         self._changed: dict[str, T | None] = {}
 
     def __getitem__(self, key: str) -> T:
-        return self.many([key])[0]
+        if (record := self.get(key)) is None:
+            raise KeyError(f"{self.kind} {key}")
+        return record
 
     def get(self, key: str) -> T | None:
-        return self.find([key])[0]
+        return self._cache[key] if key in self._cache else self.find([key])[0]
 
     def find(self, keys: Sequence[str]) -> list[T | None]:
         cache = self._cache
-        if unread := [key for key in keys if key not in cache]:
-            cache.update(zip(unread, self.stored(unread), strict=True))
+        try:
+            return [cache[key] for key in keys]
+        except KeyError:
+            unread = list({key for key in keys if key not in cache})
+        cache.update(zip(unread, self.stored(unread), strict=True))
         return [cache[key] for key in keys]
 
     def many(self, keys: Iterable[str]) -> list[T]:
@@ -60,6 +67,9 @@ class Table(Generic[T]):
     def stored(self, keys: Sequence[str]) -> list[T | None]:
         """The records as last committed, past the cache."""
         return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
+
+    def uncommitted(self, key: str) -> T | None:
+        return self._changed.get(key)
 
     def put(self, key: str, record: T | None) -> None:
         """None deletes."""
@@ -80,7 +90,7 @@ class Table(Generic[T]):
         """Hand the changes over to a commit. If that fails, the ledger must be thrown away."""
         changed, self._changed = self._changed, {}
         if len(self._cache) > self._cached:
-            self._cache.clear()
+            self._cache = dict(islice(self._cache.items(), len(self._cache) - self._cached // 2, None))
         return {key: None if record is None else _ENCODER.encode(record) for key, record in changed.items()}
 
 
@@ -90,8 +100,8 @@ class Ledger:
         self.states = Table(store, "state", State)
         # By article id:
         self.originals = Table(store, "original", Original, cached=0)
-        self.entries = Table(store, "entry", Entry)
-        self.placements = Table(store, "placement", Placement)
+        self.entries = Table(store, "entry", Entry, cached=12_000)
+        self.placements = Table(store, "placement", Placement, cached=50_000)
         # By day, its number of pages; by page, the ids of its articles:
         self.days = Table(store, "day", int)
         self.pages = Table(store, "page", list[str])
@@ -104,12 +114,24 @@ class Ledger:
         self.stories = Table(store, "story", Story)
         self.successors = Table(store, "successor", str)
         self.corrections = Table(store, "correction", Applied)
-        # By the hash of a term, its weight in each story that is posted under it:
-        self.postings = Table(store, "postings", dict[str, int])
+        # By the hash of a term, the stories that are posted under it; see `stories.postings`:
+        self.postings = Table(store, "postings", list[int], cached=100_000)
 
     @property
     def state(self) -> State:
         return self.states.get("") or State()
+
+    def briefs(self, ids: Sequence[str]) -> list[Brief]:
+        """Of entries that must exist. The window keeps them, and so the cache does not."""
+        briefs = []
+        for id, raw in zip(ids, self.store.get(self.entries.kind, ids), strict=True):
+            if entry := self.entries.uncommitted(id):
+                briefs.append(entry.brief)
+            elif raw is None:
+                raise KeyError(f"entry {id}")
+            else:
+                briefs.append(_decode_brief(raw))
+        return briefs
 
     def update_state(self, **fields: Any) -> None:
         state = self.state

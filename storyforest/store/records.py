@@ -8,6 +8,7 @@ from datetime import date as Date
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from storyforest.analysis.frame import Account
 from storyforest.analysis.predicates import Predicate
@@ -15,6 +16,7 @@ from storyforest.intake.article import Received
 from storyforest.profile import Profile
 
 DAY = 86400
+KEYWORDS = 16  # Of an article.
 
 
 class Record(Struct, array_like=True, gc=False):
@@ -62,17 +64,29 @@ class Member(Record, order=True):
     duplicate_of: str = ""  # The article of its event that it reprints.
 
 
-class Entry(Record):
-    """An article as the algorithms see it."""
+class Brief(Record):
+    """The first fields of an entry: all that the window keeps in memory."""
 
     member: Member
     page: str
     lang: str
     title: str
-    keywords: dict[str, str]  # From term to label, the heaviest first.
     profile: Profile
+    keys: bytes  # The hashes of its keywords, filled up to KEYWORDS with zeros, as little-endian uint32.
+    passages: bytes  # The hashes of its clauses, likewise.
+
+
+class Entry(Brief):
+    """An article as the algorithms see it."""
+
+    keywords: dict[str, str]  # From term to label, the heaviest first.
     account: Account
-    passages: bytes = b""  # The hashes of its clauses, as little-endian uint32.
+    places: list[str]
+    actors: list[str]
+
+    @property
+    def brief(self) -> Brief:
+        return Brief(*astuple(self)[: len(Brief.__struct_fields__)])
 
 
 class Placement(Record):
@@ -169,7 +183,7 @@ class Story(Record):
     id: str
     nodes: list[Node]  # Sorted by rank.
     profile: Profile
-    posted: list[int] = []  # The terms under which it may be in the postings.
+    posted: dict[int, int] = {}  # The terms under which it may be in the postings, with its weight there.
     title: str = ""
     keywords: dict[str, str] = {}
     topic: str | None = None
@@ -248,6 +262,10 @@ class Schedule(Record):
 def age(id: str) -> int:
     """Ids end in a number that counts up, so the older has the smaller."""
     return int(id.rpartition("-")[2])
+
+
+def story_id(number: int) -> str:
+    return f"story-{number}"
 
 
 def moment(time: int) -> datetime:

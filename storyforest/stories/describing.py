@@ -1,12 +1,13 @@
 """Titles, keywords, frames and topics. They are for readers, and no decision depends on them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
 
-from storyforest.analysis.frame import FACETS, filter_words
+from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
 from storyforest.events.framing import TOLL_ARTICLES, frame_of
 from storyforest.events.graph import PROFILE_ARTICLES
@@ -28,20 +29,21 @@ def describe_event(ledger: Ledger, event: Event, topics: TopicTracker | None = N
     originals = event.originals or event.members  # A cut may leave only a reprint that came out first.
     entries = ledger.entries.many(member.id for member in spread(originals, PROFILE_ARTICLES))
     event.title = event.name or entries[_central(event.profile, [entry.profile for entry in entries])].title
-    event.keywords = _leading(entry.keywords for entry in entries)
+    event.keywords = _leading([entry.keywords for entry in entries])
     frame = event.frame = frame_of(ledger, event)
     event.heat = heat_of([event])
     event.topic = _topic(event, topics)
 
-    entries += ledger.entries.many(member.id for member in event.members[-TOLL_ARTICLES:])
-    facts = dict(zip(FACETS, event.profile.facts, strict=True))
+    places, actors = _usual([it.places for it in entries]), _usual([it.actors for it in entries])
+    if len(event.members) > len(entries):
+        entries += ledger.entries.many(member.id for member in event.members[-TOLL_ARTICLES:])
     event.words = sorted(
         search_words(" ".join([event.name, *event.keywords.values()])).union(
             *(_title_words(entry.title) for entry in entries),
             filter_words(
                 frame.category,
-                ", ".join([frame.place or "", *facts["places"]]),
-                ", ".join([*frame.participants, *facts["actors"]]),
+                ", ".join([frame.place or "", *places]),
+                ", ".join([*frame.participants, *actors]),
             ),
             (f"lang={entry.lang}" for entry in entries),
             (f"source={member.publisher}" for member in event.members if member.publisher),
@@ -55,7 +57,7 @@ def describe_story(ledger: Ledger, story: Story, topics: TopicTracker | None = N
     events = ledger.events.many(node.event for node in story.nodes)
     some = spread(events, PROFILE_EVENTS)
     story.title = story.name or some[_central(story.profile, [event.profile for event in some])].title
-    story.keywords = _leading(event.keywords for event in some)
+    story.keywords = _leading([event.keywords for event in some])
     story.category = Counter(event.frame.category for event in some).most_common(1)[0][0]
     story.latest = events[-1].title
     story.source_count = len({member.publisher for event in events for member in event.members})
@@ -77,7 +79,15 @@ def _central(whole: Profile, parts: Sequence[Profile]) -> int:
     return int(np.argmax(whole.compare(parts).overall)) if len(parts) > 2 else 0
 
 
-def _leading(rankings: Iterable[dict[str, str]]) -> dict[str, str]:
+def _usual(lists: Sequence[list[str]]) -> list[str]:
+    """The values of at least a quarter of the lists."""
+    values = list(chain.from_iterable(lists))
+    return [value for value in values if 4 * values.count(value) >= len(lists)]
+
+
+def _leading(rankings: Sequence[dict[str, str]]) -> dict[str, str]:
+    if len(rankings) == 1:
+        return dict(islice(rankings[0].items(), KEYWORDS))
     votes: Counter[str] = Counter()
     labels: dict[str, str] = {}
     for ranking in rankings:

@@ -1,19 +1,23 @@
 """Keeping the stories, and their ids, in step with the events."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
 
 from storyforest.events.grouping import Regrouping
 from storyforest.models import Judge
-from storyforest.profile import Profile, spread
+from storyforest.profile import blend, spread
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Event, Story, age
+from storyforest.store.records import Event, Story, age, story_id
 from storyforest.stories.matching import StoryMatcher
 from storyforest.stories.postings import StoryPostings
-from storyforest.stories.tree import Tree
+from storyforest.stories.tree import Trees
+from storyforest.stories.waves import waves_of
 
 FILE = 0.45  # The score at which an event joins a story.
 PROPOSE = 0.25  # An event's score for another story at which its own is compared with that one.
 UNITE = 0.55  # The score at which two stories become one.
+LINKED = 0.02  # An article's score for one of another new event at which it waits for that to be filed.
 PROFILE_EVENTS = 16
 PROFILE_TERMS = 192
 
@@ -23,27 +27,25 @@ class StoryFiler:
         self._ledger = ledger
         self._postings = StoryPostings(ledger)
         self._matcher = StoryMatcher(ledger, self._postings, judge)
+        self._trees = Trees(ledger)
+        self._touched: dict[str, Story] = {}  # Their profiles are out of date.
 
     def follow(self, regrouping: Regrouping, into: str | None = None) -> None:
-        """Mend the trees first, so that the classifier then reads sound ones.
+        """Mend the stories first, so that the classifier then reads sound ones.
 
         With a story for new events to go `into`, no classifier is asked.
         """
         self._drop(regrouping.retired)
         new = [event for event in regrouping.changed if not event.story]
         old = [event for event in regrouping.changed if event.story]
-        for event in old:
-            story = self._ledger.stories[event.story]
-            Tree(self._ledger, story).update(event)
-            self.save(story)
-        for event in new:
-            if into:
+        for event, story in zip(old, self._ledger.stories.many(it.story for it in old), strict=True):
+            self._trees.update(self._touch(story), event)
+        if into:
+            for event in new:
                 self._add(event, self._ledger.stories[into])
-            else:
-                self._file(event)
-        for event in () if into else old:
-            if len(event.originals).bit_count() == 1:  # Only when it has doubled is there much to learn.
-                self._unite_related(event, self._matcher.match(event, self._hints(event)))
+        else:
+            self._file(new, [event for event in old if event.id in regrouping.doubled])
+        self._finish()
 
     def refile(self, event: Event) -> None:
         """Decide afresh for an event whose only article has been corrected."""
@@ -51,7 +53,8 @@ class StoryFiler:
         if len(story.nodes) > 1 and not story.edited:
             self._drop([(event, None)])
             event.story = ""
-            self._file(event)
+            self._file([event], [])
+            self._finish()
 
     def move(self, event: Event, target: Story | None, parent: Event | None) -> None:
         """Put an event where an editor says: in that story, or else in one of its own."""
@@ -60,40 +63,67 @@ class StoryFiler:
             self._drop([(event, None)])
             self._add(event, target)
         elif target and home is not target:
-            self.unite(home, target)
-        story = self._ledger.stories[event.story]
-        Tree(self._ledger, story).pin(event, parent)
-        self.save(story)
-
-    def save(self, story: Story) -> None:
-        events = self._ledger.events.many(node.event for node in spread(story.nodes, PROFILE_EVENTS))
-        story.profile = Profile.blend([event.profile for event in events], PROFILE_TERMS)
-        self._postings.post(story)
-        self._ledger.stories.put(story.id, story)
-
-    def _file(self, event: Event) -> None:
-        matches = event.reason.stories = self._matcher.match(event, self._hints(event))
-        best = next(iter(matches), None)
-        self._add(event, self._ledger.stories[best] if best and matches[best] >= FILE else None)
-        if event.story == best:
-            self._unite_related(event, matches)
-
-    def _add(self, event: Event, story: Story | None) -> None:
-        story = story or Story(f"story-{self._ledger.next_number('stories')}", [], event.profile)
-        event.story = story.id
-        Tree(self._ledger, story).add(event)
-        self.save(story)
-
-    def _unite_related(self, event: Event, matches: dict[str, float]) -> None:
-        """An event that also fits another story may show that the two are one."""
-        if related := [id for id, score in matches.items() if score >= PROPOSE and id != event.story]:
-            story = self._ledger.stories[event.story]
-            best, score = next(iter(self._matcher.match(story, related).items()))
-            other = self._ledger.stories[best]
-            if score >= UNITE and not (story.edited and other.edited):
-                self.unite(story, other)
+            self._unite(home, target)
+        self._trees.pin(self._touch(self._ledger.stories[event.story]), event, parent)
+        self._finish()
 
     def unite(self, one: Story, other: Story) -> None:
+        self._unite(one, other)
+        self._finish()
+
+    def save(self, stories: Sequence[Story]) -> None:
+        samples = [[node.event for node in spread(story.nodes, PROFILE_EVENTS)] for story in stories]
+        self._ledger.events.find(list(chain.from_iterable(samples)))  # One read for all.
+        groups = [[event.profile for event in self._ledger.events.many(ids)] for ids in samples]
+        for story, profile in zip(stories, blend(groups, PROFILE_TERMS), strict=True):
+            story.profile = profile
+            self._ledger.stories.put(story.id, story)
+        self._postings.post(stories)
+
+    def _file(self, new: list[Event], doubled: list[Event]) -> None:
+        """Give new events their stories. One that also fits another story may show that the two are one."""
+        neighbours = {event.id: self._neighbours(event) for event in new + doubled}
+        linked = [[it.id for it, score in neighbours[event.id] if score >= LINKED] for event in new]
+        waves = [[new[row] for row in rows] for rows in waves_of(new, linked)] or [[]]
+        waves[-1] += doubled
+        proposals = []
+        for wave in filter(None, waves):
+            self._refresh()
+            hints = [[it.story for it, _ in neighbours[event.id] if it.story] for event in wave]
+            for event, matches in zip(wave, self._matcher.match(wave, hints), strict=True):
+                if not event.story:
+                    event.reason.stories = matches
+                    best = next((id for id, score in matches.items() if score >= FILE), None)
+                    self._add(event, self._ledger.stories[best] if best else None)
+                    if not best:
+                        continue
+                related = [id for id, score in matches.items() if score >= PROPOSE and id != event.story]
+                proposals += [(event.story, related)] if related else []
+        self._unite_related(dict(proposals))
+
+    def _add(self, event: Event, story: Story | None) -> None:
+        story = story or Story(story_id(self._ledger.next_number("stories")), [], event.profile)
+        self._ledger.stories.put(story.id, story)
+        event.story = story.id
+        self._trees.add(self._touch(story), event)
+
+    def _unite_related(self, proposals: dict[str, list[str]]) -> None:
+        if not proposals:
+            return
+        self._refresh()
+        stories = self._ledger.stories.many(proposals)
+        united: set[str] = set()  # Their scores no longer hold.
+        for story, matches in zip(
+            stories, self._matcher.match(stories, list(proposals.values())), strict=True
+        ):
+            best, score = next(iter(matches.items()))
+            if score >= UNITE and united.isdisjoint((story.id, best)):
+                other = self._ledger.stories[best]
+                if not (story.edited and other.edited):
+                    united |= {story.id, best}
+                    self._unite(story, other)
+
+    def _unite(self, one: Story, other: Story) -> None:
         older, younger = sorted((one, other), key=lambda story: age(story.id))
         older.edited, older.name = older.edited or younger.edited, older.name or younger.name
         for event in self._ledger.events.many(node.event for node in younger.nodes):
@@ -101,34 +131,41 @@ class StoryFiler:
             self._ledger.events.put(event.id, event)
         self._delete(younger)
         self._ledger.successors.put(younger.id, older.id)
-        Tree(self._ledger, older).absorb(younger.nodes)
-        self.save(older)
+        self._trees.absorb(self._touch(older), younger.nodes)
 
     def _drop(self, retired: list[tuple[Event, Event | None]]) -> None:
         gone: defaultdict[str, set[str]] = defaultdict(set)
         for event, _ in retired:
             gone[event.story].add(event.id)
         heirs = {event.story: heir for event, heir in retired}
-        emptied = []
-        for story in self._ledger.stories.many(gone):
-            Tree(self._ledger, story).remove(gone[story.id])
-            if story.nodes:
-                self.save(story)
-            else:
-                emptied.append(story)
-        for story in emptied:
+        stories = self._ledger.stories.many(gone)
+        for story in stories:
+            self._trees.remove(self._touch(story), gone[story.id])
+        for story in [story for story in stories if not story.nodes]:
             if heir := heirs[story.id]:
-                self.unite(story, self._ledger.stories[heir.story])
+                self._unite(story, self._ledger.stories[heir.story])
             else:
                 self._delete(story)
 
     def _delete(self, story: Story) -> None:
         self._postings.unpost(story)
+        self._touched.pop(story.id, None)
         self._ledger.stories.put(story.id, None)
 
-    def _hints(self, event: Event) -> list[str]:
-        """The stories of the articles that its latest article was compared with."""
+    def _touch(self, story: Story) -> Story:
+        self._touched[story.id] = story
+        return story
+
+    def _refresh(self) -> None:
+        stories, self._touched = list(self._touched.values()), {}
+        self.save(stories)
+
+    def _finish(self) -> None:
+        self._refresh()
+        self._trees.attach()
+
+    def _neighbours(self, event: Event) -> list[tuple[Event, float]]:
+        """The events of the articles that its latest article was compared with, and their scores."""
         links = self._ledger.placements[event.originals[-1].id].links
-        placements = self._ledger.placements.find(list(links))
-        events = self._ledger.events.many(placement.event for placement in placements if placement)
-        return [other.story for other in events if other.story]
+        found = zip(self._ledger.placements.find(list(links)), links.values(), strict=True)
+        return [(self._ledger.events[placement.event], score) for placement, score in found if placement]

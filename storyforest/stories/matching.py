@@ -1,18 +1,31 @@
 """Which stories an event, or a whole story, is compared with, and what the same-story classifier sees."""
 
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS
 from storyforest.analysis.frame import FACETS
-from storyforest.events.rivals import over_best, over_usual
+from storyforest.events.matching import ranked
+from storyforest.events.rivals import Rivals
 from storyforest.models import Judge
-from storyforest.profile import LEAD, NAMES, RARE_NAMES, TEXT, TITLE, Likeness, spread
+from storyforest.profile import (
+    FULL_WEIGHT,
+    LEAD,
+    NAMES,
+    RARE_NAMES,
+    TEXT,
+    TITLE,
+    Likeness,
+    agreement,
+    compare,
+    spread,
+)
+from storyforest.ragged import LOW_HALF, Ints, best_of, owners_of, sizes_of, split
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Event, Node, Story
+from storyforest.store.records import DAY, Event, Node, Story, age, story_id
 from storyforest.stories.postings import StoryPostings
 from storyforest_models.svm import Matrix
 
@@ -20,6 +33,7 @@ BY_POSTINGS = 10
 CANDIDATES = 5
 EVENTS_NEAR = 4
 EVENTS_THROUGHOUT = 4
+_ONE_VOTE = FULL_WEIGHT**2 / 400
 
 FEATURES = (
     *("vector", "text", "title", "lead", "names", "rare_names"),
@@ -37,71 +51,81 @@ class StoryMatcher:
         self._postings = postings
         self._judge = judge
 
-    def match(self, subject: Event | Story, hints: Iterable[str]) -> dict[str, float]:
-        """The probability of the same story for each of the best other stories, the likeliest first.
+    def match(
+        self, subjects: Sequence[Event | Story], hints: Sequence[Iterable[str]]
+    ) -> list[dict[str, float]]:
+        """For each, the probability of the same story for the best other stories, the likeliest first.
 
         `hints` are stories to consider besides those that the postings give.
         """
-        votes = self._postings.votes(subject.profile)
-        ids = dict.fromkeys(chain((id for id, _ in votes.most_common(BY_POSTINGS)), hints))
-        ids.pop(subject.story if isinstance(subject, Event) else subject.id, None)
-        if not ids:
-            return {}
-        pool = self._ledger.stories.many(ids)
-        likeness = subject.profile.compare([story.profile for story in pool])
-        promise = likeness.overall + likeness.cosine[:, NAMES] / 3
-        rows = np.argsort(-promise, kind="stable")[:CANDIDATES]
-        stories = [pool[row] for row in rows]
-        features = self._features(subject, stories, likeness[rows], np.log1p([votes[s.id] for s in stories]))
+        mine = [subject.profile for subject in subjects]
+        votes = self._postings.votes(mine)
+        best = votes.keys[best_of(votes.keys >> 32, votes.totals, BY_POSTINGS)]
+        voted = split(list(map(story_id, (best & LOW_HALF).tolist())), best >> 32, len(subjects))
+        pools = [dict.fromkeys(chain(*ids)) for ids in zip(voted, hints, strict=True)]
+        for subject, ids in zip(subjects, pools, strict=True):
+            ids.pop(subject.story if isinstance(subject, Event) else subject.id, None)
+        if not (pool := self._ledger.stories.many(chain.from_iterable(pools))):
+            return [{} for _ in subjects]
+        owners = owners_of(sizes_of(pools))
+        likeness = compare(mine, [story.profile for story in pool], owners)
+        rows = best_of(owners, likeness.overall + likeness.cosine[:, NAMES] / 3, CANDIDATES)
+        stories, owners = [pool[row] for row in rows.tolist()], owners[rows]
         candidates = [story.id for story in stories]
-        scores = self._judge(features, subject.id, candidates).round(3).tolist()
-        return dict(sorted(zip(candidates, scores, strict=True), key=lambda match: -match[1]))
+        voted_for = np.log1p(votes[owners << 32 | np.array(list(map(age, candidates)))] / _ONE_VOTE)
+        features = self._features(subjects, stories, owners, likeness[rows], voted_for)
+        scores = self._judge(features, [subjects[owner].id for owner in owners.tolist()], candidates)
+        return ranked(candidates, scores, owners, len(subjects))
 
     def _features(
-        self, subject: Event | Story, stories: list[Story], whole: Likeness, votes: Matrix
+        self,
+        subjects: Sequence[Event | Story],
+        stories: list[Story],
+        owners: Ints,
+        whole: Likeness,
+        votes: Matrix,
     ) -> Matrix:
-        start, end = subject.start, subject.end
-        samples = [_sample(story.nodes, start) for story in stories]
-        nodes = list(chain.from_iterable(samples))
-        each = subject.profile.compare(
-            [event.profile for event in self._ledger.events.many(n.event for n in nodes)]
-        )
-        sizes = np.array([len(sample) for sample in samples])
+        mine = [subject.profile for subject in subjects]
+        start, end = np.array([(subject.start, subject.end) for subject in subjects])[owners].T
+        samples = list(map(_sample, (story.nodes for story in stories), start.tolist()))
+        nodes, sizes = list(chain.from_iterable(samples)), sizes_of(samples)
+        events = self._ledger.events.many([node.event for node in nodes])
+        each = compare(mine, [event.profile for event in events], owners.repeat(sizes))
         firsts = sizes.cumsum() - sizes
-        best = np.sqrt(np.maximum.reduceat(each.cosine, firsts).clip(min=0))
-        gaps = np.array([max(node.start - end, start - node.end, 0) for node in nodes]) / DAY
-        cosine = np.sqrt(whole.cosine.clip(min=0))
-        overall = whole.overall
-        is_rival = ~np.eye(len(stories), dtype=bool)
-        ones = np.ones(len(stories))
+        after = np.array([node.start for node in nodes]) - end.repeat(sizes)
+        before = start.repeat(sizes) - np.array([node.end for node in nodes])
+        gaps = np.maximum(np.maximum(after, before), 0) / DAY
+        cosine, overall = np.sqrt(whole.cosine), whole.overall
+        rivals = Rivals(owners, np.arange(len(stories)))
         columns = (
             whole.vector,
             *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, RARE_NAMES)),
             *(whole.mine_found[:, channel] for channel in (TITLE, NAMES)),
             *(whole.theirs_found[:, channel] for channel in (TITLE, NAMES, TEXT)),
             np.maximum.reduceat(each.vector, firsts),
-            best[:, TEXT],
-            best[:, NAMES],
+            *(np.sqrt(np.maximum.reduceat(each.cosine[:, channel], firsts)) for channel in (TEXT, NAMES)),
             np.add.reduceat(each.overall, firsts) / sizes,
             votes,
             np.log1p(np.minimum.reduceat(gaps, firsts)),
             # Not their sizes: a classifier that favours large stories rolls a snowball.
-            ones * (isinstance(subject, Story) and len(subject.nodes) > 1),
-            [len(story.nodes) > 1 for story in stories],
-            ones * np.log(min(len(subject.profile.terms), MAX_TERMS)),
+            np.array([isinstance(it, Story) and len(it.nodes) > 1 for it in subjects])[owners],
+            sizes > 1,
+            np.log([min(profile.size or 1, MAX_TERMS) for profile in mine])[owners],
             # A real story has a rare name that most of its events share. A heap of notices has none.
-            [story.profile.weights[:, RARE_NAMES].max() for story in stories],
-            np.sqrt(whole.theirs_found[:, RARE_NAMES].clip(min=0)),
-            over_best(overall, is_rival, floor=0.18),
-            over_usual(overall, is_rival, floor=0.1),
-            over_best(cosine[:, NAMES], is_rival, floor=0.15),
-            over_best(votes, is_rival, floor=2),
-            *subject.profile.agreement([story.profile for story in stories]).T,
+            [max(story.profile.channel(RARE_NAMES), default=0) / FULL_WEIGHT for story in stories],
+            np.sqrt(whole.theirs_found[:, RARE_NAMES]),
+            rivals.over_best(overall, floor=0.18),
+            rivals.over_usual(overall, floor=0.1),
+            rivals.over_best(cosine[:, NAMES], floor=0.15),
+            rivals.over_best(votes, floor=2),
+            *agreement(mine, [story.profile for story in stories], owners).T,
         )
         return np.array(columns, np.float64).T
 
 
 def _sample(nodes: list[Node], time: int) -> list[Node]:
+    if len(nodes) <= EVENTS_THROUGHOUT:
+        return nodes
     row = bisect(nodes, time, key=lambda node: node.start)
     near = nodes[max(row - EVENTS_NEAR, 0) : row + 1]
     return list({node.event: node for node in (*near, *spread(nodes, EVENTS_THROUGHOUT))}.values())

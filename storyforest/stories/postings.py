@@ -1,8 +1,17 @@
-"""The stored index from terms to stories of any age."""
+"""The stored index from terms to stories of any age.
 
-from collections import Counter
+A term's record is a sorted list of numbers, each with a story's weight in its high half and the story's
+number in its low half.
+"""
+
+from bisect import insort
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
 
 from storyforest.profile import Profile
+from storyforest.ragged import LOW_HALF, Tally, owners_of, sizes_of
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Story, age
 
@@ -14,36 +23,38 @@ class StoryPostings:
     def __init__(self, ledger: Ledger) -> None:
         self._postings = ledger.postings
 
-    def post(self, story: Story) -> None:
-        weights = story.profile.heaviest(POSTED_TERMS)
-        self._unpost(story.id, [term for term in story.posted if term not in weights])
-        new = [term for term in weights if term not in story.posted]
-        for term, found in zip(new, self._postings.find([str(term) for term in new]), strict=True):
-            stories = found or {}
-            stories[story.id] = round(400 * weights[term])
-            if len(stories) > MAX_STORIES_A_TERM:
-                del stories[min(stories, key=lambda id: (stories[id], age(id)))]
-            self._postings.put(str(term), stories)
-        story.posted = list(weights)
+    def post(self, stories: Sequence[Story]) -> None:
+        wanted = [story.profile.heaviest(POSTED_TERMS) for story in stories]
+        terms = [weights.keys() ^ story.posted.keys() for story, weights in zip(stories, wanted, strict=True)]
+        self._postings.find([str(term) for term in chain.from_iterable(terms)])  # One read for all.
+        for story, weights in zip(stories, wanted, strict=True):
+            self._unpost(story, [term for term in story.posted if term not in weights])
+            number = age(story.id)
+            for term, weight in weights.items():
+                if term not in story.posted:
+                    story.posted[term] = weight
+                    items, item = self._postings.get(key := str(term)) or [], weight << 32 | number
+                    if len(items) < MAX_STORIES_A_TERM or item > items[0]:
+                        insort(items, item)
+                        self._postings.put(key, items[-MAX_STORIES_A_TERM:])
 
     def unpost(self, story: Story) -> None:
-        self._unpost(story.id, story.posted)
-        story.posted = []
+        self._postings.find([str(term) for term in story.posted])
+        self._unpost(story, list(story.posted))
 
-    def votes(self, profile: Profile) -> Counter[str]:
-        """Each term shares its weight among its stories, so one that few stories have counts most."""
-        weights = profile.heaviest(POSTED_TERMS)
-        found = self._postings.find([str(term) for term in weights])
-        votes: dict[str, float] = {}
-        for weight, stories in zip(weights.values(), found, strict=True):
-            if stories:
-                share = weight / len(stories) ** 0.5
-                for id, theirs in stories.items():
-                    votes[id] = votes.get(id, 0) + share * theirs
-        return Counter(votes)
+    def votes(self, profiles: Sequence[Profile]) -> Tally:
+        """By the profile's row and the story's number. A term that few stories have counts most."""
+        heaviest = [profile.heaviest(POSTED_TERMS) for profile in profiles]
+        found = [it or () for it in self._postings.find([str(term) for some in heaviest for term in some])]
+        sizes, items = sizes_of(found), np.fromiter(chain.from_iterable(found), np.int64)
+        weights = np.fromiter(chain.from_iterable(some.values() for some in heaviest), np.int64)
+        shares = (weights / np.sqrt(np.maximum(sizes, 1))).repeat(sizes) * (items >> 32)
+        owners = owners_of(sizes_of(heaviest)).repeat(sizes)
+        return Tally.of(owners << 32 | items & LOW_HALF, shares.astype(np.int64))
 
-    def _unpost(self, id: str, terms: list[int]) -> None:
-        keys = [str(term) for term in terms]
-        for key, stories in zip(keys, self._postings.find(keys), strict=True):
-            if stories and stories.pop(id, None) is not None:
-                self._postings.put(key, stories or None)
+    def _unpost(self, story: Story, terms: list[int]) -> None:
+        for term in terms:
+            item = story.posted.pop(term) << 32 | age(story.id)
+            if (items := self._postings.get(str(term))) and item in items:
+                items.remove(item)
+                self._postings.put(str(term), items or None)

@@ -3,7 +3,10 @@
 from bisect import bisect_left, insort
 from math import exp
 
-from storyforest.profile import spread
+import numpy as np
+
+from storyforest.profile import compare, spread
+from storyforest.ragged import owners_of, sizes_of, split
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Event, Node, Story
 
@@ -15,88 +18,107 @@ PATH_LENGTH = 8  # Of the path to the root, as much as coherence reads.
 REATTACHED = 8  # Later events that may take a newcomer for their parent.
 
 
-class Tree:
-    """Changes a story's nodes. The caller saves the story."""
+class Trees:
+    """Changes stories' nodes, and notes which are loose. The caller has them attached, and saves."""
 
-    def __init__(self, ledger: Ledger, story: Story) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._nodes = story.nodes
+        self._loose: dict[str, Node] = {}
 
-    def add(self, event: Event) -> None:
+    def add(self, story: Story, event: Event) -> None:
         node = Node(event.id, event.start, event.end, len(event.members))
-        insort(self._nodes, node, key=lambda node: node.rank)
-        row = self._row(node)
-        self._attach(self._nodes[row : row + 1 + REATTACHED])
+        insort(story.nodes, node, key=_rank)
+        row = _row(story, node)
+        self._loosen(story.nodes[row : row + 1 + REATTACHED])
 
-    def update(self, event: Event) -> None:
-        node = self._node(event.id)
+    def update(self, story: Story, event: Event) -> None:
+        node = _node(story, event.id)
         node.end, node.articles = event.end, len(event.members)
         if node.start != event.start:
             node.start = event.start
-            self._nodes.sort(key=lambda node: node.rank)
-            row = self._row(node)
-            overtaken = [other for other in self._nodes[:row] if other.parent == event.id]
-            self._attach(overtaken + self._nodes[row : row + 1 + REATTACHED])
+            story.nodes.sort(key=_rank)
+            row = _row(story, node)
+            overtaken = [other for other in story.nodes[:row] if other.parent == event.id]
+            self._loosen(overtaken + story.nodes[row : row + 1 + REATTACHED])
         elif node.articles <= 4:  # While few articles describe it, each can change what it follows from.
-            self._attach([node])
+            self._loosen([node])
 
-    def remove(self, ids: set[str]) -> None:
-        self._nodes[:] = [node for node in self._nodes if node.event not in ids]
-        self._attach([node for node in self._nodes if node.parent in ids])
+    def remove(self, story: Story, ids: set[str]) -> None:
+        story.nodes[:] = [node for node in story.nodes if node.event not in ids]
+        self._loose = {id: node for id, node in self._loose.items() if id not in ids}
+        self._loosen([node for node in story.nodes if node.parent in ids])
 
-    def absorb(self, nodes: list[Node]) -> None:
-        self._nodes.extend(nodes)
-        self._nodes.sort(key=lambda node: node.rank)
-        self._attach([node for node in self._nodes if node.parent is None][: 4 * REATTACHED])
+    def absorb(self, story: Story, nodes: list[Node]) -> None:
+        story.nodes.extend(nodes)
+        story.nodes.sort(key=_rank)
+        self._loosen([node for node in story.nodes if node.parent is None][: 4 * REATTACHED])
 
-    def pin(self, event: Event, parent: Event | None) -> None:
+    def pin(self, story: Story, event: Event, parent: Event | None) -> None:
         """Hang an event from an editor's choice of parent; with none, from the best again."""
-        node = self._node(event.id)
+        node = _node(story, event.id)
         node.parent, node.pinned = parent.id if parent else None, parent is not None
-        self._attach([node])
+        self._loosen([node])
 
-    def _attach(self, nodes: list[Node]) -> None:
-        by_id = {node.event: node for node in self._nodes}
-        for node in nodes:
-            event = self._ledger.events[node.event]
-            earlier = self._nodes[: self._row(node)]
-            options = [*spread(earlier[:-PARENTS_NEAR], PARENTS_THROUGHOUT), *earlier[-PARENTS_NEAR:]]
-            # A pin lapses if the parent goes, or if a late article shows that the child came first.
-            chosen = [other for other in earlier if other.event == node.parent] if node.pinned else []
-            options, node.pinned = chosen or options, bool(chosen)
-            score, compatibility, parent = max(self._scores(event, options, by_id), default=(0.0, 0.0, None))
-            node.parent, node.compatibility = (
-                (parent, compatibility) if chosen or score >= EXTEND else (None, 0.0)
+    def attach(self) -> None:
+        """Find a parent for each loose node, the earliest first."""
+        nodes, self._loose = sorted(self._loose.values(), key=_rank), {}
+        events = self._ledger.events.many(node.event for node in nodes)
+        stories = self._ledger.stories.many(event.story for event in events)
+        options = list(map(_options, stories, nodes))
+        by_id = {node.event: node for story in {it.id: it for it in stories}.values() for node in story.nodes}
+        for node, event, story, some, compatibilities in zip(
+            nodes, events, stories, options, self._compatibilities(events, options), strict=True
+        ):
+            span = max(event.start - story.start, DAY)
+            score, compatibility, parent = max(
+                (
+                    (
+                        compatibility
+                        * _coherence(compatibility, option, by_id)
+                        * exp(-TIME_DECAY * max(event.start - option.end, 0) / span),
+                        compatibility,
+                        option.event,
+                    )
+                    for option, compatibility in zip(some, compatibilities, strict=True)
+                ),
+                default=(0.0, 0.0, None),
             )
+            is_kept = node.pinned or score >= EXTEND
+            node.parent, node.compatibility = (parent, compatibility) if is_kept else (None, 0.0)
             event.parent = node.parent
-            event.reason.action = "extend" if node.parent else "insert" if earlier else "start"
+            event.reason.action = "extend" if node.parent else "insert" if some else "start"
             event.reason.score = round(score, 3)
             self._ledger.events.put(event.id, event)
 
-    def _scores(
-        self, event: Event, options: list[Node], by_id: dict[str, Node]
-    ) -> list[tuple[float, float, str]]:
-        if not options:
-            return []
-        profiles = [other.profile for other in self._ledger.events.many(node.event for node in options)]
-        compatibilities = event.profile.compare(profiles).overall.clip(min=0).round(3).tolist()
-        span = max(event.start - self._nodes[0].start, DAY)
-        return [
-            (
-                compatibility
-                * _coherence(compatibility, option, by_id)
-                * exp(-TIME_DECAY * max(event.start - option.end, 0) / span),
-                compatibility,
-                option.event,
-            )
-            for option, compatibility in zip(options, compatibilities, strict=True)
-        ]
+    def _compatibilities(self, events: list[Event], options: list[list[Node]]) -> list[list[float]]:
+        if not (others := self._ledger.events.many([node.event for some in options for node in some])):
+            return [[] for _ in events]
+        owners = owners_of(sizes_of(options))
+        likeness = compare([it.profile for it in events], [it.profile for it in others], owners)
+        return split(np.maximum(likeness.overall, 0).round(3).tolist(), owners, len(events))
 
-    def _node(self, id: str) -> Node:
-        return next(node for node in reversed(self._nodes) if node.event == id)
+    def _loosen(self, nodes: list[Node]) -> None:
+        self._loose.update((node.event, node) for node in nodes)
 
-    def _row(self, node: Node) -> int:
-        return bisect_left(self._nodes, node.rank, key=lambda node: node.rank)
+
+def _options(story: Story, node: Node) -> list[Node]:
+    earlier = story.nodes[: _row(story, node)]
+    # A pin lapses if the parent goes, or if a late article shows that the child came first.
+    chosen = [other for other in earlier if other.event == node.parent] if node.pinned else []
+    node.pinned = bool(chosen)
+    return chosen or [*spread(earlier[:-PARENTS_NEAR], PARENTS_THROUGHOUT), *earlier[-PARENTS_NEAR:]]
+
+
+def _node(story: Story, id: str) -> Node:
+    return next(node for node in reversed(story.nodes) if node.event == id)
+
+
+def _row(story: Story, node: Node) -> int:
+    return bisect_left(story.nodes, node.rank, key=_rank)
+
+
+def _rank(node: Node) -> tuple[int, int]:
+    return node.rank
 
 
 def _coherence(compatibility: float, parent: Node, by_id: dict[str, Node]) -> float:

@@ -1,63 +1,64 @@
 """The keyword co-occurrence graph and its communities (Liu et al., CIKM 2017, with Louvain)."""
 
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from itertools import combinations, islice
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import community
 import networkx
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest.ragged import LOW_HALF, Tally
 
 KEYWORDS_AN_ARTICLE = 8
 MIN_ARTICLES_TOGETHER = 2
 MIN_CONDITIONAL_PROBABILITY = 0.15
-MAX_EDGES = 4000  # Bounds the cost of a run of Louvain.
+MAX_EDGES = 2500  # Bounds the cost of a run of Louvain.
 
 
-def graph_keywords(keywords: Iterable[str]) -> list[str]:
-    return list(islice(keywords, KEYWORDS_AN_ARTICLE))
-
-
+@dataclass(frozen=True)
 class KeywordCounts:
-    """How many articles hold each keyword and each pair, counted as the articles arrive."""
+    """How many articles hold each keyword and each pair. A page of articles is counted once."""
 
-    def __init__(self) -> None:
-        self.articles = 0
-        self.singles: Counter[str] = Counter()
-        self.pairs: Counter[tuple[str, str]] = Counter()
-        self.labels: dict[str, str] = {}
+    articles: int
+    singles: Tally
+    pairs: Tally
 
-    def add(self, keywords: dict[str, str]) -> None:
-        terms = sorted(graph_keywords(keywords))
-        self.articles += 1
-        self.singles.update(terms)
-        self.pairs.update(combinations(terms, 2))
-        self.labels.update((term, keywords[term]) for term in terms)
+    @classmethod
+    def of(cls, keys: NDArray[np.uint32]) -> "KeywordCounts":
+        """A row of hashes for each article, the heaviest first, and 0 for none."""
+        ordered = np.sort(keys[:, :KEYWORDS_AN_ARTICLE]).astype(np.uint64)
+        first, second = (ordered[:, columns] for columns in np.triu_indices(ordered.shape[1], 1))
+        return cls(len(keys), _counted(ordered[ordered != 0]), _counted((first << 32 | second)[first != 0]))
 
-    def include(self, other: "KeywordCounts") -> None:
-        self.articles += other.articles
-        self.singles.update(other.singles)
-        self.pairs.update(other.pairs)
-        self.labels.update(other.labels)
-
-    def communities(self) -> list[dict[str, str]]:
-        """Each community's terms and their labels, the commonest first."""
-        singles = self.singles
-        edges = (
-            (together, first, second)
-            for (first, second), together in self.pairs.items()
-            if together >= MIN_ARTICLES_TOGETHER
-            and together >= MIN_CONDITIONAL_PROBABILITY * max(singles[first], singles[second])
+    @classmethod
+    def total(cls, parts: Sequence["KeywordCounts"]) -> "KeywordCounts":
+        singles, pairs = (
+            Tally.of(np.concatenate([it.keys for it in some]), np.concatenate([it.totals for it in some]))
+            for some in ([part.singles for part in parts], [part.pairs for part in parts])
         )
-        # Louvain's result depends on the order of its input, and `nlargest` sorts it.
+        return cls(sum(part.articles for part in parts), singles, pairs)
+
+    def communities(self) -> list[list[int]]:
+        """Each community's keywords, the commonest first."""
+        is_repeated = self.pairs.totals >= MIN_ARTICLES_TOGETHER
+        pairs, together = self.pairs.keys[is_repeated], self.pairs.totals[is_repeated]
+        ends = np.column_stack([pairs >> 32, pairs & LOW_HALF])
+        (edges,) = (together >= MIN_CONDITIONAL_PROBABILITY * self.singles[ends].max(1)).nonzero()
+        # Louvain's result depends on the order of its input, and this order depends on the counts alone.
+        edges = edges[(-together[edges]).argsort(kind="stable")[:MAX_EDGES]]
         graph = networkx.Graph()
-        graph.add_weighted_edges_from((a, b, together) for together, a, b in heapq.nlargest(MAX_EDGES, edges))
-        number_of = _louvain(graph)
-        found: defaultdict[object, dict[str, str]] = defaultdict(dict)
-        for term in sorted(graph, key=lambda term: (-singles[term], term)):
-            found[number_of[term]][term] = self.labels[term]
+        graph.add_weighted_edges_from(zip(*ends[edges].T.tolist(), together[edges].tolist(), strict=True))
+        number_of = community.best_partition(graph, random_state=0)
+        keys = np.unique(ends[edges])
+        found: defaultdict[object, list[int]] = defaultdict(list)
+        for key in keys[(-self.singles[keys]).argsort(kind="stable")].tolist():
+            found[number_of[key]].append(key)
         return list(found.values())
 
 
-def _louvain(graph: networkx.Graph) -> dict[str, object]:
-    return dict(community.best_partition(graph, random_state=0))
+def _counted(keys: NDArray[Any]) -> Tally:
+    distinct, counts = np.unique(keys, return_counts=True)
+    return Tally(distinct, counts.astype(np.int32))

@@ -10,6 +10,7 @@ from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
 from storyforest.engine.steps import Placer
+from storyforest.events import features as event_features
 from storyforest.events import matching as event_matching
 from storyforest.events.grouping import Regrouping
 from storyforest.intake.article import DEFAULT_FOREST
@@ -130,5 +131,5 @@ def fit(model: str, examples: Examples, report: Report, roughly: bool = False) -
     report(f"Fitting {len(labels):,} pairs, of which {labels.sum():,.0f} belong together.")
     if model == "same_event":
         recipe = same_event.fit_roughly if roughly else same_event.fit
-        return recipe(event_matching.FEATURES, rows, labels, weights)
+        return recipe(event_features.FEATURES, rows, labels, weights)
     return same_story.fit(story_matching.FEATURES, rows, labels, weights)

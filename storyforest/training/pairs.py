@@ -30,6 +30,7 @@ from storyforest.events.second_opinion import (
 from storyforest.intake.article import DEFAULT_FOREST, Article, decode, receive
 from storyforest.intake.files import read_lines
 from storyforest.models import Models, check_models
+from storyforest.profile import vectors_of
 from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Entry
@@ -166,7 +167,9 @@ def neighbours(lesson: Lesson, models: Models) -> list[Pair]:
     """Each article that has an event, with the nearest others by vector. No pair comes twice."""
     rows = [row for row, _ in lesson if row.event]
     sides = [side_alone(row.received, analysis, models.background) for row, analysis in lesson if row.event]
-    vectors = np.array([side.entry.profile.vector for side in sides], np.float32)
+    if not sides:
+        return []
+    vectors = vectors_of([side.entry.profile for side in sides]).astype(np.float32)
     found = {
         (min(row, near), max(row, near))
         for row, vector in enumerate(vectors)

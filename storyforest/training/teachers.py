@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
 from storyforest.profile import spread
+from storyforest.ragged import firsts_of
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY
 from storyforest.training.labelled import Labelled
@@ -27,14 +29,18 @@ class Teacher(ABC):
         self._gold = {row.received.id: row for row in stream}
         self._ledger = ledger
         self._pupil = pupil
+        self._questions = count(1)
         self.rows: list[Matrix] = []
         self.labels: list[Matrix] = []  # NaN where the labels do not say.
 
-    def __call__(self, features: Matrix, subject: str, candidates: Sequence[str]) -> Matrix:
-        labels = np.array([self._answer(subject, candidate) for candidate in candidates], np.float64)
+    def __call__(self, features: Matrix, subjects: Sequence[str], candidates: Sequence[str]) -> Matrix:
+        labels = np.array(list(map(self._answer, subjects, candidates)), np.float64)
         self.rows.append(features)
         self.labels.append(labels)
-        return self._pupil.probability(features) if self._pupil else self._first_answers(labels)
+        if self._pupil:
+            return self._pupil.probability(features)
+        questions = np.split(labels, firsts_of(np.array(subjects))[1:])
+        return np.concatenate(list(map(self._first_answers, questions)))
 
     def _first_answers(self, labels: Matrix) -> Matrix:
         return np.nan_to_num(labels)
@@ -59,7 +65,7 @@ class StoryTeacher(Teacher):
 
     def _first_answers(self, labels: Matrix) -> Matrix:
         """Some are wrong on purpose. Unrelated events then pile up, and the pupil learns to shun a heap."""
-        is_rash = not labels.any() and len(self.rows) % RASH_EVERY == 0
+        is_rash = not labels.any() and next(self._questions) % RASH_EVERY == 0
         return np.eye(len(labels))[0] if is_rash else labels
 
     def _answer(self, subject: str, candidate: str) -> bool:

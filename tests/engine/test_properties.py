@@ -21,7 +21,7 @@ from tests.news import NOW, export
 
 
 def erratic(skew):
-    def judge(features, subject, candidates):
+    def judge(features, subjects, candidates):
         # The features are hashed too, so that any difference in them changes the forest.
         chances = [zlib.crc32(row.round(6).tobytes()) / 2**32 for row in features]
         return np.array(chances) ** skew

@@ -1,12 +1,11 @@
 """The document graph, with the classifier's scores given by hand."""
 
-import numpy as np
 import pytest
 
 from storyforest.events.grouping import EventGrouper
-from storyforest.profile import CHANNELS, Profile
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Entry, Member
+from storyforest.store.records import Member
+from tests.synthetic import entry_of
 
 
 class Graph:
@@ -17,8 +16,7 @@ class Graph:
     def add(self, id, **links):
         number = self.ledger.next_number("articles")
         member = Member(number, id, number, "")
-        profile = Profile.of(np.array([1], np.uint32), np.ones((1, len(CHANNELS))), np.ones(4), [], 8)
-        self.ledger.entries.put(id, Entry(member, "", "en", id, {}, profile, None))
+        self.ledger.entries.put(id, entry_of(member, id))
         self.grouper.place(member, links)
 
     def events(self):

@@ -50,7 +50,7 @@ def compared(pipeline, deep_models):
 
 
 def scoring(*scores):
-    return lambda features, subject, candidates: np.resize(scores, len(candidates))
+    return lambda features, subjects, candidates: np.resize(scores, len(candidates))
 
 
 def certain(graphs, context):

@@ -56,7 +56,7 @@ DAMAGES = {
     "no such day's page": lambda it: it.ledger.days.put(str(it.member.time // DAY), None),
     "no such page$": lambda it: it.ledger.days.put("1", 1),
     "no such topics": lambda it: it.ledger.topics.put(str(it.member.time // DAY // 7), None),
-    "no such story's term": lambda it: it.ledger.postings.put("1", {"story-999": 1}),
+    "no such story's term": lambda it: it.ledger.postings.put("1", [1 << 32 | 999]),
     "no such index row": lambda it: it.row(*min(indexes.rows_of(it.event)), False),
     "no such record's row": lambda it: it.row(indexes.word_index("ghost"), "story-999/", True),
     "but the event's article is": lambda it: it.ledger.placements.put(

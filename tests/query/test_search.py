@@ -44,7 +44,7 @@ def random_filters(rng):
 def facts(ledger, event):
     """What an event should be found by, read from its articles and not from the indexes."""
     entries = ledger.entries.many(member.id for member in event.members)
-    *_, actors, places, _ = event.profile.facts
+    actors, places = entries[0].actors, entries[0].places
     return {
         *(("q", word) for entry in entries for word in entry.title.split()),
         *(("q", word) for word in event.keywords),

@@ -150,10 +150,10 @@ def test_a_stray_analysis_is_rejected_but_a_worker_with_the_wrong_models_stops(s
 
 
 def test_an_article_that_breaks_the_engine_costs_only_itself(store, pipeline, sample):
-    def judge(features, subject, candidates):
-        if subject == sample[7].id:
+    def judge(features, subjects, candidates):
+        if sample[7].id in subjects:
             raise ZeroDivisionError
-        return pipeline.models.same_event(features, subject, candidates)
+        return pipeline.models.same_event(features, subjects, candidates)
 
     outcome = Owner(store, replace(pipeline.models, same_event=judge)).handle(sample[:12])
     ((message, reason),) = outcome.rejected

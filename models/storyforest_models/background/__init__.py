@@ -20,7 +20,7 @@ THEMES = 4
 
 
 def hash_terms(terms: Sequence[str]) -> NDArray[np.uint32]:
-    return np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
+    return np.fromiter(map(zlib.crc32, map(str.encode, terms)), np.uint32, len(terms))
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,16 @@ class Background:
         rows, known = _look_up(self._table(lang, "terms"), terms)
         return np.where(known, self._table(lang, "shares")[rows].astype(np.float64), 0) + UNSEEN_SHARE
 
+    def shares(
+        self, terms: NDArray[np.uint32], langs: Sequence[str], owners: NDArray[np.int64]
+    ) -> NDArray[np.float64]:
+        """The same for the terms of several articles. `owners` says whose each term is."""
+        shares = np.empty(len(terms))
+        for lang in set(langs):
+            rows = np.array([each == lang for each in langs])[owners]
+            shares[rows] = self.share(terms[rows], lang)
+        return shares
+
     def rarity(self, terms: NDArray[np.uint32], lang: str) -> NDArray[np.float64]:
         return rarity_of(self.share(terms, lang))
 
@@ -56,9 +66,9 @@ class Background:
     def centre(self, lang: str) -> NDArray[np.float32]:
         return self._table(lang, "centre")
 
-    def themes(self, vector: NDArray[np.int8]) -> NDArray[np.float64]:
-        """Roughly what kind of news a centred vector is: its place on the main axes of the training news."""
-        return np.asarray(vector @ self.arrays["themes"])
+    def themes(self, vectors: NDArray[np.int8]) -> NDArray[np.float64]:
+        """Roughly what kind of news centred vectors are: their places on the training news's main axes."""
+        return np.asarray(vectors.astype(np.float64) @ self.arrays["themes"])
 
     def _table(self, lang: str, name: str) -> NDArray[Any]:
         return self.arrays.get(f"{lang}.{name}", self.arrays[f"{OTHER_LANGUAGE}.{name}"])

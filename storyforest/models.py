@@ -6,12 +6,16 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from storyforest.errors import ModelMismatch
+from storyforest_models import fast, reader
 from storyforest_models.background import Background
 from storyforest_models.cig.graph import Graph
+from storyforest_models.encoder import Device
+from storyforest_models.fast.reader import LexiconReader
 from storyforest_models.svm import Matrix, Svm
+from storyforest_models.tagging import Architecture
 from storyforest_models.weights import find_weights
 
-ProfileName = Literal["standard", "deep"]
+ProfileName = Literal["fast", "standard", "deep"]
 
 
 class Judge(Protocol):
@@ -33,14 +37,30 @@ class Models:
     same_event: Judge
     same_story: Judge
     second_opinion: PairJudge | None = None
+    is_fast: bool = False
 
     @property
     def profile(self) -> ProfileName:
-        return "deep" if self.second_opinion else "standard"
+        return "fast" if self.is_fast else "deep" if self.second_opinion else "standard"
 
 
-def load_background(folder: Path | None) -> Background:
-    return Background.load(find_weights("background", folder))
+def model_for(profile: ProfileName, model: str) -> str:
+    """The fast profile has weights of its own."""
+    return f"{fast.FOLDER}/{model}" if profile == "fast" else model
+
+
+def reader_for(
+    profile: ProfileName,
+    encoder: str,
+    device: Device,
+    folder: Path | None,
+    tagger: Architecture | None = None,
+) -> reader.Reader:
+    return LexiconReader(folder) if profile == "fast" else reader.load_reader(encoder, device, folder, tagger)
+
+
+def load_background(folder: Path | None, profile: ProfileName = "standard") -> Background:
+    return Background.load(find_weights(model_for(profile, "background"), folder))
 
 
 def load_judge(model: str, features: Sequence[str], folder: Path | None) -> Judge:

@@ -16,9 +16,8 @@ from storyforest.intake.article import DEFAULT_FOREST, Received, receive
 from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.spool import Spool
 from storyforest.messages import Analysed
-from storyforest.models import Models, ProfileName, check_models
+from storyforest.models import Models, ProfileName, check_models, reader_for
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
-from storyforest_models.reader import load_reader
 from storyforest_models.tagging import Architecture
 
 BATCH_SIZE = 256
@@ -50,8 +49,9 @@ class Pipeline:
         return load_models(self.models_folder, self.profile)
 
     @cached_property
-    def deep_models(self) -> Models:
-        return self.models if self.profile == "deep" else load_models(self.models_folder, "deep")
+    def comparing_models(self) -> Models:
+        """The concept graph needs torch, which the fast profile does without."""
+        return load_models(self.models_folder, "deep") if self.profile == "standard" else self.models
 
     @cached_property
     def enricher(self) -> Enricher:
@@ -60,7 +60,7 @@ class Pipeline:
     @cached_property
     def analyser(self) -> Analyser:
         background = self.models.background
-        reader = load_reader(self.encoder, self.device, self.models_folder, self.tagger)
+        reader = reader_for(self.profile, self.encoder, self.device, self.models_folder, self.tagger)
         check_models(background, reader.fingerprint)
         return Analyser(reader, background)
 

@@ -1,6 +1,8 @@
 """What the heads find. Offsets are characters of the text that was given, the end exclusive."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 PERSON, PLACE, ORGANISATION, OTHER, TIME = "person", "place", "organisation", "other", "time"
 PARTICIPANT = "participant"
@@ -22,7 +24,10 @@ class Trigger(Span):
     arguments: tuple[Span, ...] = ()  # Their types are ROLES.
 
 
-def merge_spans(*by_priority: list[Span]) -> list[Span]:
+S = TypeVar("S", bound=Span)
+
+
+def merge_spans(*by_priority: Sequence[S]) -> list[S]:
     """The spans in the text's order, less those that overlap an earlier choice."""
     taken = 0  # A bit a character.
     kept = []

@@ -31,7 +31,7 @@ def analyse(
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
     """Print each article's keywords, triggers, entities and frame as a JSON line. Nothing is stored."""
-    pipeline = Pipeline(encoder, device, models, tagger)
+    pipeline = Pipeline(encoder, device, models, tagger, profile)
     # Spans count the characters of the text that the user has.
     given = Input(
         files, DEFAULT_FOREST, replace(Dialect.of(maps, timezone, date_order, encoding), verbatim=True)

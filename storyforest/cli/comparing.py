@@ -53,7 +53,7 @@ def compare(
             )
         return found[0].article
 
-    result = comparison(Pipeline(encoder, device, models), article(a), article(b))
+    result = comparison(Pipeline(encoder, device, models, profile=profile), article(a), article(b))
     if as_json:
         print(result.model_dump_json())
     else:

@@ -19,7 +19,17 @@ from storyforest_models.encoder import DEFAULT_ENCODER
 Head = Literal["triggers", "entities", "arguments", "category", "pos"]
 Task = Literal["stream", "pairs", "sentences", "relations", Head]
 Model = Literal[
-    "word2vec", Head, "agged", "etegan", "background", "same-event", "same-story", "cig", "wmd", "gcgcn"
+    "word2vec",
+    Head,
+    "agged",
+    "etegan",
+    "background",
+    "same-event",
+    "same-story",
+    "cig",
+    "wmd",
+    "gcgcn",
+    "lexicon",
 ]
 
 
@@ -78,10 +88,11 @@ def train(
     logging.basicConfig(format="%(message)s")
     logging.getLogger("storyforest_models").setLevel(logging.INFO)
     models.mkdir(parents=True, exist_ok=True)
-    if model in ("background", "same-event", "same-story"):
+    if model in ("lexicon", "background", "same-event", "same-story"):
         streams = [read_labelled(file) for file in files]
         note(f"Reading {sum(map(len, streams)):,} articles.")
-        written = clustering.train(model.replace("-", "_"), streams, encoder, device, models, note)
+        pipeline = Pipeline(encoder, device, profile=profile)
+        written = clustering.train(model.replace("-", "_"), streams, pipeline, models, note)
     elif model == "cig":
         written = pairs.train_cig(files, encoder, device, models, note)
     elif model == "gcgcn":

@@ -22,7 +22,9 @@ def option(name: str, help: str, **more: Any) -> Any:
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders of news; - is stdin.")]
 StoreOption = Annotated[str, option("store", "An SQLite file, or redis://HOST:PORT.")]
 ForestOption = Annotated[str, option("forest", "An independent set of stories.", callback=forest_name)]
-ProfileOption = Annotated[ProfileName, option("profile", "deep adds a second opinion on pairs, and facts.")]
+ProfileOption = Annotated[
+    ProfileName, option("profile", "fast needs no encoder; deep adds a second opinion on pairs, and facts.")
+]
 EncoderOption = Annotated[str, option("encoder", "The encoder: a Hugging Face name, or a folder.")]
 DeviceOption = Annotated[Device, option("device", "Where the encoder runs.")]
 TaggerOption = Annotated[

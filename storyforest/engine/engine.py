@@ -19,7 +19,7 @@ from storyforest.events.matching import load_same_event
 from storyforest.events.second_opinion import CONTEXT
 from storyforest.intake.article import Received
 from storyforest.messages import Analysed, Corrected, Enriched
-from storyforest.models import Models, ProfileName, load_background, load_judge, load_pair_judge
+from storyforest.models import Models, ProfileName, load_background, load_judge, load_pair_judge, model_for
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Applied
@@ -48,10 +48,11 @@ class Counts:
 
 def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
     return Models(
-        load_background(folder),
-        load_same_event(folder),
-        load_judge("same_story", story_matching.FEATURES, folder),
+        load_background(folder, profile),
+        load_same_event(folder, model_for(profile, "same_event")),
+        load_judge(model_for(profile, "same_story"), story_matching.FEATURES, folder),
         load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
+        is_fast=profile == "fast",
     )
 
 

@@ -1,6 +1,6 @@
 """The engine's side of summaries and facts: it says which are due, and takes those that are not outdated."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from zlib import crc32
 
 from storyforest.messages import Enriched
@@ -13,6 +13,8 @@ CANDIDATES = 8
 
 def follow_events(ledger: Ledger) -> None:
     """Once for each commit. What quotes a removed or corrected article goes at once."""
+    if ledger.state.profile == "fast":  # Summaries need the encoder.
+        return
     events = ledger.events.changes()
     for (id, event), old in zip(events.items(), ledger.enrichments.find(list(events)), strict=True):
         if not event:
@@ -33,10 +35,11 @@ def follow_events(ledger: Ledger) -> None:
         ledger.enrichments.put(id, record)
 
 
-def outdate(ledger: Ledger, events: Iterable[str]) -> None:
-    for record in ledger.enrichments.many(events):
-        _outdate(record)
-        ledger.enrichments.put(record.event, record)
+def outdate(ledger: Ledger, events: Sequence[str]) -> None:
+    for id, record in zip(events, ledger.enrichments.find(events), strict=True):
+        if record:
+            _outdate(record)
+            ledger.enrichments.put(id, None if ledger.state.profile == "fast" else record)
 
 
 def take(ledger: Ledger, messages: Sequence[Enriched]) -> None:

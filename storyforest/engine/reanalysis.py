@@ -35,7 +35,9 @@ def reanalyse(
         raise StoryForestError(
             "Articles were stored without their text. Ingest them again into a new forest."
         )
-    engine.transact(lambda placer: placer.ledger.update_state(encoder=UNFINISHED))
+    engine.transact(
+        lambda placer: placer.ledger.update_state(encoder=UNFINISHED, profile=engine.models.profile)
+    )
     for ids in pages(indexes.ARTICLES):
         originals = Ledger(engine.store).originals.many(ids)
         messages = analyse([original.received for original in originals])
@@ -44,8 +46,7 @@ def reanalyse(
         yield len(ids)
     for ids in pages(indexes.LATEST):
         engine.transact(partial(_renew_stories, ids))
-    finished = {"encoder": engine.models.background.encoder, "profile": engine.models.profile}
-    engine.transact(lambda placer: placer.ledger.update_state(**finished))
+    engine.transact(lambda placer: placer.ledger.update_state(encoder=engine.models.background.encoder))
     engine.forget()
 
 
@@ -69,5 +70,5 @@ def _renew_stories(ids: list[str], placer: Placer) -> None:
         for event in ledger.events.many(node.event for node in story.nodes):
             event.profile = DocumentGraph(ledger).profile_of(event.members)
             ledger.events.put(event.id, event)
-        enriching.outdate(ledger, (node.event for node in story.nodes))
+        enriching.outdate(ledger, [node.event for node in story.nodes])
     placer.filer.save(stories)

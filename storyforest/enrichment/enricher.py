@@ -48,7 +48,10 @@ class Enricher:
     def __init__(self, reader: Reader, models_folder: Path | None) -> None:
         self._reader = reader
         self._folder = models_folder
-        self._summariser = summary.load_summariser(reader, models_folder)
+
+    @cached_property
+    def _summariser(self) -> summary.Summarising:
+        return summary.load_summariser(self._reader, self._folder)
 
     @cached_property
     def _finder(self) -> FactFinder:

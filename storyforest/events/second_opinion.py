@@ -154,7 +154,7 @@ def answer(questions: Sequence[Question], models: Models) -> Matrix:
 def compare(one: Article, other: Article, analyser: Analyser, models: Models) -> Comparison:
     """Whether two articles report one event, as if there were no other news. Their order does not matter.
 
-    `models` are those of the deep profile. An undated article is read as of the other's date.
+    Without a second opinion, the SVM decides. An undated article is read as of the other's date.
     """
     if one.withdrawn or other.withdrawn:
         raise BadArticle("a withdrawal has no text to compare")
@@ -166,7 +166,7 @@ def compare(one: Article, other: Article, analyser: Analyser, models: Models) ->
     mine, theirs = sides
     score = svm_score = score_alone(mine, theirs, models)
     graph_score, concepts = None, []
-    if question := ask(mine, theirs, svm_score):
+    if models.second_opinion and (question := ask(mine, theirs, svm_score)):
         score, graph_score = answer([question], models)[0].tolist()
         assert mine.reading and theirs.reading
         concepts = concepts_of(question.graph, mine.reading, theirs.reading)

@@ -23,4 +23,4 @@ def article_of(store: Store, given: object) -> Article:
 
 
 def comparison(pipeline: Pipeline, a: Article, b: Article) -> views.Comparison:
-    return views.Comparison(**asdict(compare(a, b, pipeline.analyser, pipeline.deep_models)))
+    return views.Comparison(**asdict(compare(a, b, pipeline.analyser, pipeline.comparing_models)))

@@ -75,7 +75,8 @@ class _Inspection:
             LEFT JOIN facts AS other ON other.who = ?2 AND other.key = one.key
             WHERE one.who = ?1 AND one.said IS NOT NULL AND """
         whole = facts.IMPLIES_IF_THE_LOG_IS_WHOLE if self._first_seq <= 1 else []
-        for one, other in facts.IMPLIES + whole:
+        summarised = [] if self._state and self._state.profile == "fast" else facts.IMPLIES_UNLESS_FAST
+        for one, other in facts.IMPLIES + summarised + whole:
             for key, said, answer in ask(pairs + "one.said IS NOT other.said", (one, other)):
                 flaw = (
                     f"there is no such {other}" if answer is None else f"{said}, but the {other} is {answer}"

@@ -39,7 +39,6 @@ IMPLIES = [
     ("event's article", "placement's event"),
     ("event's place", "story's node"),
     ("story's node", "event's place"),
-    ("event's parent", "enrichment"),
     ("enrichment", "event's parent"),
     ("quoted article", "event's article"),
     ("posting", "story's term"),
@@ -51,6 +50,7 @@ IMPLIES = [
     ("logged event", "event"),
     ("logged story", "story"),
 ]
+IMPLIES_UNLESS_FAST = [("event's parent", "enrichment")]
 IMPLIES_IF_THE_LOG_IS_WHOLE = [
     ("event's article", "logged article"),
     ("event", "logged event"),

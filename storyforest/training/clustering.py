@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from storyforest.analysis.analyser import Analyser
+from storyforest.analysis.cleaning import cleaned
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
 from storyforest.engine.steps import Placer
@@ -14,7 +15,16 @@ from storyforest.events import features as event_features
 from storyforest.events import matching as event_matching
 from storyforest.events.grouping import Regrouping
 from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.models import Judge, Models, check_models, load_background
+from storyforest.models import (
+    Judge,
+    Models,
+    ProfileName,
+    check_models,
+    load_background,
+    model_for,
+    reader_for,
+)
+from storyforest.pipeline import Pipeline
 from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.stories import matching as story_matching
@@ -24,8 +34,10 @@ from storyforest.training.variants import Lesson, lessons_from, look_alikes
 from storyforest_models import ModelError, same_event, same_story
 from storyforest_models.background import Background
 from storyforest_models.background.recipe import Document, fit_background
-from storyforest_models.encoder import Device, Encoder, load_encoder
-from storyforest_models.reader import load_reader
+from storyforest_models.encoder import Encoder, load_encoder
+from storyforest_models.fast.lexicon import Lexicon
+from storyforest_models.fast.reader import LexiconReader
+from storyforest_models.reader import Reader
 from storyforest_models.svm import Matrix, Svm
 from storyforest_models.weights import weights_in
 
@@ -45,25 +57,38 @@ class EventsOnly(Placer):
         pass
 
 
-def train(
-    model: str, streams: Sequence[Stream], encoder: str, device: Device, folder: Path, report: Report
-) -> Path:
-    """Train "background", "same_event" or "same_story" into the folder, and return its file."""
-    path = weights_in(folder, model)
-    if model == "background":
-        train_background(streams, load_encoder(encoder, device)).save(path)
+def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Path, report: Report) -> Path:
+    """Train "lexicon", "background", "same_event" or "same_story" into the folder, and return its file."""
+    profile: ProfileName = "fast" if model == "lexicon" else pipeline.profile
+    path, encoder, device = weights_in(folder, model_for(profile, model)), pipeline.encoder, pipeline.device
+    if model == "lexicon":
+        train_lexicon(streams, reader_for("standard", encoder, device, folder)).save(path)
         return path
-    background, reader = load_background(folder), load_reader(encoder, device, folder)
+    if model == "background":
+        vectors = LexiconReader(folder) if profile == "fast" else load_encoder(encoder, device)
+        train_background(streams, vectors).save(path)
+        return path
+    background, reader = load_background(folder, profile), reader_for(profile, encoder, device, folder)
     check_models(background, reader.fingerprint)
     files = [lessons_from(stream, Analyser(reader, background)) for stream in streams]
     lessons = [lesson for file in files for lesson in file]
     if model == "same_event":
         examples = event_examples(lessons + look_alikes(files, background), background, report)
     else:
-        events = event_matching.load_same_event(folder)
+        events = event_matching.load_same_event(folder, model_for(profile, "same_event"))
         examples = story_examples(lessons, background, events, report)
     fit(model, examples, report).save(path)
     return path
+
+
+def train_lexicon(streams: Sequence[Stream], teacher: Reader) -> Lexicon:
+    from storyforest_models.fast.recipe import fit_lexicon  # It imports scikit-learn.
+
+    articles = [cleaned(row.received.article) for stream in streams for row in stream]
+    leads = [lead_of(article.title, article.text) for article in articles]
+    langs = [read_terms(article.title, article.text, article.lang)[0] for article in articles]
+    groups = [f"{number} {row.group}" for number, stream in enumerate(streams) for row in stream]
+    return fit_lexicon(leads, groups, teacher.read(leads, langs))
 
 
 def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:

@@ -57,7 +57,7 @@ def analyse(
     monitor = Monitor("analyse", None, kafka)
 
     def prepare(worker: Worker) -> Step:
-        pipeline = Pipeline(encoder, device, models)
+        pipeline = Pipeline(encoder, device, models, profile=profile)
         pipeline.analyser.analyse([])  # A model that cannot load must fail before any partition is taken.
         monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
         return AnalyseStep(pipeline, forest, dialect, kafka.analysed_topic, worker.send)
@@ -119,7 +119,7 @@ def enrich(
     monitor = Monitor("enrich", store, kafka)
 
     def prepare(worker: Worker) -> Step:
-        pipeline = Pipeline(encoder, device, models)
+        pipeline = Pipeline(encoder, device, models, profile=profile)
         monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
         return EnrichStep(
             open_store(store, DEFAULT_FOREST), pipeline.enricher, kafka.analysed_topic, worker.send

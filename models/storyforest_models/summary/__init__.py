@@ -57,5 +57,5 @@ def load_summariser(reader: Reader, models_folder: Path | None = None) -> Summar
     from storyforest_models.summary.summariser import Summariser
 
     if not isinstance(reader, NeuralReader):
-        raise ModelError("Summaries need a reader from `load_reader`.")
+        raise ModelError("Summaries need the encoder, which the fast profile lacks.")
     return Summariser(models_folder, reader._encoder)

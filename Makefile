@@ -2,6 +2,7 @@ PYTHON ?= python3
 FILE ?=
 STORE ?= $(if $(value FILE),storyforest.db,sample.db)
 PORT ?= 0
+NAMES ?=
 KAFKA_PORT ?= 9092
 REDIS_PORT ?= 6379
 BIN := .venv/bin
@@ -46,4 +47,4 @@ servers:
 	@sh tests/services/install.sh
 
 bench: setup servers
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(NAMES)

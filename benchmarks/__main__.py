@@ -1,16 +1,37 @@
-"""python -m benchmarks [NAME...]"""
+"""python -m benchmarks [NAME...]; with no name, the headline figures."""
 
 import sys
 
-from benchmarks import ablation, accuracy, deep, facts, faults, paths, queries, reading, sizing, speed, trees
+from benchmarks import (
+    ablation,
+    accuracy,
+    deep,
+    facts,
+    faults,
+    latency,
+    paths,
+    queries,
+    reading,
+    scale,
+    sizing,
+    speed,
+    trees,
+)
 from tests.data import DATA
 
-BENCHMARKS = {
-    "accuracy": accuracy.alone_and_together,
+HEADLINES = {
+    "accuracy": accuracy.both_profiles,
+    "mixed": accuracy.mixed_with_the_wire,
+    "speed": speed.against_the_bare_encoder,
+    "fast": speed.against_tf_idf,
+    "scale": scale.at_two_sizes,
+    "latency": latency.at_half_the_top_rate,
+}
+BENCHMARKS = HEADLINES | {
+    "together": accuracy.alone_and_together,
     "order": accuracy.order_of_arrival,
     "resume": paths.resume_on_both_stores,
     "kafka": paths.through_kafka,
-    "speed": speed.against_the_bare_encoder,
     "trees": trees.largest,
     "summaries": trees.summaries,
     "queries": queries.at_two_sizes,
@@ -30,6 +51,6 @@ if not DATA.is_dir():
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from: {', '.join(BENCHMARKS)}.")
 sys.stdout.reconfigure(line_buffering=True)
-for name in sys.argv[1:] or BENCHMARKS:
+for name in sys.argv[1:] or HEADLINES:
     print(f"\n# {name}")
     BENCHMARKS[name]()

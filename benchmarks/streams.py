@@ -9,9 +9,11 @@ from storyforest.store import open_store
 from storyforest.training.evaluation import score_stream
 from storyforest.training.labelled import read_labelled
 from tests.data import DATA
-from tests.news import feed
+from tests.news import analyse, feed, read_jsonl
 
 PIPELINE = Pipeline()
+PIPELINES = {"standard": PIPELINE, "fast": Pipeline(profile="fast")}
+WIRE = DATA / "streams" / "reuters.all.jsonl.gz"
 
 
 def dev_file(name):
@@ -24,17 +26,22 @@ def labelled(name):
 
 
 @cache
-def analysed(name):
-    return in_order(PIPELINE.analyse([row.received for row in labelled(name)]))
+def analysed(name, profile="standard"):
+    return in_order(PIPELINES[profile].analyse([row.received for row in labelled(name)]))
+
+
+@cache
+def analysed_wire(profile="standard"):
+    return in_order(analyse(PIPELINES[profile], read_jsonl(WIRE)))
 
 
 def in_order(messages):
     return sorted(messages, key=lambda message: (message.body.time, message.id))
 
 
-def clustered(messages, batch_size=BATCH_SIZE):
+def clustered(messages, batch_size=BATCH_SIZE, profile="standard"):
     store = open_store(":memory:", "default")
-    feed(Engine(store, PIPELINE.models), messages, batch_size)
+    feed(Engine(store, PIPELINES[profile].models), messages, batch_size)
     return store
 
 

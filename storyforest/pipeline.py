@@ -1,11 +1,16 @@
 """The steps, analyse, cluster and enrich, in one process."""
 
+import gc
+import multiprocessing
+import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from storyforest.analysis.analyser import Analyser, Analysis
@@ -21,6 +26,7 @@ from storyforest_models.encoder import DEFAULT_ENCODER, Device
 from storyforest_models.tagging import Architecture
 
 BATCH_SIZE = 256
+FAST_BATCH_SIZE = 2048  # For `ingest`, where commits would otherwise take much of the time.
 LANES = 2
 MAX_LANE_BATCH = 1024
 _PLAIN_ARTICLE = receive({"title": "Rain fell in Paris"}, DEFAULT_FOREST, datetime(2024, 1, 1, tzinfo=UTC))
@@ -43,6 +49,8 @@ class Pipeline:
     models_folder: Path | None = None
     tagger: Architecture | None = None
     profile: ProfileName = "standard"
+    # Only for a program whose main module is safe to import again, as a new process does.
+    may_spawn: bool = False
 
     @cached_property
     def models(self) -> Models:
@@ -64,9 +72,16 @@ class Pipeline:
         check_models(background, reader.fingerprint)
         return Analyser(reader, background)
 
+    @property
+    def _spawns(self) -> bool:
+        return self.may_spawn and self.profile == "fast"
+
     @cached_property
-    def _lanes(self) -> ThreadPoolExecutor:
+    def _lanes(self) -> Executor:
         """While one lane runs Python, the other keeps the GPU, or its share of the cores, at work."""
+        if self._spawns:  # The fast profile is all Python, and threads would only take turns.
+            lanes = min(LANES, max((os.cpu_count() or 1) - 1, 1))
+            return ProcessPoolExecutor(lanes, multiprocessing.get_context("spawn"), _follow_parent)
         return ThreadPoolExecutor(LANES, initializer=self.analyser.reader.share_cores, initargs=(LANES,))
 
     def analyse(self, batch: Sequence[Received], set_aside: SetAside = _raise) -> list[Analysed]:
@@ -105,7 +120,7 @@ class Pipeline:
 
     def _start(self, batch: Sequence[Received]) -> Finish:
         readable = [received for received in batch if not received.article.withdrawn]
-        running = self._lanes.submit(self._analyse_or_halve, readable) if readable else None
+        running = self._submit(readable) if readable else None
 
         def finish(set_aside: SetAside) -> list[Analysed]:
             analyses = iter(running.result() if running else ())
@@ -120,6 +135,11 @@ class Pipeline:
 
         return finish
 
+    def _submit(self, batch: Sequence[Received]) -> Future[Sequence[Analysis | BadArticle]]:
+        if self._spawns:
+            return self._lanes.submit(_analyse_apart, self.models_folder, batch)
+        return self._lanes.submit(self._analyse_or_halve, batch)
+
     def _analyse_or_halve(self, batch: Sequence[Received]) -> Sequence[Analysis | BadArticle]:
         analyser = self.analyser
         try:
@@ -132,6 +152,28 @@ class Pipeline:
             return [failure]
         half = len(batch) // 2
         return [*self._analyse_or_halve(batch[:half]), *self._analyse_or_halve(batch[half:])]
+
+
+def _follow_parent() -> None:
+    """A lane's process leaves Ctrl-C to its parent, and ends with it even after `kill -9`."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _analyse_apart(folder: Path | None, batch: Sequence[Received]) -> Sequence[Analysis | BadArticle]:
+    return _fast_pipeline(folder)._analyse_or_halve(batch)
+
+
+@cache
+def _fast_pipeline(folder: Path | None) -> Pipeline:
+    return Pipeline(models_folder=folder, profile="fast")
 
 
 def receive_all(

@@ -131,10 +131,10 @@ class Analyser:
         likely_name = (flags & CAPITALISED > 0) & ~self._background.is_ordinary(hashes)
         is_name = ((flags & NAME > 0) | likely_name) & (flags & LOWER_CASE == 0)
         flags = flags & (IN_TITLE | IN_LEAD | NUMBER) | NAME * is_name
-        counts = np.array([term.count for term in terms]).clip(min=1)
+        counts = np.array([term.count or 1 for term in terms])
         weights = 1 + np.log(counts) + 1.0 * (flags & IN_TITLE > 0) + 0.5 * (flags & IN_LEAD > 0)
         salience = weights * self._background.rarity(hashes, lang) * np.where(is_name, 1.25, 1)
-        best = np.argsort(-salience, kind="stable")[:MAX_TERMS]
+        best = np.argsort(-salience, kind="stable")[:MAX_TERMS].tolist()
         return Analysis(
             lang=lang,
             terms=[keys[index] for index in best],

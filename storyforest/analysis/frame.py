@@ -1,9 +1,9 @@
 """One article's account of what happened: who did what, where and when."""
 
 import datetime
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from storyforest.analysis.mentions import Mention, Mentions, Trigger
 from storyforest.analysis.terms import normalise, search_words, stem
@@ -94,9 +94,14 @@ def filter_words(category: str, place: str, entity: str) -> set[str]:
     """What an event is indexed by, and a filter searches for. Prefixes keep them apart from words."""
     return {
         *([f"category={category.casefold()}"] if category else ()),
-        *(f"place={word}" for word in search_words(place, in_names=True)),
-        *(f"entity={word}" for word in search_words(entity, in_names=True)),
+        *(word for name in place.split(", ") for word in _name_words("place", name)),
+        *(word for name in entity.split(", ") for word in _name_words("entity", name)),
     }
+
+
+@lru_cache(maxsize=20_000)
+def _name_words(kind: str, name: str) -> list[str]:
+    return [f"{kind}={word}" for word in search_words(name, in_names=True)]
 
 
 def _happenings(mentions: Mentions) -> list[Trigger]:
@@ -104,7 +109,7 @@ def _happenings(mentions: Mentions) -> list[Trigger]:
         trigger
         for trigger in mentions.triggers
         if trigger.type not in _REPORTING_TYPES
-        and (word := normalise(trigger.text).lower()) not in STOP_WORDS
+        and (word := _plain(trigger.text)) not in STOP_WORDS
         and REPORTING_WORDS.isdisjoint(word.split())
     ]
 
@@ -121,8 +126,8 @@ def _main_trigger(triggers: list[Trigger]) -> Trigger | None:
 
 
 def _commonest(mentions: Mentions, *types: str) -> list[str]:
-    counts = Counter(_label(entity) for entity in mentions.entities if entity.type in types)
-    return [name for name, _ in counts.most_common()]
+    labels = [_label(entity) for entity in mentions.entities if entity.type in types]
+    return sorted(dict.fromkeys(labels), key=labels.count, reverse=True)
 
 
 def _labels(mentions: Iterable[Mention]) -> list[str]:
@@ -141,5 +146,6 @@ def _key(trigger: Trigger) -> str:
     return stem(_plain(trigger.text))[:_MAX_NAME]
 
 
+@lru_cache(maxsize=20_000)
 def _plain(text: str) -> str:
     return normalise(text).casefold()

@@ -56,7 +56,7 @@ def gather(article: Article, today: datetime.date, read: Sequence[tuple[list[Exc
         found.entities += _locate(reading.entities, excerpts, article, today)
         for trigger in reading.triggers:
             for at in _locate([trigger], excerpts, article, today):
-                own = _locate(trigger.arguments, excerpts, article, today)
+                own = _locate(trigger.arguments, excerpts, article, today) if trigger.arguments else []
                 arguments += own
                 place, time = (
                     next((m for m in own if m.type == role), None) for role in (spans.PLACE, spans.TIME)
@@ -104,7 +104,9 @@ def _merge_short_forms(names: list[Mention]) -> None:
     fullest = {}
     for key, name in distinct.items():
         longer = [
-            other for other in distinct if other != key and _abbreviates(key, other, name, distinct[other])
+            other
+            for other in distinct
+            if key in other != key and _abbreviates(key, other, name, distinct[other])
         ]
         longest = max(longer, key=len, default=key)
         fullest[key] = distinct[longest if all(other in longest for other in longer) else key]
@@ -114,8 +116,6 @@ def _merge_short_forms(names: list[Mention]) -> None:
 
 
 def _abbreviates(short: str, long: str, mention: Mention, full: Mention) -> bool:
-    if short not in long:
-        return False
     if not short.isascii() and " " not in long:  # Chinese
         return mention.type == full.type and len(short) > 1
     words, all_words = short.split(), long.split()

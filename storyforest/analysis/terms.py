@@ -27,9 +27,13 @@ _DEFAULT_LEAD_CHARACTERS = 250
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _HAN_RUN = re.compile(f"[{_HAN}]+")
 _WORD = re.compile(rf"[^\W\d_{_HAN}][^\W_{_HAN}]+")
-_NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,:]\d+)*")
+_ASCII_WORD = re.compile(r"[A-Za-z][A-Za-z0-9]+")
+_NUMBER = re.compile(r"\d(?<![A-Za-z\d]\d)\d*(?:[.,:]\d+)*")
 _INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
-_CAPITALISED_RUN = re.compile(r"(\b[a-z]+,? )?\b([A-ZÀ-Þ]\w+(?: [A-ZÀ-Þ]\w+)*)")
+_MAY_HAVE_INITIALS = re.compile(r"\.[A-Z]\.")
+# These start with a plain set of characters, which lets the search skip ahead.
+_CAPITALISED_RUN = re.compile(r"[A-ZÀ-Þ](?<!\w.)\w+(?: [A-ZÀ-Þ]\w+)*")
+_AFTER_A_WORD = re.compile(r"(?<=[a-z] )|(?<=[a-z], )")
 _KANA = re.compile("[\u3040-\u30ff]")
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
 # Particles, prepositions, conjunctions, pronouns, adverbs, measure words, directions and exclamations.
@@ -46,19 +50,20 @@ class Term:
 def normalise(text: str) -> str:
     """One spelling for entities, full-width forms, initials and traditional characters."""
     text = unicodedata.normalize("NFKC", html.unescape(text))
-    text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
-    return str(_simplifier().convert(text.replace("\0", " "))) if _HAN_RUN.search(text) else text
+    if _MAY_HAVE_INITIALS.search(text):
+        text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
+    return str(_simplifier().convert(text.replace("\0", " "))) if _han_runs(text) else text
 
 
 def detect_language(text: str) -> str:
     """ "zh", "en", or "und" for any other."""
-    words = _WORD.findall(text)
-    if sum(map(len, _HAN_RUN.findall(text))) > len(words):
+    words = _words(text)
+    if sum(map(len, _han_runs(text))) > len(words):
         return "und" if len(_KANA.findall(text)) > len(text) / 10 else "zh"
-    is_latin = sum(word.isascii() for word in words) > len(words) / 2
+    is_latin = sum(map(str.isascii, words)) > len(words) / 2
     # Headlines and tables have few stop words, so only prose can show that it is not English.
-    prose = [word for word in words if word.islower()]
-    is_foreign = len(prose) >= 40 and sum(word in STOP_WORDS for word in prose) < len(prose) / 10
+    prose = list(filter(str.islower, words))
+    is_foreign = len(prose) >= 40 and sum(map(STOP_WORDS.__contains__, prose)) < len(prose) / 10
     return "en" if is_latin and not is_foreign else "und"
 
 
@@ -92,24 +97,32 @@ def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[s
 def search_words(text: str, *, in_names: bool = False) -> set[str]:
     """What a text is indexed and searched by. Pairs of characters match Chinese however it is segmented."""
     text = normalise(text)
-    words = {word[0] for word in map(_read_word, _WORD.findall(text)) if word}
+    words = {word[0] for word in map(_read_word, _words(text)) if word}
     if in_names:  # There, "us" and "who" are no stop words in any letter case.
         words.update({"us", "who"}.intersection(_WORD.findall(text.casefold())))
     words.update(number.replace(",", "") for number in _NUMBER.findall(text))
-    for run in _HAN_RUN.findall(text):
+    for run in _han_runs(text):
         words.update(map("".join, pairwise(run)) if len(run) > 1 else run)
     return words
 
 
+def _words(text: str) -> list[str]:
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+
+
+def _han_runs(text: str) -> list[str]:
+    return [] if text.isascii() else _HAN_RUN.findall(text)
+
+
 def _tokens(text: str, is_prose: bool) -> Iterator[tuple[str, str, int, int]]:
-    for written, count in Counter(_WORD.findall(text)).items():
+    for written, count in Counter(_words(text)).items():
         if word := _read_word(written):
             yield word[0], written, count, word[1]
     for written, count in Counter(_NUMBER.findall(text)).items():
         yield written.replace(",", ""), written, count, NUMBER
     if is_prose:
         yield from _capitalised_names(text)
-    if _HAN_RUN.search(text):
+    if _han_runs(text):
         for (written, tag), count in Counter(rjieba.tag(text)).items():
             if len(written) > 1 and _HAN_RUN.match(written) and not tag.startswith(_FUNCTION_TAGS):
                 yield written, written, count, NAME if tag.startswith(_NAME_TAGS) else 0
@@ -117,7 +130,8 @@ def _tokens(text: str, is_prose: bool) -> Iterator[tuple[str, str, int, int]]:
 
 def _capitalised_names(text: str) -> Iterator[tuple[str, str, int, int]]:
     """Words with a capital inside a sentence, and pairs of them: "South Korea" is not "South Africa"."""
-    for before, run in _CAPITALISED_RUN.findall(text):
+    for found in _CAPITALISED_RUN.finditer(text):
+        before, run = _AFTER_A_WORD.match(text, found.start()), found[0]
         if not before and (" " not in run or run.isupper()):
             continue
         words = [(written, _read_word(written)) for written in run.split()]
@@ -141,6 +155,7 @@ def _read_word(written: str) -> tuple[str, int] | None:
     return stem(word), LOWER_CASE if is_plain else CAPITALISED
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     # A stemmer has state, and analysis runs in more than one thread.
     return str(Stemmer.Stemmer("english", 0).stemWord(word))

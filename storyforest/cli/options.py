@@ -33,7 +33,8 @@ TaggerOption = Annotated[
 ModelsOption = Annotated[
     Path | None, option("models", "A folder from `train`, used before the shipped models.")
 ]
-BatchSizeOption = Annotated[int, option("batch-size", "Articles for each commit.", min=1, max=10_000)]
+BATCH_SIZE = option("batch-size", "Articles for each commit.", min=1, max=10_000)
+BatchSizeOption = Annotated[int, BATCH_SIZE]
 KafkaOption = Annotated[str, option("kafka", "The brokers.", metavar="HOST:PORT")]
 LogFormatOption = Annotated[LogFormat, option("log-format", "Logs go to stderr.")]
 JsonOption = Annotated[bool, option("json", "Print JSON.")]

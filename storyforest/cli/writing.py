@@ -15,7 +15,7 @@ from storyforest.engine.engine import Counts, Engine
 from storyforest.intake.article import DEFAULT_FOREST, Received
 from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
-from storyforest.pipeline import BATCH_SIZE, Pipeline
+from storyforest.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline
 from storyforest.store import DEFAULT_STORE, open_store
 from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
@@ -38,14 +38,14 @@ def ingest(
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
-    batch_size: options.BatchSizeOption = BATCH_SIZE,
+    batch_size: Annotated[int | None, options.BATCH_SIZE] = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Place articles in story trees, and store them."""
     given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
     if dry_run:
         return given.preview(as_json)
-    pipeline = Pipeline(encoder, device, models, profile=profile)
+    batch_size = batch_size or (FAST_BATCH_SIZE if profile == "fast" else BATCH_SIZE)
     total = Counts()
     with ExitStack() as opened:
 
@@ -61,6 +61,7 @@ def ingest(
             return Engine(store_for(name), pipeline.models, keep_text)
 
         spool = opened.enter_context(closing(given.spool(stored)))
+        pipeline = Pipeline(encoder, device, models, profile=profile, may_spawn=spool.added > batch_size)
         with progress("Placing", spool.added) as advance:
             for counts in pipeline.ingest(spool, engine_for, batch_size, given.set_aside):
                 total.include(counts)

@@ -36,7 +36,8 @@ def _by_votes(
     values: Iterable[T], key: Callable[[T], object] = lambda value: value, quorum: int = 1
 ) -> list[T]:
     """The commonest first. A tie goes to the earliest article, and so does the spelling."""
-    values = list(values)
+    if len(values := list(values)) < 2:
+        return values if len(values) >= quorum else []
     spelling = {key(value): value for value in reversed(values)}
     return [spelling[each] for each, votes in Counter(map(key, values)).most_common() if votes >= quorum]
 

@@ -57,6 +57,8 @@ class DocumentGraph:
 
     def profile_of(self, members: Group) -> Profile:
         originals = [member for member in members if not member.duplicate_of]
+        if len(originals) == 1:
+            return self._ledger.entries[originals[0].id].profile
         some = spread(originals, PROFILE_ARTICLES)
         if (turns := tuple(member.number for member in some)) not in self._blended:
             if len(self._blended) >= _CACHED_BLENDS:
@@ -71,6 +73,9 @@ class DocumentGraph:
             return [group] if group else []
         members = {member.number: member for member in sorted(group)}
         judged = list(self._judged(sorted(group), group))
+        # The usual case, which needs no graph: each but the first has an edge to an earlier one.
+        if all(score >= JOIN for *_, score in judged) and len({it[0] for it in judged}) == len(group) - 1:
+            return [group]
         graph = networkx.Graph()
         graph.add_nodes_from(members)
         graph.add_weighted_edges_from(pair for pair in judged if pair[2] >= JOIN)

@@ -12,6 +12,7 @@ from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Member, Placement, Reason, age
 
 MERGE = 0.5  # Joining two events that already exist takes more than joining an article to one.
+FAINT = 0.01  # An event whose articles all score less is no fragment of the same burst.
 
 
 @dataclass
@@ -118,6 +119,7 @@ class EventGrouper:
 
     def _gather(self, member: Member, links: dict[str, float]) -> tuple[Group, list[Event]]:
         """The article with the events that it joins, as one group; and those events."""
+        links = {id: score for id, score in links.items() if score >= FAINT}
         placements = self._ledger.placements.many(links)
         events = {event.id: event for event in self._ledger.events.many(it.event for it in placements)}
         if max(links.values(), default=0) < JOIN:

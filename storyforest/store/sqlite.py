@@ -156,7 +156,10 @@ class SqliteStore(Store):
     def _write(self, piece: Piece) -> None:
         forest, write = self.forest, self._file.run_many
         records = [(forest, kind, *item) for kind, items in piece.records.items() for item in items.items()]
-        members = [(forest, name, *item) for name, items in piece.indexes.items() for item in items.items()]
+        # In the table's order, which keeps its pages in the processor's cache.
+        members = [
+            (forest, name, *item) for name in sorted(piece.indexes) for item in piece.indexes[name].items()
+        ]
         # Deletions come first, so that the rest can use their pages.
         write(
             "DELETE FROM records WHERE forest = ? AND kind = ? AND key = ?",

@@ -1,0 +1,58 @@
+"""What any release stored opens whole. The kept stores are never made again."""
+
+import gzip
+import json
+from base64 import b64decode
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import redis
+
+import storyforest
+from storyforest.store import open_store
+from storyforest.store.base import FORMAT_VERSION
+from storyforest.store.checking import check
+from tests.news import SAMPLE, read_jsonl
+from tests.services import redis_server
+from tests.store.formats.make import PROFILES, exports_of
+from tests.workers.processes import needing_servers
+
+
+def kept(version, name):
+    return gzip.decompress((Path(__file__).with_name("formats") / str(version) / f"{name}.gz").read_bytes())
+
+
+@pytest.fixture
+def location(kind, version, tmp_path):
+    if kind == "sqlite":
+        (tmp_path / "news.db").write_bytes(kept(version, "sqlite"))
+        yield str(tmp_path / "news.db")
+        return
+    with needing_servers(), redis_server() as url, redis.Redis.from_url(url) as client:
+        for key, value in json.loads(kept(version, "redis.json")).items():
+            client.restore(key, 0, b64decode(value))
+        yield url
+
+
+def holds(found, expected):
+    """A later version may add fields."""
+    if isinstance(expected, dict):
+        return all(name in found and holds(found[name], value) for name, value in expected.items())
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == expected
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("kind", ["sqlite", "redis"])
+def test_a_kept_store_opens_whole_and_grows(pipeline, location, kind, version):
+    first = read_jsonl(SAMPLE)[0]
+    for profile in PROFILES:
+        with storyforest.open(location, profile, profile=profile) as forest:
+            assert holds(exports_of(forest), json.loads(kept(version, "exports.json"))[kind][profile])
+            added = forest.add([first, first | {"id": "late", "text": first["text"][:150] + " More soon."}])
+            assert (added.known, added.new) == (1, 1)
+            assert forest.article("late").event == forest.article(first["id"]).event
+        with closing(open_store(location, profile)) as store:
+            assert not list(check(store))

@@ -28,7 +28,7 @@ HEADLINES = {
     "latency": latency.at_half_the_top_rate,
 }
 BENCHMARKS = HEADLINES | {
-    "together": accuracy.alone_and_together,
+    "together": accuracy.in_one_forest,
     "order": accuracy.order_of_arrival,
     "resume": paths.resume_on_both_stores,
     "kafka": paths.through_kafka,

@@ -1,7 +1,7 @@
 from datetime import timedelta
 from random import Random
 
-from benchmarks.streams import PIPELINES, analysed, analysed_wire, clustered, f1, in_order, labelled
+from benchmarks.streams import PIPELINE, PIPELINES, analysed, analysed_wire, clustered, f1, in_order, labelled
 from storyforest.intake.article import Received
 from storyforest.store.records import DAY
 
@@ -22,37 +22,36 @@ def both_profiles():
 
 
 def mixed_with_the_wire():
-    names = ("gva", "allsides")
-    for profile, pipeline in PIPELINES.items():
-        wire = analysed_wire(profile)
-        days = [message.body.time // DAY for message in wire]
-        moved = pipeline.analyse([received for name in names for received in retimed(labelled(name), days)])
-        mixed = clustered(in_order(wire + moved), profile=profile)
-        for name in names:
-            alone = clustered(analysed(name, profile), profile=profile)
-            print(f"{name}, {profile}: alone {f1(name, alone)}; mixed {f1(name, mixed)} (aim: 0.02 less)")
+    """In their own order, a week of one story's events falls on one day, which is the harder case."""
+    names, wire = ("gva", "allsides"), analysed_wire()
+    days = [message.body.time // DAY for message in wire]
+    print("alone:", *(f"{name} {f1(name, clustered(analysed(name)))};" for name in names), "(aim: 0.02 less)")
+    for order, arrange in (("in their own order", list.sort), ("at random", Random(0).shuffle)):
+        moved = PIPELINE.analyse([it for name in names for it in retimed(labelled(name), days, arrange)])
+        mixed = clustered(in_order(wire + moved))
+        print(f"events {order}:", *(f"{name} {f1(name, mixed)};" for name in names))
 
 
-def retimed(rows, days):
-    """The events start, in their own order, evenly among the wire's articles. Each keeps its gaps."""
-    starts = {}
-    for row in sorted(rows, key=lambda row: row.received.time):
-        starts.setdefault(row.event, row.received.time // DAY)
+def retimed(rows, days, arrange):
+    """The events start evenly among the wire's articles. Each keeps its gaps."""
+    latest_first = sorted(rows, key=lambda row: -row.received.time)
+    starts = [(time, event) for event, time in {it.event: it.received.time for it in latest_first}.items()]
+    arrange(starts)
     shifts = {
-        event: days[rank * len(days) // len(starts)] - starts[event] for rank, event in enumerate(starts)
+        event: timedelta(days[rank * len(days) // len(starts)] - time // DAY)
+        for rank, (time, event) in enumerate(starts)
     }
     for row in rows:
-        moved = {"published_at": row.received.moment + timedelta(shifts[row.event])}
-        yield Received(
-            article=row.received.article.model_copy(update=moved), received_at=row.received.received_at
+        article = row.received.article.model_copy(
+            update={"published_at": row.received.moment + shifts[row.event]}
         )
+        yield Received(article=article, received_at=row.received.received_at)
 
 
-def alone_and_together():
+def in_one_forest():
     together = clustered(in_order(message for name in SETS for message in analysed(name)))
     for name in SETS:
-        alone = clustered(analysed(name))
-        print(f"{name}: alone {f1(name, alone)}; all four in one forest {f1(name, together)}")
+        print(f"{name}, with all four in one forest: {f1(name, together)}")
 
 
 def order_of_arrival():

@@ -24,7 +24,8 @@ CHANNELS = ("text", "title", "lead", "names", "numbers", "rare_names")
 TEXT, TITLE, LEAD, NAMES, NUMBERS, RARE_NAMES = range(len(CHANNELS))
 FULL_WEIGHT = 255
 VECTOR_LENGTH = 400
-FACET_SHIFT = 29  # A fact is the hash of a value, with the number of its facet in the bits from here up.
+FACT_KINDS = ("main_place", "name_starts", *FACETS)
+FACET_SHIFT = 29  # A fact is the hash of a value, with the number of its kind in the bits from here up.
 CONFLICT = -0.5
 _FILTER_BITS = 12
 
@@ -149,8 +150,8 @@ def agreement(mine: Sequence[Profile], others: Sequence[Profile], owners: Ints) 
     """For each pair and facet: the share of values in common; CONFLICT for none; 0 if one has none."""
 
     def counts(facts: Ints, lists: int) -> Ints:
-        cells = (facts >> 32) * len(FACETS) + ((facts & LOW_HALF) >> FACET_SHIFT)
-        return np.bincount(cells, minlength=lists * len(FACETS)).reshape(lists, len(FACETS))
+        cells = (facts >> 32) * len(FACT_KINDS) + ((facts & LOW_HALF) >> FACET_SHIFT)
+        return np.bincount(cells, minlength=lists * len(FACT_KINDS)).reshape(lists, len(FACT_KINDS))
 
     own, theirs = [it.facts for it in mine], [it.facts for it in others]
     their_facts = _owned(theirs, np.arange(len(others)))

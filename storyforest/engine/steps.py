@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from storyforest.analysis.analyser import Analysis
-from storyforest.analysis.cleaning import headline_of
-from storyforest.analysis.lead import opening
 from storyforest.analysis.passages import size
 from storyforest.events.grouping import EventGrouper, Regrouping
 from storyforest.events.matching import EventMatcher
@@ -14,9 +12,9 @@ from storyforest.events.page import passages_in
 from storyforest.events.reprints import hand_over
 from storyforest.events.screening import COPIED, screen
 from storyforest.events.second_opinion import Reviewer
-from storyforest.events.weighing import entry_of, weigh
+from storyforest.events.weighing import entry_of, title_of, weigh
 from storyforest.events.window import Window
-from storyforest.intake.article import Article, Received
+from storyforest.intake.article import Received
 from storyforest.models import Models
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY, Entry, Member, Original
@@ -25,7 +23,6 @@ from storyforest.stories.filing import StoryFiler
 from storyforest.topics.tracker import Topics, TopicTracker
 
 MAX_STEP = 128
-MAX_TITLE = 300
 
 Arrival = tuple[Received, Analysis]
 
@@ -138,7 +135,7 @@ class Placer:
             analyses, [not member.duplicate_of for member in members], self.window, self._background
         )
         return [
-            entry_of(member, "", _title(received.article), analysis, each)
+            entry_of(member, "", title_of(received.article), analysis, each)
             for member, (received, _), analysis, each in zip(
                 members, arrivals, analyses, weighed, strict=True
             )
@@ -159,8 +156,3 @@ class Placer:
 
     def _follow(self, regrouping: Regrouping) -> None:
         self.filer.follow(regrouping)
-
-
-def _title(article: Article) -> str:
-    title = headline_of(article.title).strip() or article.title.strip() or opening(article.text.strip(), 60)
-    return " ".join(title[:MAX_TITLE].split())

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.analysis.frame import FACETS
+from storyforest.events.headlines import overlaps
 from storyforest.events.rivals import Rivals
 from storyforest.profile import (
+    CONFLICT,
+    FACT_KINDS,
     LEAD,
     NAMES,
     NUMBERS,
@@ -32,9 +34,12 @@ FEATURES = (
     *("log_gap", "closeness", "log_event_age", "same_topic", "both_chinese", "languages_differ"),
     *("event_vector", "event_text", "event_lead", "event_names", "event_title_found"),
     *("over_best_rival", "over_usual_rival", "vector_over_rival", "text_over_rival", "related_events"),
+    *("units", "unit_pairs", "units_found", "unit_pairs_found", "headline_numbers"),
+    *("units_over_rival", "unit_pairs_over_rival", "title_over_rival", "lead_over_rival", "event_over_rival"),
+    *("event_closeness", "hours_closeness", "near_related_events", "over_near_rival", "rivals_closeness"),
     # How long an event's coverage lasts depends on the kind of news.
     *(f"theme_{number}" for number in range(THEMES)),
-    *FACETS,
+    *FACT_KINDS,
 )
 
 
@@ -66,6 +71,11 @@ def features_of(pairs: Pairs, background: Background) -> Matrix:
     is_chinese = np.array([it.lang == "zh" for it in pairs.subjects])[owners]
     other_is_chinese = np.array([it.lang == "zh" for it in pairs.others])
     rivals = Rivals(owners, pairs.event_numbers)
+    common, fewer, more = overlaps(
+        [it.wording for it in pairs.subjects], [it.wording for it in pairs.others], owners
+    )
+    units, unit_pairs, _ = common / np.sqrt(fewer * more + 1)
+    nearness = np.exp(-pairs.gaps / 4)
     columns = (
         pair.vector,
         *cosine.T,
@@ -87,6 +97,20 @@ def features_of(pairs: Pairs, background: Background) -> Matrix:
         rivals.over_best(pair.vector, floor=0.35),
         rivals.over_best(cosine[:, TEXT], floor=0.28),
         rivals.crowding(overall, floor=0.25),
+        units,
+        unit_pairs,
+        *(common / (fewer + 1))[:2],
+        np.where(common[2], common[2] / (more[2] + 1e-9), CONFLICT * (fewer[2] > 0)),
+        rivals.over_best(units, floor=0.2),
+        rivals.over_best(unit_pairs, floor=0.08),
+        rivals.over_best(cosine[:, TITLE], floor=0.3),
+        rivals.over_best(cosine[:, LEAD], floor=0.3),
+        rivals.over_best(whole.overall, floor=0.2),
+        np.exp(-pairs.event_ages),
+        np.exp(-4 * pairs.gaps),
+        rivals.crowding(overall * nearness, floor=0.15),
+        rivals.over_best(overall * nearness, floor=0.1),
+        rivals.crowding(nearness, floor=0),
         *background.themes(vectors_of(mine))[owners].T,
         *agreement(mine, theirs, owners).T,
     )

@@ -13,7 +13,7 @@ from storyforest.analysis.concepts import Concept, Reading, concepts_of, read_ar
 from storyforest.errors import BadArticle
 from storyforest.events.features import features_alone
 from storyforest.events.graph import JOIN
-from storyforest.events.weighing import entry_of, weigh
+from storyforest.events.weighing import entry_of, title_of, weigh
 from storyforest.events.window import REACH_DAYS
 from storyforest.intake.article import Article, Received
 from storyforest.models import Models
@@ -188,7 +188,9 @@ def dated_alike(*articles: Article) -> list[Received]:
 
 def side_alone(received: Received, analysis: Analysis, background: Background) -> Side:
     (weighed,) = weigh([analysis], [True], None, background)
-    entry = entry_of(Member(received.time, received.id, 0, ""), "", "", analysis, weighed)
+    entry = entry_of(
+        Member(received.time, received.id, 0, ""), "", title_of(received.article), analysis, weighed
+    )
     return Side(entry, _read(received.article, entry, background), received.is_undated)
 
 

@@ -6,15 +6,20 @@ from itertools import chain
 import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS, Analysis
-from storyforest.analysis.frame import FACETS
+from storyforest.analysis.cleaning import headline_of
+from storyforest.analysis.frame import FACETS, MAX_FACTS
+from storyforest.analysis.lead import opening
 from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
+from storyforest.events.headlines import wording_of
 from storyforest.events.window import Window
-from storyforest.profile import FACET_SHIFT, Profile, make_profiles
+from storyforest.intake.article import Article
+from storyforest.profile import FACET_SHIFT, FACT_KINDS, Profile, make_profiles
 from storyforest.ragged import Ints, Tally, best_of, borders_of, owners_of, sizes_of, split
 from storyforest.store.records import KEYWORDS, Entry, Member
 from storyforest_models.background import Background, hash_terms, rarity_of
 
 PRIOR_ARTICLES = 100  # How many of the window's articles the shipped prior is worth.
+MAX_TITLE = 300
 
 Weighed = tuple[Profile, dict[str, str]]  # With the keywords, as a map from term to label.
 
@@ -76,6 +81,7 @@ def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed:
         profile,
         keys=hash_terms(list(keywords)).astype("<u4").tobytes().ljust(4 * KEYWORDS, b"\0"),
         passages=np.array(analysis.passages, "<u4").tobytes(),
+        wording=wording_of(title),
         keywords=keywords,
         account=analysis.account,
         places=analysis.facts.get("places", []),
@@ -83,8 +89,21 @@ def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed:
     )
 
 
+def title_of(article: Article) -> str:
+    title = headline_of(article.title).strip() or article.title.strip() or opening(article.text.strip(), 60)
+    return " ".join(title[:MAX_TITLE].split())
+
+
+def _facts_by_kind(analysis: Analysis) -> list[Sequence[str]]:
+    """The starts of names let "Afghan" meet "Afghanistan", and "青川" meet "青川县"."""
+    terms = zip(analysis.terms, analysis.flags, strict=True)
+    names = [term for term, flags in terms if flags & NAME and flags & (IN_TITLE | IN_LEAD)]
+    starts = [name[: 4 if name.isascii() else 2] for name in names[:MAX_FACTS]]
+    return [analysis.facts.get("places", [])[:1], starts, *(analysis.facts.get(it, ()) for it in FACETS)]
+
+
 def _facts(step: Sequence[Analysis]) -> Ints:
-    lists = [analysis.facts.get(facet, ()) for analysis in step for facet in FACETS]
-    owners, facets = np.divmod(owners_of(sizes_of(lists)), len(FACETS))
+    lists = [values for analysis in step for values in _facts_by_kind(analysis)]
+    owners, facets = np.divmod(owners_of(sizes_of(lists)), len(FACT_KINDS))
     hashes = hash_terms(list(chain.from_iterable(lists)))
     return np.unique(owners << 32 | facets << FACET_SHIFT | hashes >> 32 - FACET_SHIFT)

@@ -74,6 +74,7 @@ class Brief(Record):
     profile: Profile
     keys: bytes  # The hashes of its keywords, filled up to KEYWORDS with zeros, as little-endian uint32.
     passages: bytes  # The hashes of its clauses, likewise.
+    wording: bytes  # Of its title; see `events.headlines`.
 
 
 class Entry(Brief):

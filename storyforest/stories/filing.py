@@ -14,8 +14,8 @@ from storyforest.stories.postings import StoryPostings
 from storyforest.stories.tree import Trees
 from storyforest.stories.waves import waves_of
 
-FILE = 0.45  # The score at which an event joins a story.
-PROPOSE = 0.25  # An event's score for another story at which its own is compared with that one.
+FILE = 0.4  # The score at which an event joins a story.
+PROPOSE = 0.2  # An event's score for another story at which its own is compared with that one.
 UNITE = 0.55  # The score at which two stories become one.
 LINKED = 0.02  # An article's score for one of another new event at which it waits for that to be filed.
 PROFILE_EVENTS = 16

@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS
-from storyforest.analysis.frame import FACETS
 from storyforest.events.matching import ranked
 from storyforest.events.rivals import Rivals
 from storyforest.models import Judge
 from storyforest.profile import (
+    FACT_KINDS,
     FULL_WEIGHT,
     LEAD,
     NAMES,
@@ -29,8 +29,8 @@ from storyforest.store.records import DAY, Event, Node, Story, age, story_id
 from storyforest.stories.postings import StoryPostings
 from storyforest_models.svm import Matrix
 
-BY_POSTINGS = 10
-CANDIDATES = 5
+BY_POSTINGS = 16
+CANDIDATES = 6
 EVENTS_NEAR = 4
 EVENTS_THROUGHOUT = 4
 _ONE_VOTE = FULL_WEIGHT**2 / 400
@@ -41,7 +41,7 @@ FEATURES = (
     *("best_vector", "best_text", "best_names", "mean_overall", "votes"),
     *("log_gap", "is_story", "they_are_story", "terms", "their_anchor", "anchor_found"),
     *("over_best_rival", "over_usual_rival", "names_over_rival", "votes_over_rival"),
-    *FACETS,
+    *FACT_KINDS,
 )
 
 

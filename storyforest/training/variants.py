@@ -15,7 +15,7 @@ from storyforest.store.records import DAY
 from storyforest.training.labelled import Labelled
 from storyforest_models.background import Background
 
-CROWDING = 12
+CROWDINGS = 5, 16
 HEADLINES_SHARE = 0.2
 HANDFULS = 120  # From one stream.
 STRANGERS = 8, 64, 512  # A look-alike is the nearest of so many articles.
@@ -33,7 +33,8 @@ def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]
     if any(row.event for row in stream):
         lessons.append(analysed([_shortened(_timed(row, random), random) for row in stream]))
         if not any(row.story for row in stream):  # Whole stories crowd a stream already.
-            lessons.append(_crowded([(_timed(row, random), analysis) for row, analysis in lessons[0]]))
+            for times in CROWDINGS:
+                lessons.append(_crowded([(_timed(row, random), it) for row, it in lessons[0]], times))
     return lessons + _handfuls(lessons[:2], random)
 
 
@@ -77,13 +78,13 @@ def _timed(row: Labelled, random: Random) -> Labelled:
     return row if row.received.time % DAY else _moved(row, timedelta(seconds=random.randrange(DAY)))
 
 
-def _crowded(lesson: Lesson) -> Lesson:
+def _crowded(lesson: Lesson, times: int) -> Lesson:
     """Events start closer together, and keep their own pace. The dates that they mention move with them."""
     starts: dict[str, int] = {}
     for row, _ in lesson:
         starts[row.group] = min(row.received.time // DAY, starts.get(row.group, row.received.time // DAY))
     first = min(starts.values())
-    shifts = {group: first + (start - first) // CROWDING - start for group, start in starts.items()}
+    shifts = {group: first + (start - first) // times - start for group, start in starts.items()}
     return [_days_later(row, analysis, shifts[row.group]) for row, analysis in lesson]
 
 

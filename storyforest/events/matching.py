@@ -18,11 +18,11 @@ from storyforest.store.records import Brief, Entry
 from storyforest.topics.tracker import Topics
 from storyforest_models.svm import Matrix
 
-BY_VECTOR = 12
+BY_VECTOR = 16
 BY_KEYWORDS = 16
 CANDIDATES = 12
 # So that a large event cannot crowd out the others, and no feature depends on an event's size.
-CANDIDATES_AN_EVENT = 3
+CANDIDATES_AN_EVENT = 2
 KIN = 0.3  # An article this like an earlier one is scored only when that has found its event.
 # The most that a pair can score without evidence. It is below the score at which a pair is an edge.
 UNSUPPORTED = 0.3

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
+from math import log2
 
 from storyforest.events.grouping import Regrouping
 from storyforest.models import Judge
@@ -14,9 +15,10 @@ from storyforest.stories.postings import StoryPostings
 from storyforest.stories.tree import Trees
 from storyforest.stories.waves import waves_of
 
-FILE = 0.4  # The score at which an event joins a story.
-PROPOSE = 0.2  # An event's score for another story at which its own is compared with that one.
-UNITE = 0.55  # The score at which two stories become one.
+FILE = 0.45  # The score at which an event joins a story.
+PROPOSE = 0.1  # An event's score for another story at which its own is compared with that one.
+# The score at which two stories become one. None ever splits, so it rises as the smaller doubles.
+UNITE, UNITE_STEP, UNITE_AT_MOST = 0.2, 0.12, 0.9
 LINKED = 0.02  # An article's score for one of another new event at which it waits for that to be filed.
 PROFILE_EVENTS = 16
 PROFILE_TERMS = 192
@@ -117,11 +119,10 @@ class StoryFiler:
             stories, self._matcher.match(stories, list(proposals.values())), strict=True
         ):
             best, score = next(iter(matches.items()))
-            if score >= UNITE and united.isdisjoint((story.id, best)):
-                other = self._ledger.stories[best]
-                if not (story.edited and other.edited):
-                    united |= {story.id, best}
-                    self._unite(story, other)
+            other = self._ledger.stories.get(best)
+            if other and united.isdisjoint((story.id, best)) and _may_unite(story, other, score):
+                united |= {story.id, best}
+                self._unite(story, other)
 
     def _unite(self, one: Story, other: Story) -> None:
         older, younger = sorted((one, other), key=lambda story: age(story.id))
@@ -169,3 +170,8 @@ class StoryFiler:
         links = self._ledger.placements[event.originals[-1].id].links
         found = zip(self._ledger.placements.find(list(links)), links.values(), strict=True)
         return [(self._ledger.events[placement.event], score) for placement, score in found if placement]
+
+
+def _may_unite(one: Story, other: Story, score: float) -> bool:
+    needed = UNITE + UNITE_STEP * log2(min(len(one.nodes), len(other.nodes)))
+    return score >= min(needed, UNITE_AT_MOST) and not (one.edited and other.edited)

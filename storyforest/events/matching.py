@@ -26,21 +26,26 @@ CANDIDATES_AN_EVENT = 2
 KIN = 0.3  # An article this like an earlier one is scored only when that has found its event.
 # The most that a pair can score without evidence. It is below the score at which a pair is an edge.
 UNSUPPORTED = 0.3
+TRANSLATED = 0.6  # The least for two languages, on one day, with like vectors and the same figures.
 
 Links = dict[str, float]  # The probability of the same event for each candidate, the likeliest first.
 
 
 def load_same_event(folder: Path | None, model: str = "same_event") -> Judge:
-    """The SVM has seen few unrelated disasters of one hour, and would join some for their time and kind."""
+    """The SVM has seen few unrelated disasters of one hour, and would join some for their time and kind.
+
+    It has also seen few translations, and would part some because every name is spelt otherwise.
+    """
     svm = load_judge(model, FEATURES, folder)
 
     def judge(features: Matrix, subjects: Sequence[str], candidates: Sequence[str]) -> Matrix:
         of = dict(zip(FEATURES, features.T, strict=True))
         is_faint = (of["vector"] < 0.3) & (of["text"] < 0.15)
         is_elsewhere = (of["places"] < 0) & (of["names"] + of["event_names"] + of["languages_differ"] == 0)
-        return np.minimum(
-            svm(features, subjects, candidates), np.where(is_faint | is_elsewhere, UNSUPPORTED, 1)
-        )
+        echoes = (of["vector"] >= 0.45) & (of["numbers"] >= 0.5) & (of["log_gap"] < np.log1p(1))
+        least = TRANSLATED * of["languages_differ"] * echoes
+        most = np.where(is_faint | is_elsewhere, UNSUPPORTED, 1)
+        return np.clip(svm(features, subjects, candidates), least, most)
 
     return judge
 

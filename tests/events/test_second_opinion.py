@@ -14,7 +14,6 @@ from storyforest.events.second_opinion import compare
 from storyforest.intake.article import Article
 from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
-from storyforest_models import ModelError
 from storyforest_models.background import hash_terms
 from tests.news import DAM, DAM_AGAIN, VOTE, analyse, export
 
@@ -89,11 +88,14 @@ def test_the_svm_decides_across_languages_and_without_words(compared, other):
     assert (result.verdict, result.score, result.graph_score) == ("different", result.svm_score, None)
 
 
-def test_what_cannot_be_compared_is_refused(compared, pipeline):
+def test_a_withdrawal_cannot_be_compared(compared):
     with pytest.raises(BadArticle, match="withdrawal"):
         compared(DAM, {"id": "gone", "withdrawn": True})
-    with pytest.raises(ModelError, match="deep profile"):
-        compare(Article(**DAM), Article(**VOTE), pipeline.analyser, pipeline.models)
+
+
+def test_without_a_second_opinion_the_svm_decides(pipeline):
+    result = compare(Article(**DAM), Article(**VOTE), pipeline.analyser, pipeline.models)
+    assert (result.verdict, result.score, result.graph_score) == ("different", result.svm_score, None)
 
 
 @pytest.mark.parametrize("text", ["dam " * 200_000, "Dam fails. " * 80_000, "火灾" * 140_000, "dam"], ids=len)

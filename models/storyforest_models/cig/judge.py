@@ -15,7 +15,7 @@ from storyforest_models.svm import Matrix
 from storyforest_models.weights import find_weights, read_weights, weights_in, write_weights
 
 # The share of its correction to the SVM's margin that is used. On new stories it is too sure of itself.
-TRUST = 0.5
+TRUST = 0.4
 _BATCH = 128
 
 

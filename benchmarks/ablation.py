@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.streams import PIPELINE, analysed, labelled
 from storyforest.analysis.frame import FACETS
 from storyforest.engine.steps import Placer
+from storyforest.profile import FACT_KINDS
 from storyforest.store import open_store
 from storyforest.store.ledger import Ledger
 from storyforest.training import clustering
@@ -15,10 +16,10 @@ from tests.data import DATA
 
 LEFT_OUT = {
     "nothing": (),
-    "all four": FACETS,
+    "all four": (*FACETS, "main_place"),
     "triggers and category": ("triggers", "trigger_types", "category"),
     "entities": ("actors",),
-    "places": ("places",),
+    "places": ("places", "main_place"),
     "dates": ("dates",),
 }
 SCORED_ON = {"same_event": ("gva", "allsides", "dtels"), "same_story": ("dtels", "wiki")}
@@ -45,7 +46,8 @@ def _compare(model, examples):
 
 def refitted(model, examples, facets):
     # The facets are the last features of both classifiers.
-    kept = np.array([1] * (examples[0][0].shape[1] - len(FACETS)) + [facet not in facets for facet in FACETS])
+    kept = np.ones(examples[0][0].shape[1])
+    kept[-len(FACT_KINDS) :] = [kind not in facets for kind in FACT_KINDS]
     svm = clustering.fit(model, [(rows * kept, *rest) for rows, *rest in examples], lambda _: None)
     models = replace(PIPELINE.models, **{model: lambda rows, *_: svm.probability(rows * kept)})
     return ", ".join(

@@ -118,6 +118,11 @@ class Pipeline:
             engine.enrich(made)
             advance(len(made))
 
+    def close(self) -> None:
+        """End the lanes. A process pool that is only dropped races with the exit, and prints an error."""
+        if lanes := self.__dict__.pop("_lanes", None):
+            lanes.shutdown(cancel_futures=True)
+
     def _start(self, batch: Sequence[Received]) -> Finish:
         readable = [received for received in batch if not received.article.withdrawn]
         running = self._submit(readable) if readable else None

@@ -62,6 +62,7 @@ def ingest(
 
         spool = opened.enter_context(closing(given.spool(stored)))
         pipeline = Pipeline(encoder, device, models, profile=profile, may_spawn=spool.added > batch_size)
+        opened.callback(pipeline.close)
         with progress("Placing", spool.added) as advance:
             for counts in pipeline.ingest(spool, engine_for, batch_size, given.set_aside):
                 total.include(counts)

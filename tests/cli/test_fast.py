@@ -1,6 +1,7 @@
 """The fast profile, which must work where the encoder and torch are not to be had."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from storyforest.pipeline import Pipeline
 from storyforest.training.evaluation import evaluate_stream
 from storyforest.training.labelled import read_labelled
 from tests.commands import BIN, exported, storyforest
+from tests.keeping.helpers import command
 from tests.news import DAM, DAM_AGAIN, SAMPLE, VOTE, analyse, read_jsonl, write_jsonl
 from tests.workers.processes import wait_for
 
@@ -80,11 +82,17 @@ def test_a_reading_does_not_depend_on_its_batch(fast):
     assert all(np.isfinite(np.frombuffer(it.vector, "<f2")).all() for it in together)
 
 
+def test_its_analysing_process_has_ended_when_ingest_returns(tmp_path):
+    done = command("ingest", SAMPLE, *FAST, "--batch-size", 16, "--store", tmp_path / "news.db")
+    assert done == "80 new, 0 known, 0 rejected\n"
+    assert not multiprocessing.active_children()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_its_analysing_process_ends_when_ingest_is_killed(tmp_path):
     rows = [row | {"id": f"{row['id']} {copy}"} for copy in range(50) for row in read_jsonl(SAMPLE)]
-    command = [BIN / "storyforest", "ingest", write_jsonl(tmp_path / "news.jsonl", rows), *FAST]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    ingest = [BIN / "storyforest", "ingest", write_jsonl(tmp_path / "news.jsonl", rows), *FAST]
+    with subprocess.Popen(ingest, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         wait_for(lambda: len(children.read_text().split()) > 1, seconds=60)
         process.kill()

@@ -26,6 +26,7 @@ _CACHED_BLENDS = 2048
 
 BURST_ARTICLES = 8
 BURST_SECONDS = 2 * DAY
+QUIET_SECONDS = DAY
 ALIKE_ARTICLE, ALIKE_GROUP, ALIKE_NAMES = 0.62, 0.72, 0.5
 
 
@@ -47,12 +48,20 @@ class DocumentGraph:
         """
         if len(one) + len(other) < BURST_ARTICLES:
             return False
-        smaller, larger = sorted((one, other), key=len)
-        if abs(min(smaller).time - min(larger).time) > BURST_SECONDS:
-            return False
+        return abs(min(one).time - min(other).time) <= BURST_SECONDS and self._resemble(one, other)
+
+    def has_closed_to(self, member: Member, group: Group) -> bool:
+        """Whether a settled event is over, and the article is not like it as a whole.
+
+        Among so many reports, a follow-up is apt to find two that the classifier accepts.
+        """
+        is_over = len(group) > MAX_NEIGHBOURHOOD and member.time - max(group).time > QUIET_SECONDS
+        return is_over and not self._resemble([member], group)
+
+    def _resemble(self, one: Group, other: Group) -> bool:
         likeness = self.profile_of(sorted(one)).compare([self.profile_of(sorted(other))])
         # A blend is smoother than an article, and so looks more like anything.
-        needed = ALIKE_ARTICLE if len(smaller) == 1 else ALIKE_GROUP
+        needed = ALIKE_ARTICLE if min(len(one), len(other)) == 1 else ALIKE_GROUP
         return bool(likeness.overall[0] >= needed and likeness.cosine[0, NAMES] >= ALIKE_NAMES)
 
     def profile_of(self, members: Group) -> Profile:

@@ -127,9 +127,10 @@ class EventGrouper:
         apart = {id: _without(event, member.id) for id, event in events.items()}
         scores = zip(placements, links.values(), strict=True)
         linked = dict.fromkeys(place.event for place, score in scores if score >= JOIN)
+        still_open = [id for id in linked if not self._graph.has_closed_to(member, apart[id])]
         group = [member]
         joined: list[Event] = []
-        for id in sorted(linked, key=lambda id: -self._graph.agreement([member], apart[id])):
+        for id in sorted(still_open, key=lambda id: -self._graph.agreement([member], apart[id])):
             is_near = self._graph.agreement(group, apart[id]) >= (MERGE if joined else JOIN)
             if is_near and self._may_merge(events[id], joined):
                 group += apart.pop(id)

@@ -1,11 +1,14 @@
 """The document graph, with the classifier's scores given by hand."""
 
+import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from storyforest.events.grouping import EventGrouper
+from storyforest.profile import CHANNELS
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Member
-from tests.synthetic import entry_of
+from storyforest.store.records import DAY, Member
+from tests.synthetic import entry_of, profile_of
 
 
 class Graph:
@@ -67,3 +70,23 @@ def test_when_the_only_bridge_is_withdrawn_the_largest_part_keeps_the_id(graph):
     graph.add("d", c=0.9)
     graph.grouper.remove("b")
     assert graph.events() == {"event-1": "cd", "event-2": "a"}
+
+
+@pytest.mark.parametrize(
+    ("reports", "days_later", "is_alike", "joins"),
+    [(60, 2, False, False), (60, 2, True, True), (60, 0, False, True), (20, 2, False, True)],
+)
+def test_only_a_large_quiet_event_asks_a_latecomer_to_be_like_it_as_a_whole(
+    graph, reports, days_later, is_alike, joins
+):
+    graph.add("0")
+    for number in range(1, reports):
+        graph.add(str(number), **{str(number - 1): 0.9})
+    number = graph.ledger.next_number("articles")
+    late = Member(number + days_later * DAY, "late", number, "")
+    entry = entry_of(late, "late")
+    if not is_alike:
+        entry = replace(entry, profile=profile_of([500], np.ones((1, len(CHANNELS))), np.ones(384)))
+    graph.ledger.entries.put("late", entry)
+    graph.grouper.place(late, {"0": 0.6, "1": 0.6})
+    assert (graph.grouper.home("late").id == graph.grouper.home("0").id) == joins

@@ -37,7 +37,7 @@ def backup(
     forest: OneForestOption = None,
 ) -> None:
     """Save the store in one file. Its writers may carry on."""
-    with _whole(store) as source, progress("Saving", None) as advance:
+    with _source(store) as source, progress("Saving", None) as advance:
         forests = copying.back_up(source, file, forest, advance)
     _report(forests, "saved")
 
@@ -65,7 +65,7 @@ def copy(
 def check(store: options.StoreOption = DEFAULT_STORE, forest: OneForestOption = None) -> None:
     """Verify every invariant of the store. Exits with 1 if any is broken."""
     damaged = False
-    with _whole(store) as opened:
+    with _source(store) as opened:
         for warning in opened.warnings():
             note(f"warning: {warning}")
         if not (forests := copying.forests_of(opened, forest)):
@@ -89,7 +89,7 @@ def expire(
 ) -> None:
     """Remove old articles for good, with the events and stories that they leave empty."""
     loaded = load_models(models)
-    with _whole(store) as opened:
+    with closing(open_store(store, "", create=False)) as opened:
         for name in copying.forests_of(opened, forest):
             engine, removed = Engine(opened.of(name), loaded), 0
             relaying = is_redis(store) and engine.relayed > 0
@@ -100,14 +100,14 @@ def expire(
             _report([name], f"{removed} removed")
 
 
-def _whole(location: str, create: bool = False) -> closing[Store]:
-    return closing(open_store(location, "", create=create))
+def _source(location: str) -> closing[Store]:
+    return closing(open_store(location, "", create=False, read_only=True))
 
 
 def _copy(source: str, target: str, forest: str | None, replace: bool) -> list[str]:
     with (
-        _whole(source) as opened,
-        _whole(target, create=True) as other,
+        _source(source) as opened,
+        closing(open_store(target, "")) as other,
         progress("Copying", None) as advance,
     ):
         return copying.copy(opened, other, forest, replace, advance)

@@ -23,7 +23,8 @@ def safe_address(location: str) -> str:
     return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
 
 
-def open_store(location: str, forest: str, *, create: bool = True) -> Store:
+def open_store(location: str, forest: str, *, create: bool = True, read_only: bool = False) -> Store:
+    """A store of an older format is upgraded. `read_only` leaves a file as it is, and upgrades a copy."""
     # Imported here, so that a command pays for one client alone.
     if is_redis(location):
         from storyforest.store.redis import RedisStore
@@ -35,4 +36,4 @@ def open_store(location: str, forest: str, *, create: bool = True) -> Store:
         raise StoreError("A store is the path of a file, or an address that starts with redis://.")
     if not create and not Path(location).exists():
         raise StoreError(f"There is no store at {location}. `storyforest ingest FILE` makes one.")
-    return SqliteStore(location, forest)
+    return SqliteStore(location, forest, read_only=read_only)

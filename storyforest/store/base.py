@@ -4,7 +4,7 @@ import copy
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from storyforest.errors import StaleWriter, StoreError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PAGE = 1000
 RECORDS_A_PAGE = 256
 
@@ -38,6 +38,7 @@ class Head:
     revision: int = 0
     epoch: int = 0
     seq: int = 0
+    format: int = FORMAT_VERSION  # Of its records. Only `migration` is shown an older one.
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Commit:
     @property
     def head(self) -> Head:
         """The head after this commit."""
-        return Head(self.expected.revision + 1, self.expected.epoch, self.expected.seq + len(self.changes))
+        before = self.expected
+        return replace(before, revision=before.revision + 1, seq=before.seq + len(self.changes))
 
 
 class Logged(NamedTuple):
@@ -127,6 +129,10 @@ class Store(ABC):
     @abstractmethod
     def trim(self, first: int) -> None:
         """Drop the changes before this one, which must exist. A full store allows it."""
+
+    @abstractmethod
+    def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
+        """Put each change's body through a function, all or none. Numbers and times stay as they are."""
 
     @abstractmethod
     def claim(self) -> int:
@@ -234,7 +240,7 @@ def making_room() -> Iterator[None]:
 
 
 def check_format(found: int, where: str) -> None:
-    if found != FORMAT_VERSION:
+    if not 1 <= found <= FORMAT_VERSION:
         raise StoreError(
             f"{where} has store format {found}, and this Story Forest reads format {FORMAT_VERSION}. "
             "Upgrade Story Forest."

@@ -1,12 +1,14 @@
 """Forests in Redis: a hash for each kind of record, a sorted set for each index, a stream for the log."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace as changed
 from typing import Any
 
 import redis
 
+from storyforest.errors import StaleWriter
 from storyforest.store import redis_copying as copying
 from storyforest.store import redis_scripts as scripts
 from storyforest.store import redis_server as server
@@ -20,10 +22,11 @@ from storyforest.store.base import (
     Size,
     Store,
     StoreAway,
-    check_format,
     even_when_full,
+    making_room,
 )
-from storyforest.store.redis_keys import FORESTS, FORMAT, NOTES, Keys, parse_head
+from storyforest.store.redis_keys import FORESTS, NOTES, Keys
+from storyforest.store.redis_upgrading import upgrade_store, upgraders_turn
 
 
 class RedisStore(Store):
@@ -32,18 +35,24 @@ class RedisStore(Store):
         self.address = address
         # Any, because the client's annotations mix its blocking and its asyncio results.
         self._redis: Any = server.connect(url, os.environ.get("STORYFOREST_STORE_PASSWORD"))
+        self._upgrading_in_epoch: int | None = None
         with self._errors():
-            check_format(int(self._redis.get(FORMAT) or FORMAT_VERSION), address)
+            upgrade_store(self._redis, self)
         self.head()
 
     def head(self) -> Head:
         with self._errors():
-            head = parse_head(self._redis.hgetall(self._keys.head))
+            head = server.read_head(self._redis, self._keys)
         if head.revision == copying.UNFINISHED:
             raise StoreAway(
                 f"A copy into the forest {self.forest!r} is unfinished. "
                 "If it has stopped, run it again with --replace."
             )
+        if self._upgrading_in_epoch not in (None, head.epoch):
+            raise StaleWriter(f"Another process has taken over the upgrade of {self.forest!r}.")
+        if head.format < FORMAT_VERSION and self._upgrading_in_epoch is None:
+            self._upgrade()
+            return self.head()
         return head
 
     def get(self, kind: str, keys: Sequence[str]) -> list[bytes | None]:
@@ -82,7 +91,7 @@ class RedisStore(Store):
             with self._errors(), self._redis.pipeline() as transaction:
                 # Every commit, claim and copy writes the head, so watching it alone is enough.
                 transaction.watch(keys.head)
-                piece = commit.writes(parse_head(transaction.hgetall(keys.head)))
+                piece = commit.writes(server.read_head(transaction, keys))
                 commands = list(keys.write(piece))
                 if journal := transaction.get(keys.copying):
                     commands += copying.journal_entry(journal, piece)
@@ -96,10 +105,15 @@ class RedisStore(Store):
         with self._errors():
             self._redis.xtrim(self._keys.log, minid=first, approximate=False)
 
-    def claim(self) -> int:
-        self.head()  # Raises if the forest is being loaded.
+    def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
         with self._errors():
-            return int(server.force(self._redis, self._keys, [("HINCRBY", self._keys.head, "epoch", 1)]))
+            copying.rewrite_log(self._redis, self, rewrite)
+
+    def claim(self) -> int:
+        while True:
+            head = self.head()
+            if self._move_head(head, changed(head, epoch=head.epoch + 1)):
+                return head.epoch + 1
 
     def turn(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -153,6 +167,27 @@ class RedisStore(Store):
 
     def close(self) -> None:
         self._redis.close()
+
+    def _move_head(self, old: Head, new: Head) -> bool:
+        """False if the forest no longer stands at `old`."""
+        keys = self._keys
+        with self._errors():
+            journal = self._redis.get(keys.copying)
+            return server.force(self._redis, keys, keys.set_head(new), old, journal) is not None
+
+    def _upgrade(self) -> None:
+        """Returns when the forest is upgraded, or when another process has taken over."""
+        from storyforest.store import migration  # It needs much that no other opening does.
+
+        with upgraders_turn(self), self._errors(), making_room(), suppress(StaleWriter):
+            head = server.read_head(self._redis, self._keys)
+            if head.format < FORMAT_VERSION and self._move_head(head, changed(head, epoch=head.epoch + 1)):
+                own = self.of(self.forest)
+                own._upgrading_in_epoch = head.epoch + 1
+                if head.revision:
+                    migration.upgrade_forest(own)
+                head = own.head()
+                self._move_head(head, changed(head, epoch=head.epoch + 1, format=FORMAT_VERSION))
 
     @property
     def _keys(self) -> Keys:

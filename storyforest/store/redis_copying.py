@@ -1,4 +1,4 @@
-"""A whole forest out of Redis, and into it.
+"""A whole forest out of Redis, and into it; and a log into a rewritten one.
 
 Redis has no snapshot that a client can read. So while a forest is read, each commit also puts its writes
 in a journal. What was read, with the journal played over it, is the forest after the last of them.
@@ -6,7 +6,7 @@ in a journal. What was read, with the journal played over it, is the forest afte
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace as changed
 from typing import Any
@@ -17,7 +17,8 @@ from msgspec import msgpack
 from storyforest.errors import StaleWriter, StoreError
 from storyforest.store import redis_server as server
 from storyforest.store.base import PAGE, Head, Piece, Store
-from storyforest.store.redis_keys import Command, Keys, parse_head
+from storyforest.store.redis_keys import Command, Keys, append
+from storyforest.store.redis_scripts import SWAP_LOG
 
 UNFINISHED = -1  # The revision of a forest while it is loaded.
 LEASE_SECONDS = 60  # After which writers stop keeping a journal for a copy that has died.
@@ -39,8 +40,9 @@ class Dump:
 
     def __iter__(self) -> Iterator[Piece]:
         keys = self._keys
+        self._store.head()  # Raises if the forest is being loaded.
         # Touching the head sends a commit that is under way round again, and then it sees the journal.
-        touch = ("HINCRBY", keys.head, "revision", 0)
+        touch = ("APPEND", keys.head, "")
         lease = ("SET", keys.copying, self._journal, "NX", "EX", LEASE_SECONDS)
         while not server.force(self._redis, keys, [touch, lease]):
             time.sleep(1)  # Copies of one forest take turns.
@@ -99,7 +101,7 @@ class Dump:
 def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> None:
     """Until the last piece, the forest is marked as unfinished, and nobody can open it or write to it."""
     keys = Keys(store.forest)
-    before = parse_head(client.hgetall(keys.head))
+    before = server.read_head(client, keys)
     if before.revision and not replace:
         raise StoreError(f"{store.address} already has the forest {store.forest!r}.")
     loading = Head(UNFINISHED, before.epoch + 1)
@@ -121,7 +123,7 @@ def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> N
             while True:
                 with client.pipeline() as transaction:
                     transaction.watch(keys.head)
-                    if parse_head(transaction.hgetall(keys.head)) != loading:
+                    if server.read_head(transaction, keys) != loading:
                         raise StaleWriter(f"Another process is loading the forest {store.forest!r}.")
                     if server.transact(transaction, keys.write(piece.no_earlier_than(loading.epoch))):
                         break
@@ -131,6 +133,25 @@ def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> N
             if not before.revision:  # But one that was being replaced must not pass for a new, empty forest.
                 force(keys.set_head(changed(loading, revision=0)), loading)
         raise
+
+
+def rewrite_log(client: Any, store: Store, rewrite: Callable[[bytes], bytes]) -> None:
+    """A stream's entries cannot be changed. So a new stream is filled, and then takes the old one's place."""
+    keys = Keys(store.forest)
+    draft = f"{keys.prefix}draft:{secrets.token_hex(8)}"
+    epoch, after, length = store.head().epoch, 0, 0
+    while True:
+        while log := store.log(after, PAGE):
+            commands = [append(draft, change._replace(body=rewrite(change.body))) for change in log]
+            server.force(client, keys, [*commands, ("EXPIRE", draft, LEASE_SECONDS)])
+            after, length = log[-1].seq, length + len(log)
+        if not length:
+            return
+        outcome = client.eval(SWAP_LOG, 3, keys.log, draft, keys.head, length, after, epoch)
+        if outcome == b"done":
+            return
+        if outcome == b"lost":
+            raise StaleWriter(f"The forest {store.forest!r} was taken over while its log was rewritten.")
 
 
 def _scan(client: Any, keys: Keys) -> Iterator[list[str]]:

@@ -1,11 +1,12 @@
 """Where a forest's parts are in Redis, and the commands that write them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import chain
 from urllib.parse import quote
 
-from storyforest.store.base import FORMAT_VERSION, PAGE, Head, Piece
+from msgspec import json
+
+from storyforest.store.base import FORMAT_VERSION, PAGE, Head, Logged, Piece
 
 Command = tuple[str | bytes | int, ...]
 
@@ -33,19 +34,22 @@ class Keys:
             added = [it for member, present in members.items() if present for it in (0, member)]
             yield from _in_pages("ZADD", self.index + index, added)
             yield from _in_pages("ZREM", self.index + index, [it for it in members if not members[it]])
-        for change in piece.log:
-            yield "XADD", self.log, f"{change.seq}-{change.time}", "body", change.body
+        yield from (append(self.log, change) for change in piece.log)
         if piece.head:
             yield from self.set_head(piece.head)
 
     def set_head(self, head: Head) -> Iterator[Command]:
-        yield "HSET", self.head, *chain.from_iterable(asdict(head).items())
+        yield "SET", self.head, json.encode(head)
         yield "SADD" if head.revision else "SREM", FORESTS, self._forest
         yield "SETNX", FORMAT, FORMAT_VERSION
 
 
-def parse_head(fields: dict[bytes, bytes]) -> Head:
-    return Head(**{name.decode(): int(value) for name, value in fields.items()})
+def append(log: str, change: Logged) -> Command:
+    return "XADD", log, f"{change.seq}-{change.time}", "body", change.body
+
+
+def parse_head(stored: bytes | None) -> Head:
+    return json.decode(stored, type=Head) if stored else Head()
 
 
 def _in_pages(verb: str, key: str, arguments: Sequence[str | bytes | int]) -> Iterator[Command]:

@@ -11,15 +11,40 @@ return found
 
 # A full Redis refuses whatever is in a MULTI, deletions too. These scripts it lets run to their end.
 FORCE = """#!lua flags=allow-oom
-local head = redis.call('HMGET', KEYS[1], 'revision', 'epoch')
-local stands = (head[1] or 0) .. ' ' .. (head[2] or 0) .. ' ' .. (redis.call('GET', KEYS[2]) or '')
-if ARGV[1] ~= '' and ARGV[1] ~= stands then return false end
+if ARGV[1] ~= '' then
+  local stored, journal = redis.call('GET', KEYS[1]) or '', redis.call('GET', KEYS[2]) or ''
+  local head = stored == '' and {revision = 0, epoch = 0} or cjson.decode(stored)
+  if ARGV[1] ~= string.format('%d %d %s', head.revision, head.epoch, journal) then return false end
+end
 local at, reply = 2
 while at <= #ARGV do
   reply = redis.call(unpack(ARGV, at + 1, at + ARGV[at]))
   at = at + ARGV[at] + 1
 end
 return reply
+"""
+
+# Makes a format 1 head, which is a hash, into the string that says that its forest is to be upgraded.
+CONVERT_HEAD = """#!lua flags=allow-oom
+if redis.call('TYPE', KEYS[1]).ok == 'hash' then
+  local old = redis.call('HMGET', KEYS[1], 'revision', 'epoch', 'seq')
+  local head = '{"revision":%s,"epoch":%s,"seq":%s,"format":1}'
+  redis.call('SET', KEYS[1], head:format(old[1] or 0, old[2] or 0, old[3] or 0))
+end
+return redis.call('GET', KEYS[1])
+"""
+
+# The keys: the log, its rewritten draft, the head. The arguments: the draft's length and end, and the epoch.
+SWAP_LOG = """#!lua flags=allow-oom
+if cjson.decode(redis.call('GET', KEYS[3])).epoch ~= tonumber(ARGV[3]) then return 'lost' end
+if redis.call('XLEN', KEYS[2]) ~= tonumber(ARGV[1]) then return 'lost' end
+if redis.call('XRANGE', KEYS[1], ARGV[2] + 1, '+', 'COUNT', 1)[1] then return 'behind' end
+local first = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1]
+if first then redis.call('XTRIM', KEYS[2], 'MINID', first[1]) end
+redis.call('UNLINK', KEYS[1])
+redis.call('RENAME', KEYS[2], KEYS[1])
+redis.call('PERSIST', KEYS[1])
+return 'done'
 """
 
 # The keys: the notes' values, their expiries, and their keys in order.

@@ -11,8 +11,8 @@ import redis
 
 from storyforest.errors import StoreError
 from storyforest.store.base import Head, StoreAway, StoreFull
-from storyforest.store.redis_keys import Command, Keys
-from storyforest.store.redis_scripts import FORCE
+from storyforest.store.redis_keys import Command, Keys, parse_head
+from storyforest.store.redis_scripts import CONVERT_HEAD, FORCE
 
 _TIMEOUT_SECONDS = 30
 _CONNECT_SECONDS = 5
@@ -42,6 +42,15 @@ def connect(url: str, password: str | None) -> redis.Redis:
         "The Redis address is not of the form redis://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE. "
         "Percent-encode the password, or give it in STORYFOREST_STORE_PASSWORD."
     )
+
+
+def read_head(client: Any, keys: Keys) -> Head:
+    try:
+        return parse_head(client.get(keys.head))
+    except redis.ResponseError as error:
+        if not str(error).startswith("WRONGTYPE"):
+            raise
+        return parse_head(client.eval(CONVERT_HEAD, 1, keys.head))
 
 
 def transact(transaction: Any, commands: Iterable[Command]) -> bool:

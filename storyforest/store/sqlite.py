@@ -2,14 +2,14 @@
 
 import json
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import astuple
 from math import inf
 from typing import Any
 
 from storyforest.errors import StoreError
 from storyforest.store.base import (
+    FORMAT_VERSION,
     PAGE,
     RECORDS_A_PAGE,
     Commit,
@@ -19,6 +19,7 @@ from storyforest.store.base import (
     Size,
     Store,
     even_when_full,
+    making_room,
 )
 from storyforest.store.sqlite_file import SqliteFile
 
@@ -26,14 +27,20 @@ _KEYS_A_QUERY = 500
 
 
 class SqliteStore(Store):
-    def __init__(self, path: str, forest: str, *, shared: bool = True) -> None:
+    def __init__(self, path: str, forest: str, *, shared: bool = True, read_only: bool = False) -> None:
         self.forest = forest
         self.address = path
         self._file = SqliteFile(path, shared)
         self._run = self._file.run
+        try:
+            if self._file.format < FORMAT_VERSION:
+                self._upgrade(read_only)
+        except BaseException:
+            self.close()
+            raise
 
     def head(self) -> Head:
-        rows = self._run("SELECT revision, epoch, seq FROM heads WHERE forest = ?", self.forest)
+        rows = self._run("SELECT revision, epoch, seq FROM forests WHERE forest = ?", self.forest)
         return Head(*rows[0]) if rows else Head()
 
     def get(self, kind: str, keys: Sequence[str]) -> list[bytes | None]:
@@ -80,6 +87,14 @@ class SqliteStore(Store):
     def trim(self, first: int) -> None:
         self._run("DELETE FROM changes WHERE forest = ? AND seq < ?", self.forest, first)
 
+    def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
+        with self.turn():
+            after = 0
+            while log := self.log(after, PAGE):
+                rows = [(rewrite(change.body), self.forest, change.seq) for change in log]
+                self._file.run_many("UPDATE changes SET body = ? WHERE forest = ? AND seq = ?", rows)
+                after = log[-1].seq
+
     def claim(self) -> int:
         with self.turn():
             head = self.head()
@@ -113,7 +128,7 @@ class SqliteStore(Store):
                 self._write(piece.no_earlier_than(before.epoch + 1))
 
     def forests(self) -> list[str]:
-        return [name for (name,) in self._run("SELECT forest FROM heads WHERE revision > 0 ORDER BY 1")]
+        return [name for (name,) in self._run("SELECT forest FROM forests WHERE revision > 0 ORDER BY 1")]
 
     def size(self) -> Size:
         return self._file.size()
@@ -149,6 +164,14 @@ class SqliteStore(Store):
     def close(self) -> None:
         self._file.close()
 
+    def _upgrade(self, read_only: bool) -> None:
+        from storyforest.store import migration  # It needs much that no other opening does.
+
+        with self._file.upgrading(read_only) as is_old, making_room():
+            for forest in map(self.of, self.forests() if is_old else []):
+                forest.claim()
+                migration.upgrade_forest(forest)
+
     def _members(self, query: str, *values: object) -> list[Any]:
         """As one row, for the driver gives up the GIL at each, and a busy thread is slow to hand it back."""
         return list(json.loads(self._run(f"SELECT json_group_array(member) FROM ({query})", *values)[0][0]))
@@ -176,4 +199,5 @@ class SqliteStore(Store):
         write("INSERT OR IGNORE INTO members VALUES (?, ?, ?)", (row[:3] for row in members if row[3]))
         write("INSERT INTO changes VALUES (?, ?, ?, ?)", ((forest, *change) for change in piece.log))
         if piece.head:
-            self._run("REPLACE INTO heads VALUES (?, ?, ?, ?)", forest, *astuple(piece.head))
+            head = piece.head
+            self._run("REPLACE INTO forests VALUES (?, ?, ?, ?)", forest, head.revision, head.epoch, head.seq)

@@ -1,12 +1,14 @@
 """An SQLite file: its tables, its room, and the connections that threads borrow."""
 
+import os
 import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from queue import Empty, LifoQueue
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from storyforest.errors import StoreError
@@ -18,7 +20,7 @@ RESERVED_BYTES = 32 << 20
 _APPLICATION_ID = int.from_bytes(b"StFo")
 _WAIT_FOR_TURN_SECONDS = 600
 _SCHEMA = (
-    "CREATE TABLE heads (forest TEXT PRIMARY KEY, revision INTEGER, epoch INTEGER, seq INTEGER)",
+    "CREATE TABLE forests (forest TEXT PRIMARY KEY, revision INTEGER, epoch INTEGER, seq INTEGER)",
     "CREATE TABLE records (forest TEXT, kind TEXT, key TEXT, value BLOB, PRIMARY KEY (forest, kind, key))",
     "CREATE TABLE members (forest TEXT, name TEXT, member TEXT, PRIMARY KEY (forest, name, member))"
     " WITHOUT ROWID",
@@ -41,6 +43,8 @@ class SqliteFile:
         self._held = threading.local()
         self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
         self._closed = False
+        self._scratch: TemporaryDirectory[str] | None = None
+        self._query_only = False
         try:
             # The writer mostly gets this one, and it alone needs a large cache.
             self._idle.put(self._connect(cache_kib=65536))
@@ -69,6 +73,29 @@ class SqliteFile:
                 with db:
                     yield db
 
+    @property
+    def format(self) -> int:
+        return int(self.run("PRAGMA user_version")[0][0])
+
+    @contextmanager
+    def upgrading(self, read_only: bool) -> Iterator[bool]:
+        """One transaction in which to upgrade the forests. Gives False if another process was first.
+
+        A file that is not to be written, or cannot be, is read from now on through an upgraded copy.
+        """
+        assert self._path
+        if read_only or not (os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)):
+            self._move_to_copy()
+        with self.transaction():
+            if is_old := self.format < FORMAT_VERSION:
+                # Without this table, processes of the old release that are still running cannot write.
+                self.run("ALTER TABLE heads RENAME TO forests")
+                self.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+            yield is_old
+        if self._scratch:
+            self._query_only = True
+            self._disconnect()
+
     def size(self) -> Size:
         pages, unused, size = (
             self.run(f"PRAGMA {name}")[0][0] for name in ("page_count", "freelist_count", "page_size")
@@ -85,6 +112,19 @@ class SqliteFile:
 
     def close(self) -> None:
         self._closed = True
+        self._disconnect()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _move_to_copy(self) -> None:
+        self._scratch = TemporaryDirectory(prefix="storyforest-")
+        copy = Path(self._scratch.name, "upgraded.db")
+        with self._borrow() as db, closing(sqlite3.connect(copy)) as other:
+            db.backup(other)
+        self._disconnect()
+        self._path, self._shared = copy, False
+
+    def _disconnect(self) -> None:
         while not self._idle.empty():
             self._idle.get().close()
 
@@ -120,6 +160,7 @@ class SqliteFile:
             db.execute("PRAGMA synchronous = FULL")
             db.execute(f"PRAGMA journal_size_limit = {64 << 20}")
             db.execute(f"PRAGMA cache_size = -{cache_kib}")
+            db.execute(f"PRAGMA query_only = {self._query_only}")
         except sqlite3.Error as error:
             raise self._explain(error) from error
         return db
@@ -132,7 +173,7 @@ class SqliteFile:
                         self.run(statement)
         if self.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
             raise StoreError(f"{self._name} is another program's database, not a Story Forest store.")
-        check_format(self.run("PRAGMA user_version")[0][0], self._name)
+        check_format(self.format, self._name)
 
     def _is_empty(self) -> bool:
         return not self.run("SELECT 1 FROM sqlite_master LIMIT 1")

@@ -97,7 +97,7 @@ def test_each_kind_of_damage_is_found(store, sound, finding):
 
 
 @pytest.mark.parametrize(
-    ("lost", "finding"), [("7", "it comes after change 6"), ("(SELECT seq FROM heads)", "the log ends at")]
+    ("lost", "finding"), [("7", "it comes after change 6"), ("(SELECT seq FROM forests)", "the log ends at")]
 )
 def test_the_command_reports_a_lost_change_and_fails(tmp_path, sound, lost, finding):
     with opened(tmp_path / "news.db") as store:

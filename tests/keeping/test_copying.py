@@ -145,8 +145,8 @@ def test_a_bad_backup_is_refused_by_name(tmp_path):
     with pytest.raises(StoreError, match="has no forest 'other'"):
         command("restore", backup, "--store", target, "--forest", "other")
     with closing(sqlite3.connect(backup)) as db:
-        db.execute("PRAGMA user_version = 2")
-    for name, cause in (("cut", "malformed"), ("backup", "store format 2"), ("absent", "There is no")):
+        db.execute("PRAGMA user_version = 99")
+    for name, cause in (("cut", "malformed"), ("backup", "store format 99"), ("absent", "There is no")):
         with pytest.raises(StoreError, match=cause):
             command("restore", tmp_path / name, "--store", target)
     with opened(target) as store:

@@ -138,6 +138,21 @@ def test_a_cursor_before_the_trimmed_log_has_expired(connect):
         store.changes(1, 10)
 
 
+def test_a_log_is_rewritten_whole_or_not_at_all(connect):
+    store, bodies = connect(), [b"%d" % number for number in range(2500)]
+    store.rewrite_log(bytes.upper)
+    store.commit(commit(Head(), changes=bodies))
+    store.trim(3)
+    head, log = store.head(), store.log(0, 3000)
+    with pytest.raises(ZeroDivisionError):
+        store.rewrite_log(lambda body: b"%d" % (1 / (int(body) - 2400)))
+    assert store.log(0, 3000) == log
+    store.rewrite_log(lambda body: body + b"!")
+    assert store.log(0, 3000) == [change._replace(body=change.body + b"!") for change in log]
+    store.commit(commit(head, changes=[b"next"]))
+    assert store.changes(2499, 5) == [b"2499!", b"next"]
+
+
 def test_notes_are_shared_by_forests_and_are_no_commit(connect):
     store = connect()
     prefix = f"{store.forest}/*新"

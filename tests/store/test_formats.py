@@ -44,7 +44,7 @@ def holds(found, expected):
     return found == expected
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 @pytest.mark.parametrize("kind", ["sqlite", "redis"])
 def test_a_kept_store_opens_whole_and_grows(pipeline, location, kind, version):
     first = read_jsonl(SAMPLE)[0]

@@ -1,6 +1,7 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile --target cpu -t storyforest-cpu .
 #   docker build -f deploy/Dockerfile --target cuda -t storyforest-cuda .
+# Each image holds the encoder at the revision that the code pins, d6cffd338414d6a1c1f5decfad5fec62eebc90d5.
 
 FROM python:3.11-slim-bookworm AS base
 ENV PATH=/opt/storyforest/bin:$PATH HF_HOME=/opt/storyforest/models PYTHONUNBUFFERED=1

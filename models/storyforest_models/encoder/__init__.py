@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 DEFAULT_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
+# The shipped heads were trained on this commit's weights, and refuse any others.
+DEFAULT_REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -14,7 +16,7 @@ Device = Literal["auto", "cpu", "cuda"]
 class Encoder(Protocol):
     @property
     def fingerprint(self) -> str:
-        """Identifies the weights, whether they came from the hub or from a folder."""
+        """Identifies the weights and their pooling, whether they came from the hub or from a folder."""
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         """One unit vector a text, in the order given."""

@@ -1,23 +1,23 @@
-"""A pretrained transformer: a text's vector is its first token's state, and the heads read the others."""
+"""A pretrained transformer: its tokens' states are pooled into a text's vector, and read by the heads."""
 
 import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from storyforest_models import ModelError
 from storyforest_models.encoder import Device
+from storyforest_models.encoder.files import locate
+from storyforest_models.encoder.pooling import FIRST_TOKEN, pool
+from storyforest_models.memory import lack_of_memory
 
-FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MAX_TOKENS = 128
 LONG_TOKENS = 512
 # A CPU is fastest while a batch stays in its cache; a GPU, when launches are few.
@@ -42,22 +42,25 @@ class Encoded:
 class TransformerEncoder:
     def __init__(self, name: str, device: Device) -> None:
         self.device = _choose_device(device)
-        config, tokenizer, weights = _locate(name)
-        with weights.open("rb") as file:
-            self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-        self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        located = locate(name)
+        self._pooling = located.pooling
+        with (located.folder / "model.safetensors").open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        # The same weights give other vectors under another pooling, and the two must never be compared.
+        self.fingerprint = digest if self._pooling == FIRST_TOKEN else "-".join([digest, *self._pooling])
+        self._tokenizer = Tokenizer.from_file(str(located.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._batch_tokens = BATCH_TOKENS[self.device]
         transformers.logging.disable_progress_bar()
         network = transformers.AutoModel.from_pretrained(
-            config.parent, dtype=_fastest_sound_precision(self.device), use_safetensors=True
+            located.folder, dtype=_fastest_sound_precision(self.device), use_safetensors=True
         )
         self._network = network.to(self.device).eval()
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
-        vectors = np.empty((len(tokens), self._network.config.hidden_size), np.float16)
+        vectors = np.empty((len(tokens), self._network.config.hidden_size * len(self._pooling)), np.float16)
         for rows, batch_vectors, _ in self._passes(tokens, with_states=False):
             vectors[rows] = batch_vectors
         return vectors
@@ -114,16 +117,17 @@ class TransformerEncoder:
         self, tokens: list[list[int]], *, with_states: bool
     ) -> Iterator[tuple[list[int], NDArray[np.float32], torch.Tensor]]:
         longest_first = sorted(range(len(tokens)), key=lambda row: -len(tokens[row]))
+        # After a lack of memory the batches grow back slowly: whatever took it may still be there.
+        self._batch_tokens = min(2 * self._batch_tokens, BATCH_TOKENS[self.device])
         start = 0
         while start < len(tokens):
             width = len(tokens[longest_first[start]])
             rows = longest_first[start : start + max(1, self._batch_tokens // width)]
             try:
                 vectors, states = self._forward([tokens[row] for row in rows], with_states)
-            except torch.OutOfMemoryError:
-                if len(rows) == 1:
+            except Exception as error:
+                if len(rows) == 1 or not lack_of_memory(error):
                     raise
-                # The smaller size is kept: whatever took the memory is likely to be there next time.
                 self._batch_tokens = len(rows) // 2 * width
                 continue
             yield rows, vectors, states
@@ -138,11 +142,10 @@ class TransformerEncoder:
         width = -(-int(lengths.max()) // 8) * 8
         padding = self._network.config.pad_token_id
         padded = torch.tensor([ids + [padding] * (width - len(ids)) for ids in tokens])
-        mask = torch.arange(width) < lengths[:, None]
-        output = self._network(
-            padded.to(self.device), attention_mask=mask.to(self.device), output_hidden_states=with_states
-        )
-        vectors = torch.nn.functional.normalize(output.last_hidden_state[:, 0].float()).cpu().numpy()
+        mask = (torch.arange(width) < lengths[:, None]).to(self.device)
+        output = self._network(padded.to(self.device), attention_mask=mask, output_hidden_states=with_states)
+        pooled = pool(self._pooling, output.last_hidden_state, mask)
+        vectors = torch.nn.functional.normalize(pooled).cpu().numpy()
         if not with_states:
             return vectors, torch.empty(0)
         depths = np.linspace(0, len(output.hidden_states) - 1, LAYERS_READ).round().astype(int)
@@ -175,25 +178,3 @@ def _fastest_sound_precision(device: str) -> torch.dtype:
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
-
-
-def _locate(name: str) -> list[Path]:
-    if Path(name).is_dir():
-        if missing := [file for file in FILES if not Path(name, file).is_file()]:
-            raise ModelError(f"The encoder's folder {name} lacks {', '.join(missing)}.")
-        return [Path(name, file) for file in FILES]
-    try:
-        return [_download(name, file) for file in FILES]
-    except Exception as error:  # The hub's client raises its own, httpx's and the system's errors.
-        raise ModelError(
-            f"The encoder {name} is not a folder and cannot be downloaded ({type(error).__name__}). "
-            "Check that huggingface.co can be reached, or set HF_ENDPOINT to a mirror. Or run "
-            f"`hf download {name} {' '.join(FILES)} --local-dir encoder` on another machine, "
-            "copy that folder here, and pass it as --encoder or STORYFOREST_ENCODER."
-        ) from error
-
-
-def _download(name: str, file: str) -> Path:
-    # Once cached, never ask the hub again: a new revision would not match the stored vectors.
-    cached = try_to_load_from_cache(name, file)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))

@@ -23,13 +23,18 @@ from storyforest.intake.spool import Spool
 from storyforest.messages import Analysed
 from storyforest.models import Models, ProfileName, check_models, reader_for
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
+from storyforest_models.memory import lack_of_memory, naming_lack_of_memory
 from storyforest_models.tagging import Architecture
 
 BATCH_SIZE = 256
 FAST_BATCH_SIZE = 2048  # For `ingest`, where commits would otherwise take much of the time.
 LANES = 2
 MAX_LANE_BATCH = 1024
-_PLAIN_ARTICLE = receive({"title": "Rain fell in Paris"}, DEFAULT_FOREST, datetime(2024, 1, 1, tzinfo=UTC))
+# Each is longer than the encoder reads, so that no article asks more of the machine than these do.
+_PLAIN_ARTICLES = [
+    receive({"title": text, "text": text * 40}, DEFAULT_FOREST, datetime(2024, 1, 1, tzinfo=UTC))
+    for text in ("A flood hurt two people in Paris on Monday. ", "周一，北京发生洪水，两人受伤。")
+]
 
 
 SetAside = Callable[[Received, BadArticle], None]
@@ -68,7 +73,8 @@ class Pipeline:
     @cached_property
     def analyser(self) -> Analyser:
         background = self.models.background
-        reader = reader_for(self.profile, self.encoder, self.device, self.models_folder, self.tagger)
+        with naming_lack_of_memory():
+            reader = reader_for(self.profile, self.encoder, self.device, self.models_folder, self.tagger)
         check_models(background, reader.fingerprint)
         return Analyser(reader, background)
 
@@ -149,14 +155,23 @@ class Pipeline:
         analyser = self.analyser
         try:
             return analyser.analyse(batch)
+        except Exception:
+            pass  # The rest runs outside the handler, whose traceback would keep the batch's tensors alive.
+        if half := len(batch) // 2:
+            return [*self._analyse_or_halve(batch[:half]), *self._analyse_or_halve(batch[half:])]
+        return [self._retry(batch[0])]
+
+    def _retry(self, received: Received) -> Analysis | BadArticle:
+        """An article is blamed only if it fails again just after plain ones have succeeded."""
+        with naming_lack_of_memory():
+            for plain in _PLAIN_ARTICLES:
+                self.analyser.analyse([plain])
+        try:
+            return self.analyser.analyse([received])[0]
         except Exception as error:
-            failure = BadArticle(f"its analysis failed ({type(error).__name__}: {error})")
-        # If a plain article fails too, the fault is the machine's, and no article must be blamed for it.
-        analyser.analyse([_PLAIN_ARTICLE])
-        if len(batch) == 1:
-            return [failure]
-        half = len(batch) // 2
-        return [*self._analyse_or_halve(batch[:half]), *self._analyse_or_halve(batch[half:])]
+            if lack := lack_of_memory(error):  # An article's cost is bounded, so this is never its fault.
+                raise lack from error
+            return BadArticle(f"its analysis failed ({type(error).__name__}: {error})")
 
 
 def _follow_parent() -> None:

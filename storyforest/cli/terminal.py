@@ -13,6 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from storyforest.errors import StoryForestError
+from storyforest_models.memory import naming_lack_of_memory
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDTH_IN_A_PIPE = 200
@@ -30,7 +31,8 @@ def run(app: typer.Typer) -> None:
     # By default the collector rescans all of torch's objects every few hundred articles.
     gc.set_threshold(50_000)
     try:
-        app()
+        with naming_lack_of_memory():
+            app()
     except StoryForestError as error:
         note(f"error: {error}")
         sys.exit(1)

@@ -21,6 +21,7 @@ from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Enrichment, Original
 from storyforest_models import summary
+from storyforest_models.memory import lack_of_memory
 from storyforest_models.reader import Reader
 
 EVENTS_AT_ONCE = 512
@@ -63,12 +64,16 @@ class Enricher:
             return self._make(store, stories, sent or {})
         except StoryForestError:
             raise
-        except Exception:
-            # One story's text must not hold up the others. It stays due.
-            if half := len(stories) // 2:
-                return self.make(store, stories[:half], sent) + self.make(store, stories[half:], sent)
-            log.exception("The summaries of %s could not be made.", stories[0])
-            return []
+        except Exception as error:
+            if len(stories) <= 1:
+                if lack := lack_of_memory(error):
+                    raise lack from error
+                # One story's text must not hold up the others. It stays due.
+                log.exception("The summaries of %s could not be made.", stories[0])
+                return []
+        # Outside the handler, whose traceback would keep the failed batch's tensors alive.
+        half = len(stories) // 2
+        return self.make(store, stories[:half], sent) + self.make(store, stories[half:], sent)
 
     def _make(self, store: Store, stories: Sequence[str], sent: Sent) -> list[Enriched]:
         ledger = Ledger(store)

@@ -1,9 +1,7 @@
 """The shipped heads on the real encoder."""
 
-import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +15,6 @@ from storyforest_models.reader.neural import Heads, NeuralReader
 
 ENGLISH = "Bomb kills twelve\nA bomb killed twelve people in Kabul on Tuesday, President Ashraf Ghani said."
 CHINESE = "四川发生地震\n昨天下午，四川省雅安市发生6.1级地震，造成4人死亡，14人受伤。"
-SAMPLE = Path(__file__).parents[2] / "examples" / "sample.jsonl"
 
 
 @pytest.fixture(scope="module")
@@ -128,19 +125,3 @@ def test_the_entry_point_imports_no_torch():
         "import sys, storyforest_models.reader, storyforest_models.category; sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_and_cpu_agree_on_spans():
-    articles = [json.loads(line) for line in SAMPLE.read_text(encoding="utf-8").splitlines()]
-    texts = [f"{article.get('title', '')}\n{article.get('text', '')}" for article in articles]
-    langs = ["zh" if any("\u4e00" <= character <= "\u9fff" for character in text) else "en" for text in texts]
-    cpu, cuda = (
-        {
-            (row, span.start, span.end, span.type)
-            for row, reading in enumerate(load_reader(device=device).read(texts, langs))
-            for span in (*reading.triggers, *reading.entities)
-        }
-        for device in ("cpu", "cuda")
-    )
-    assert 2 * len(cpu & cuda) >= 0.99 * (len(cpu) + len(cuda)) > 0

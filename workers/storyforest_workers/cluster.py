@@ -12,6 +12,7 @@ from storyforest.messages import Analysed, Corrected, Enriched, Message, parse_m
 from storyforest.monitoring import Monitor
 from storyforest.monitoring.logs import log
 from storyforest.store.base import Store, making_room
+from storyforest_models.memory import lack_of_memory
 from storyforest_workers.expiring import Expiry
 from storyforest_workers.owning import Forests
 from storyforest_workers.step import Incoming, Outcome, Send
@@ -99,9 +100,11 @@ class ClusterStep:
                 self._apply(engine, {at: it for at, it in messages if isinstance(it, Analysed)}, outcome)
         except (NotFound, BadCorrection) as error:
             outcome.rejected.append((messages[0][0], str(error)))
-        except (StoryForestError, MemoryError):
+        except StoryForestError:
             raise
         except Exception as error:
+            if lack := lack_of_memory(error):
+                raise lack from error
             # A fault in the engine must cost one message, which can be replayed, and not stall the forest.
             if half := len(messages) // 2:
                 self._write(engine, messages[:half], outcome)

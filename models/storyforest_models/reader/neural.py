@@ -13,6 +13,7 @@ from storyforest_models.arguments.linker import Linker
 from storyforest_models.category import Categoriser
 from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.entities.finder import EntityFinder
+from storyforest_models.memory import lack_of_memory
 from storyforest_models.pos.head import PosHead
 from storyforest_models.reader import Reading
 from storyforest_models.spans import Span, Trigger
@@ -49,8 +50,8 @@ class Heads:
     def find(self, passages: Sequence[Passage]) -> list[_Found]:
         try:
             return self._find(passages)
-        except torch.OutOfMemoryError:
-            if len(passages) == 1:
+        except Exception as error:
+            if len(passages) == 1 or not lack_of_memory(error):
                 raise
         # Outside the handler, whose traceback would keep the failed batch's tensors alive.
         half = len(passages) // 2

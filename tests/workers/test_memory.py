@@ -1,0 +1,98 @@
+"""A machine that runs out of memory blames no article. tests/models/test_cuda.py does it on a real card."""
+
+import errno
+
+import pytest
+import torch
+
+from storyforest.engine.engine import Engine
+from storyforest.enrichment.enricher import Enricher, due_stories
+from storyforest.errors import StoryForestError
+from storyforest.pipeline import Pipeline
+from tests.news import DAM, DAM_AGAIN, VOTE, received
+
+BATCH = [received(row) for row in (DAM, DAM_AGAIN, VOTE)]
+LACKS = [
+    torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB."),
+    RuntimeError("CUDA error: out of memory"),
+    RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+    MemoryError(),
+    OSError(errno.ENOMEM, "Cannot allocate memory"),
+]
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return Pipeline(profile="fast")
+
+
+@pytest.fixture
+def analyse_with(fast, monkeypatch):
+    """Analyses BATCH with `trouble` called before each reading. Gives the ids passed on and set aside."""
+    read = fast.analyser.reader.read
+
+    def analyse(trouble):
+        def troubled(texts, langs):
+            if texts:
+                trouble(texts)
+            return read(texts, langs)
+
+        monkeypatch.setattr(fast.analyser.reader, "read", troubled)
+        passed = fast.analyse(BATCH, lambda failed, _: analyse.aside.append(failed.id))
+        return [message.id for message in passed], analyse.aside
+
+    analyse.aside = []
+    return analyse
+
+
+def failing(error, when):
+    def trouble(texts):
+        if when(texts):
+            raise error
+
+    return trouble
+
+
+@pytest.mark.parametrize("error", LACKS)
+def test_room_for_a_few_words_alone_blames_no_article(analyse_with, error):
+    with pytest.raises(StoryForestError, match="run out of memory"):
+        analyse_with(failing(error, lambda texts: len(texts[0]) > 100))
+    assert analyse_with.aside == []
+
+
+def test_nor_does_an_allocation_that_torch_really_refuses(analyse_with):
+    with pytest.raises(StoryForestError, match="machine has run out of memory"):
+        analyse_with(lambda texts: "Orlu" in texts[-1] and torch.empty(2**60, dtype=torch.uint8))
+    assert analyse_with.aside == []
+
+
+def test_nor_a_lack_of_memory_in_unknown_words(analyse_with):
+    with pytest.raises(RuntimeError, match="status 7"):
+        analyse_with(failing(RuntimeError("status 7"), lambda texts: len(texts[0]) > 100))
+    assert analyse_with.aside == []
+
+
+def test_room_for_one_article_at_a_time_is_enough(analyse_with):
+    assert analyse_with(failing(LACKS[0], lambda texts: len(texts) > 1)) == (["dam", "dam-again", "vote"], [])
+
+
+def test_a_fault_that_passes_costs_no_article(analyse_with):
+    faults = [RuntimeError("status 7")]
+
+    def trouble(texts):
+        if "Orlu" in texts[0] and faults:
+            raise faults.pop()
+
+    assert analyse_with(trouble) == (["dam", "dam-again", "vote"], [])
+
+
+def test_an_article_that_always_fails_is_still_set_aside(analyse_with):
+    trouble = failing(IndexError(), lambda texts: any("Rescuers" in text for text in texts))
+    assert analyse_with(trouble) == (["dam", "vote"], ["dam-again"])
+
+
+def test_summaries_are_not_passed_over_for_lack_of_memory(store, pipeline, monkeypatch):
+    Engine(store, pipeline.models).apply(pipeline.analyse(BATCH))
+    monkeypatch.setattr(Enricher, "_make", lambda *_: failing(LACKS[0], bool)(True))
+    with pytest.raises(StoryForestError, match="GPU has run out of memory"):
+        pipeline.enricher.make(store, next(due_stories(store)))

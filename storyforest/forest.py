@@ -65,7 +65,7 @@ class Forest:
         self._store = open_store(location, name)
         self._reader = Reader(self._store)
         self._engine: Engine | None = None
-        self._matcher: Matcher | None = None
+        self._matchers: dict[ProfileName | None, Matcher] = {}
 
     def add(self, articles: Iterable[Article | Mapping[str, Any]] | Article | Mapping[str, Any]) -> Added:
         """Place articles, in order of time. When this returns they are stored.
@@ -89,7 +89,7 @@ class Forest:
         def engine_for(forest: str) -> Engine:
             if forest == self.name:
                 return self._own_engine()
-            return Engine(self._store.of(forest), self._pipeline.models, self._keep_text)
+            return self._pipeline.engine(self._store.of(forest), self._keep_text)
 
         given = [articles] if isinstance(articles, Article | Mapping) else articles
         items = ((str(position), article) for position, article in enumerate(given))
@@ -104,14 +104,17 @@ class Forest:
 
     def match(self, article: Article | Mapping[str, Any] | str) -> views.Placing:
         """Where an article, or a text, would go. Nothing is stored."""
-        self._matcher = self._matcher or Matcher(self._store, self._pipeline)
-        return self._matcher.match({"text": article} if isinstance(article, str) else article)
+        pipeline = self._pipeline.for_forest(self._store)
+        if (profile := pipeline.profile) not in self._matchers:
+            self._matchers[profile] = Matcher(self._store, pipeline)
+        return self._matchers[profile].match({"text": article} if isinstance(article, str) else article)
 
     def compare(
         self, a: Article | Mapping[str, Any] | str, b: Article | Mapping[str, Any] | str
     ) -> views.Comparison:
         """Whether two articles report one event. A string is the id of a stored one."""
-        return comparison(self._pipeline, article_of(self._store, a), article_of(self._store, b))
+        pipeline = self._pipeline.for_forest(self._store)
+        return comparison(pipeline, article_of(self._store, a), article_of(self._store, b))
 
     def correct(self, action: str, **fields: object) -> views.Made:
         """Make an editor's correction, such as `correct("rename", id="story-3", title="Dam fails")`."""
@@ -168,7 +171,10 @@ class Forest:
         self.close()
 
     def _own_engine(self) -> Engine:
-        self._engine = self._engine or Engine(self._store, self._pipeline.models, self._keep_text)
+        # Another process may have made the forest, or changed its profile, since the last call.
+        models = self._pipeline.for_forest(self._store).models
+        if not self._engine or self._engine.models is not models:
+            self._engine = Engine(self._store, models, self._keep_text)
         return self._engine
 
 
@@ -176,13 +182,16 @@ def open(
     store: str | PathLike[str] = DEFAULT_STORE,
     forest: str = DEFAULT_FOREST,
     *,
-    profile: ProfileName = "standard",
+    profile: ProfileName | None = None,
     encoder: str = DEFAULT_ENCODER,
     device: Device = "auto",
     models: str | PathLike[str] | None = None,
     keep_text: bool = True,
 ) -> Forest:
-    """Open a forest in an SQLite file, which is made if need be, or at a redis:// address."""
+    """Open a forest in an SQLite file, which is made if need be, or at a redis:// address.
+
+    Without a `profile`, a forest keeps its own, and a new one is standard.
+    """
     return Forest(
         fspath(store),
         forest_name(forest),

@@ -8,10 +8,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
 from pathlib import Path
+from typing import cast
 
 from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.engine.engine import Counts, Engine, load_models
@@ -22,6 +23,8 @@ from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.spool import Spool
 from storyforest.messages import Analysed
 from storyforest.models import Models, ProfileName, check_models, reader_for
+from storyforest.store.base import Store
+from storyforest.store.ledger import Ledger
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 from storyforest_models.memory import lack_of_memory, naming_lack_of_memory
 from storyforest_models.tagging import Architecture
@@ -45,6 +48,12 @@ def _raise(received: Received, error: BadArticle) -> None:
     raise BadArticle(f"The article {received.id!r} cannot be used: {error}.")
 
 
+def profile_of(store: Store) -> ProfileName | None:
+    """A forest takes its profile with its first article, and has none before."""
+    state = Ledger(store).state
+    return cast(ProfileName, state.profile) if state.encoder else None
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """Loads each model when it is first needed, so that reading, or sending known articles, loads none."""
@@ -53,18 +62,44 @@ class Pipeline:
     device: Device = "auto"
     models_folder: Path | None = None
     tagger: Architecture | None = None
-    profile: ProfileName = "standard"
+    # None is the standard profile too, but `for_forest` then gives way to the profile that a forest has.
+    profile: ProfileName | None = None
     # Only for a program whose main module is safe to import again, as a new process does.
     may_spawn: bool = False
+    shares_analyser_of: "Pipeline | None" = None
+
+    def for_forest(self, store: Store) -> "Pipeline":
+        """The pipeline of the forest's own profile. If the user has named another, the engine refuses it."""
+        return self if self.profile else self.for_profile(profile_of(store))
+
+    def for_store(self, store: Store) -> list["Pipeline"]:
+        """Those that the store's forests need. A process loads these at its start, and others when asked."""
+        needed = [self.for_forest(store.of(forest)) for forest in store.forests()] or [self]
+        return list(dict.fromkeys(needed))
+
+    def for_profile(self, profile: ProfileName | None) -> "Pipeline":
+        return self._other_profiles.get(profile, self)
+
+    def engine(self, store: Store, keep_text: bool = True) -> Engine:
+        return Engine(store, self.for_forest(store).models, keep_text)
+
+    @cached_property
+    def _other_profiles(self) -> dict[ProfileName | None, "Pipeline"]:
+        if self.profile:
+            return {}
+        return {
+            "fast": replace(self, profile="fast"),
+            "deep": replace(self, profile="deep", shares_analyser_of=self),
+        }
 
     @cached_property
     def models(self) -> Models:
-        return load_models(self.models_folder, self.profile)
+        return load_models(self.models_folder, self.profile or "standard")
 
     @cached_property
     def comparing_models(self) -> Models:
         """The concept graph needs torch, which the fast profile does without."""
-        return load_models(self.models_folder, "deep") if self.profile == "standard" else self.models
+        return load_models(self.models_folder, "deep") if self.models.profile == "standard" else self.models
 
     @cached_property
     def enricher(self) -> Enricher:
@@ -72,11 +107,13 @@ class Pipeline:
 
     @cached_property
     def analyser(self) -> Analyser:
-        background = self.models.background
+        if self.shares_analyser_of:
+            return self.shares_analyser_of.analyser
+        models = self.models
         with naming_lack_of_memory():
-            reader = reader_for(self.profile, self.encoder, self.device, self.models_folder, self.tagger)
-        check_models(background, reader.fingerprint)
-        return Analyser(reader, background)
+            reader = reader_for(models.profile, self.encoder, self.device, self.models_folder, self.tagger)
+        check_models(models.background, reader.fingerprint)
+        return Analyser(reader, models.background)
 
     @property
     def _spawns(self) -> bool:
@@ -107,11 +144,12 @@ class Pipeline:
         yield Counts(known=spool.repeats)
         for forest in spool.forests():
             engine = engine_for(forest)
+            pipeline = self.for_profile(engine.models.profile)
             started: deque[Finish] = deque()
             for batch in spool.batches(forest, batch_size):
                 unknown = engine.unknown(batch)
                 yield Counts(known=len(batch) - len(unknown))
-                started.append(self._start(unknown))
+                started.append(pipeline._start(unknown))
                 if len(started) > LANES:
                     yield engine.apply(started.popleft()(set_aside))
             for finish in started:
@@ -120,7 +158,7 @@ class Pipeline:
     def enrich(self, engine: Engine, advance: Callable[[int], None] = lambda _: None) -> None:
         """Make and store all the summaries and facts that are due."""
         for stories in due_stories(engine.store):
-            made = self.enricher.make(engine.store, stories)
+            made = self.for_profile(engine.models.profile).enricher.make(engine.store, stories)
             engine.enrich(made)
             advance(len(made))
 
@@ -128,6 +166,8 @@ class Pipeline:
         """End the lanes. A process pool that is only dropped races with the exit, and prints an error."""
         if lanes := self.__dict__.pop("_lanes", None):
             lanes.shutdown(cancel_futures=True)
+        for other in self._other_profiles.values():
+            other.close()
 
     def _start(self, batch: Sequence[Received]) -> Finish:
         readable = [received for received in batch if not received.article.withdrawn]

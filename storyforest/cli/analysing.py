@@ -24,7 +24,7 @@ def analyse(
     date_order: options.DateOrderOption = None,
     encoding: options.EncodingOption = None,
     tagger: options.TaggerOption = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,

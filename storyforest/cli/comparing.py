@@ -31,7 +31,7 @@ def compare(
     timezone: options.TimezoneOption = "UTC",
     date_order: options.DateOrderOption = None,
     encoding: options.EncodingOption = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
@@ -39,9 +39,11 @@ def compare(
 ) -> None:
     """Say whether two articles report one event, and on which concepts they agree and differ."""
 
+    has_store = "://" in store or Path(store).exists()
+
     def article(named: str) -> Article:
         if not isfile(named):  # noqa: PTH113 (an id may be too long for a path)
-            if "://" not in store and not Path(store).exists():
+            if not has_store:
                 raise StoryForestError(f"{named} is not a file, and there is no store at {store}.")
             with closing(open_store(store, forest, create=False)) as opened:
                 return article_of(opened, named)
@@ -53,7 +55,11 @@ def compare(
             )
         return found[0].article
 
-    result = comparison(Pipeline(encoder, device, models, profile=profile), article(a), article(b))
+    pipeline = Pipeline(encoder, device, models, profile=profile)
+    if has_store and not profile:
+        with closing(open_store(store, forest, create=False)) as opened:
+            pipeline = pipeline.for_forest(opened)
+    result = comparison(pipeline, article(a), article(b))
     if as_json:
         print(result.model_dump_json())
     else:

@@ -18,7 +18,7 @@ from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
 from storyforest.pipeline import Pipeline
-from storyforest.store import DEFAULT_STORE, safe_address
+from storyforest.store import DEFAULT_STORE, open_store, safe_address
 from storyforest_models.encoder import DEFAULT_ENCODER
 
 Feeds = Annotated[
@@ -50,7 +50,7 @@ def follow(
     timezone: options.TimezoneOption = "UTC",
     date_order: options.DateOrderOption = None,
     keep_text: options.KeepTextOption = True,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
@@ -74,16 +74,19 @@ def follow(
                 f"{shown(feed)} is neither a file nor an address that starts with https://."
             )
     plan = Plan(forest, Dialect.of(maps, timezone, date_order), None if once else interval, full_text)
+
+    def to_store() -> Destination:
+        with closing(open_store(store, forest)) as opened:
+            pipeline = Pipeline(encoder, device, models, profile=profile).for_forest(opened)
+        return ToStore(store, forest, pipeline, keep_text)
+
     connect: Callable[[], Destination]
     if server:
         connect, target = partial(ToServer, server, forest, token), shown(server)
     elif kafka:
         connect, target = partial(ToKafka, kafka), f"{kafka.servers}/{kafka.articles_topic}"
     else:
-        connect = partial(
-            ToStore, store, forest, Pipeline(encoder, device, models, profile=profile), keep_text
-        )
-        target = safe_address(store)
+        connect, target = to_store, safe_address(store)
     state = state or f"{(DEFAULT_STORE if '://' in store else store).removesuffix('.db')}.follow.db"
     with (
         closing(Courier(connect, lambda place, reason: note(f"{place}: rejected: {reason}"))) as courier,

@@ -37,7 +37,7 @@ def evaluate(
     task: Annotated[Task, typer.Argument()],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
     tagger: options.TaggerOption = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
@@ -73,7 +73,7 @@ def train(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
     models: Annotated[Path, options.option("models", "The folder that the weights go to.")] = Path("trained"),
     tagger: options.TaggerOption = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     resume: Annotated[bool, typer.Option("--resume", help="gcgcn: go on from its present weights.")] = False,
@@ -91,7 +91,7 @@ def train(
     if model in ("lexicon", "background", "same-event", "same-story"):
         streams = [read_labelled(file) for file in files]
         note(f"Reading {sum(map(len, streams)):,} articles.")
-        pipeline = Pipeline(encoder, device, profile=profile)
+        pipeline = Pipeline(encoder, device, profile=profile or "standard")
         written = clustering.train(model.replace("-", "_"), streams, pipeline, models, note)
     elif model == "cig":
         written = pairs.train_cig(files, encoder, device, models, note)

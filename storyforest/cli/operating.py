@@ -24,7 +24,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 def doctor(
     store: options.StoreOption = DEFAULT_STORE,
     kafka: Kafka | None = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,

@@ -23,7 +23,12 @@ Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or f
 StoreOption = Annotated[str, option("store", "An SQLite file, or redis://HOST:PORT.")]
 ForestOption = Annotated[str, option("forest", "An independent set of stories.", callback=forest_name)]
 ProfileOption = Annotated[
-    ProfileName, option("profile", "fast needs no encoder; deep adds a second opinion on pairs, and facts.")
+    ProfileName | None,
+    option(
+        "profile",
+        "fast needs no encoder; deep adds a second opinion on pairs, and facts. "
+        "Default: the forest's own, and standard for a new one.",
+    ),
 ]
 EncoderOption = Annotated[str, option("encoder", "The encoder: a Hugging Face name, or a folder.")]
 DeviceOption = Annotated[Device, option("device", "Where the encoder runs.")]

@@ -57,7 +57,7 @@ def _searching(name: Literal["stories", "events"]) -> Callable[..., None]:
         min_sources: Annotated[int, _filter("min_sources", min=0)] = 0,
         store: options.StoreOption = DEFAULT_STORE,
         forest: options.ForestOption = DEFAULT_FOREST,
-        profile: options.ProfileOption = "standard",
+        profile: options.ProfileOption = None,
         as_json: options.JsonOption = False,
         as_csv: Annotated[bool, options.option("csv", "Print CSV.")] = False,
     ) -> None:
@@ -80,7 +80,7 @@ def topics(
     until: Until = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """List the topics of the latest week that has news, with their keywords."""
@@ -100,7 +100,7 @@ def show(
     summaries: Annotated[bool, options.option("summaries", "In a tree, quote what was new.")] = False,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Draw a story's tree, or show an event or an article and why it is where it is."""
@@ -125,7 +125,7 @@ def export(
     until: Until = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
 ) -> None:
     """Print the articles, the trees, editors' corrections as labels for `train`, or the JSON Schemas."""
     if what == "schemas":

@@ -40,7 +40,7 @@ def serve(
     searches: Annotated[
         Path | None, option("searches", "A TOML file of searches and their webhooks.")
     ] = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,

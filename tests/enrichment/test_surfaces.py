@@ -48,7 +48,7 @@ def test_the_worker_only_reads_and_answers_once_however_often_it_is_told(store, 
     engine.apply(analyse(pipeline, [DAM, VOTE]))
     values = [*store.changes(0, 100), json.dumps({"seq": "?"}).encode()]
     batch = [Incoming("updates", 0, offset, NOW, value) for offset, value in enumerate(values)]
-    step, head = EnrichStep(store, pipeline.enricher, "analysed", sent.extend), store.head()
+    step, head = EnrichStep(store, pipeline, "analysed", sent.extend), store.head()
     first, second = step.handle(batch), step.handle(batch)
     assert (first.given, second.given, len(first.rejected), store.head()) == (2, 0, 1, head)
     engine.enrich([parse_message(each.value) for each in sent])

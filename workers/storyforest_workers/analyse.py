@@ -9,20 +9,34 @@ from storyforest.intake.article import Received, receive
 from storyforest.intake.dialect import Dialect
 from storyforest.intake.files import read_bytes
 from storyforest.kafka.publisher import Outgoing
+from storyforest.messages import Analysed
+from storyforest.models import ProfileName
 from storyforest.monitoring.logs import log
-from storyforest.pipeline import Pipeline
+from storyforest.pipeline import Pipeline, profile_of
+from storyforest.store.base import Store
 from storyforest_workers.step import Incoming, Outcome, Send
 
 MAX_ARTICLES = 1000  # In one message.
 
 
 class AnalyseStep:
-    def __init__(self, pipeline: Pipeline, forest: str, dialect: Dialect, topic: str, send: Send) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        forest: str,
+        dialect: Dialect,
+        topic: str,
+        send: Send,
+        store: Store | None = None,
+    ) -> None:
+        """With a `store`, each forest's articles are analysed in its own profile."""
         self._pipeline = pipeline
         self._forest = forest
         self._dialect = dialect
         self._topic = topic
         self._send = send
+        self._store = store
+        self._profiles: dict[str, ProfileName] = {}
 
     def handle(self, batch: Sequence[Incoming]) -> Outcome:
         outcome = Outcome()
@@ -32,14 +46,22 @@ class AnalyseStep:
             for received in self._read(message, outcome):
                 accepted.append(received)
                 origins[id(received)] = message
-        analysed = self._pipeline.analyse(
-            accepted, lambda failed, error: outcome.rejected.append((origins.pop(id(failed)), str(error)))
-        )
+
+        def set_aside(failed: Received, error: BadArticle) -> None:
+            outcome.rejected.append((origins.pop(id(failed)), str(error)))
+
+        # A forest has one profile, so each forest's articles stay in their order.
+        profiles = {forest: self._profile_of(forest) for forest in {received.forest for received in accepted}}
+        analysed: list[Analysed] = []
+        sent: list[Incoming] = []
+        for profile in set(profiles.values()):
+            alike = [received for received in accepted if profiles[received.forest] == profile]
+            analysed += self._pipeline.for_profile(profile).analyse(alike, set_aside)
+            sent += [origins[id(received)] for received in alike if id(received) in origins]
         # Keyed by forest, so that one cluster worker gets all of it.
         too_large = self._send(
             [Outgoing(self._topic, it.forest, it.model_dump_json().encode()) for it in analysed]
         )
-        sent = list(origins.values())
         outcome.rejected += [
             (sent[row], f"with its analysis it is too large for {self._topic}") for row in too_large
         ]
@@ -48,6 +70,12 @@ class AnalyseStep:
 
     def tend(self, partitions: set[int]) -> None:
         pass
+
+    def _profile_of(self, forest: str) -> ProfileName | None:
+        """Once known it is remembered, so that analysis goes on while the store is away."""
+        if self._store and forest not in self._profiles and (found := profile_of(self._store.of(forest))):
+            self._profiles[forest] = found
+        return self._profiles.get(forest)
 
     def _read(self, message: Incoming, outcome: Outcome) -> Iterator[Received]:
         """A message may hold several articles. The good ones go on, and it is rejected once for the rest."""

@@ -6,7 +6,6 @@ from storyforest.cli import options
 from storyforest.cli.connecting import with_kafka
 from storyforest.cli.keeping import KeepDaysOption
 from storyforest.cli.terminal import new_app, run
-from storyforest.engine.engine import Engine, load_models
 from storyforest.errors import StoryForestError
 from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.intake.dialect import Dialect
@@ -40,10 +39,13 @@ app = new_app("The Kafka workers of Story Forest.")
 def analyse(
     kafka: Kafka,
     forest: options.ForestOption = DEFAULT_FOREST,
+    store: Annotated[
+        str, options.option("store", "The workers' Redis, to learn each forest's profile.")
+    ] = "",
     maps: options.MapOption = None,
     timezone: options.TimezoneOption = "UTC",
     date_order: options.DateOrderOption = None,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
@@ -58,9 +60,9 @@ def analyse(
 
     def prepare(worker: Worker) -> Step:
         pipeline = Pipeline(encoder, device, models, profile=profile)
-        pipeline.analyser.analyse([])  # A model that cannot load must fail before any partition is taken.
-        monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
-        return AnalyseStep(pipeline, forest, dialect, kafka.analysed_topic, worker.send)
+        opened = open_store(store, forest) if is_redis(store) and not profile else None
+        _load(pipeline.for_store(opened) if opened else [pipeline], monitor)
+        return AnalyseStep(pipeline, forest, dialect, kafka.analysed_topic, worker.send, opened)
 
     run_worker("analyse", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
 
@@ -72,7 +74,7 @@ def cluster(
     store: options.StoreOption = DEFAULT_STORE,
     keep_days: KeepDaysOption = None,
     keep_text: options.KeepTextOption = True,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
@@ -87,15 +89,16 @@ def cluster(
         opened = open_store(store, DEFAULT_FOREST)
         for warning in opened.warnings():
             log.warning("%s", warning)
-        loaded = load_models(models, profile)
-        monitor.describe("cpu", loaded.background.encoder)
+        pipeline = Pipeline(models_folder=models, profile=profile)
+        for needed in pipeline.for_store(opened):
+            monitor.describe("cpu", needed.models.background.encoder)
         forests = Forests(
-            new_engine=lambda forest: Engine(opened.of(forest), loaded, keep_text),
+            new_engine=lambda forest: pipeline.engine(opened.of(forest), keep_text),
             count_partitions=lambda: len(worker.admin.partitions(kafka.analysed_topic)),
             ask_kafka=lambda: worker.admin.members("cluster").get(worker.id, set()),
         )
         expiry = Expiry(forests, keep_days) if keep_days else None
-        return ClusterStep(opened, forests, kafka, worker.send, monitor, expiry)
+        return ClusterStep(opened, forests, kafka, worker.send, monitor, expiry, pipeline)
 
     run_worker("cluster", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
 
@@ -105,7 +108,7 @@ def cluster(
 def enrich(
     kafka: Kafka,
     store: options.StoreOption = DEFAULT_STORE,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
@@ -120,12 +123,18 @@ def enrich(
 
     def prepare(worker: Worker) -> Step:
         pipeline = Pipeline(encoder, device, models, profile=profile)
-        monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
-        return EnrichStep(
-            open_store(store, DEFAULT_FOREST), pipeline.enricher, kafka.analysed_topic, worker.send
-        )
+        opened = open_store(store, DEFAULT_FOREST)
+        _load(pipeline.for_store(opened), monitor)
+        return EnrichStep(opened, pipeline, kafka.analysed_topic, worker.send)
 
     run_worker("enrich", kafka, monitor, prepare, batch_size, (monitor_host, monitor_port), log_format)
+
+
+def _load(pipelines: list[Pipeline], monitor: Monitor) -> None:
+    """A model that cannot load must fail before any partition is taken."""
+    for pipeline in pipelines:
+        pipeline.analyser.analyse([])
+        monitor.describe(pipeline.analyser.reader.device, pipeline.analyser.reader.version)
 
 
 def _need_redis(role: str, store: str) -> None:

@@ -11,6 +11,7 @@ from storyforest.kafka.settings import Kafka, KafkaRefused
 from storyforest.messages import Analysed, Corrected, Enriched, Message, parse_message
 from storyforest.monitoring import Monitor
 from storyforest.monitoring.logs import log
+from storyforest.pipeline import Pipeline, profile_of
 from storyforest.store.base import Store, making_room
 from storyforest_models.memory import lack_of_memory
 from storyforest_workers.expiring import Expiry
@@ -30,19 +31,23 @@ class ClusterStep:
         send: Send,
         monitor: Monitor,
         expiry: Expiry | None = None,
+        pipeline: Pipeline | None = None,
     ) -> None:
+        """With a `pipeline` that names no profile, each forest's engine gets the models of its own."""
         self._store = store
         self._forests = forests
         self._kafka = kafka
         self._send = send
         self._monitor = monitor
         self._expiry = expiry
+        self._pipeline = pipeline
         self._partitions: set[int] | None = None
 
     def handle(self, batch: Sequence[Incoming]) -> Outcome:
         outcome = Outcome()
         for forest, messages in self._sort(batch, outcome).items():
             with self._forests.writing(forest) as engine:
+                self._choose_models(engine, [message for _, message in messages])
                 # A correction sees the articles that came before it, and none that came after.
                 placing = [it for it in messages if not isinstance(it[1], Enriched)]
                 for _, grouped in groupby(placing, lambda it: isinstance(it[1], Corrected) and it[0]):
@@ -85,6 +90,19 @@ class ClusterStep:
         self._send_all(strays)
         return by_forest
 
+    def _choose_models(self, engine: Engine, messages: list[Message]) -> None:
+        if not self._pipeline or self._pipeline.profile:
+            return
+        profile = profile_of(engine.store)
+        analyses = (it.body.analysis for it in messages if isinstance(it, Analysed) and it.body.analysis)
+        # A new forest is fast if its first article was analysed so.
+        if not profile and (first := next(analyses, None)):
+            is_fast = first.encoder == self._pipeline.for_profile("fast").models.background.encoder
+            profile = "fast" if is_fast else None
+        if (models := self._pipeline.for_profile(profile).models) is not engine.models:
+            engine.models = models
+            engine.forget()
+
     def _write(self, engine: Engine, messages: list[tuple[Incoming, Message]], outcome: Outcome) -> None:
         """One correction, some articles, or some enrichments."""
         first = messages[0][1]
@@ -121,7 +139,10 @@ class ClusterStep:
         engine.apply(fitting)
         self._monitor.committed(engine.store.forest, [message.body.received_at for message in fitting])
         outcome.given += len(fitting)
-        outcome.rejected += [(incoming, str(misfit)) for incoming, misfit in misfits.items() if misfit]
+        advice = "Check the analyse workers' --store, --profile and --encoder."
+        outcome.rejected += [
+            (incoming, f"{misfit} {advice}") for incoming, misfit in misfits.items() if misfit
+        ]
 
     def _relay(self, forest: str) -> None:
         """From the log, because a batch that comes again after a crash makes no changes of its own."""

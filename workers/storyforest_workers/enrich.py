@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from storyforest.enrichment.enricher import Enricher, Sent
+from storyforest.enrichment.enricher import Sent
 from storyforest.intake.article import explain
 from storyforest.kafka.publisher import Outgoing
 from storyforest.messages import Update
+from storyforest.pipeline import Pipeline
 from storyforest.store.base import Store
 from storyforest_workers.step import Incoming, Outcome, Send
 
@@ -16,9 +17,9 @@ _REMEMBERED = 100_000
 
 
 class EnrichStep:
-    def __init__(self, store: Store, enricher: Enricher, topic: str, send: Send) -> None:
+    def __init__(self, store: Store, pipeline: Pipeline, topic: str, send: Send) -> None:
         self._store = store
-        self._enricher = enricher
+        self._pipeline = pipeline
         self._topic = topic
         self._send = send
         self._sent: Sent = {}  # Only spares work, while the cluster worker is behind.
@@ -36,7 +37,8 @@ class EnrichStep:
         if len(self._sent) > _REMEMBERED:
             self._sent.clear()
         for forest, ids in stories.items():
-            made = self._enricher.make(self._store.of(forest), list(ids), self._sent)
+            store = self._store.of(forest)
+            made = self._pipeline.for_forest(store).enricher.make(store, list(ids), self._sent)
             self._send([Outgoing(self._topic, forest, it.model_dump_json().encode()) for it in made])
             self._sent.update({(forest, message.id): message.body for message in made})
             outcome.given += len(made)

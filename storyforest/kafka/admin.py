@@ -68,7 +68,7 @@ class Admin:
         """How many messages the step's workers have yet to acknowledge, whether or not any is alive."""
         partitions = self.partitions(self._kafka.source(step))
         done, first = self.committed(step, partitions), self.first_offsets(partitions)
-        ends = self._offsets(partitions, OffsetSpec.LATEST)
+        ends = self.last_offsets(partitions)
         return sum(max(0, end - max(first[each], done.get(each, 0))) for each, end in ends.items())
 
     def committed(self, step: Step, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
@@ -78,6 +78,10 @@ class Admin:
 
     def first_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
         return self._offsets(partitions, OffsetSpec.EARLIEST)
+
+    def last_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        """Where each partition ends for a reader: before the first transaction that is still open."""
+        return self._offsets(partitions, OffsetSpec.LATEST)
 
     def start_group(self, step: Step) -> None:
         """Fix where a new group starts, so that no rebalance or restart moves it. A running group refuses."""
@@ -103,8 +107,10 @@ class Admin:
         return members
 
     def _offsets(self, partitions: list[TopicPartition], at: int) -> dict[TopicPartition, int]:
+        if not partitions:
+            return {}
         with self._client() as client:
-            found = client.list_partition_offsets(dict.fromkeys(partitions, at)) if partitions else {}
+            found = client.list_partition_offsets(dict.fromkeys(partitions, at), "read_committed")
         return {partition: each.offset for partition, each in found.items()}
 
     def _ask_coordinator(self, ask: Callable[[Any], Any]) -> Any:

@@ -8,7 +8,9 @@ from typing import Any
 
 import faust
 from aiokafka.errors import KafkaError
+from faust.transport.drivers import aiokafka as driver
 
+from storyforest.kafka.framing import unframed
 from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
 from storyforest.monitoring.logs import log
 from storyforest_workers.offsets import Offsets
@@ -22,7 +24,27 @@ _HANDOVER_SECONDS = 5
 _NEVER = 2_000_000  # Seconds. Kafka's protocol has room for no more.
 
 
+class _ConsumerThread(driver.AIOKafkaConsumerThread):
+    def _create_worker_consumer(self, transport: Any) -> Any:
+        """Faust would pass on the messages of aborted transactions, and has no setting for that alone."""
+        consumer = super()._create_worker_consumer(transport)
+        consumer._isolation_level = "read_committed"  # Read when it starts.
+        return consumer
+
+
+class _Consumer(driver.Consumer):
+    def _new_consumer_thread(self) -> _ConsumerThread:
+        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
+
+
+class _Transport(driver.Transport):
+    Consumer = _Consumer
+
+
 class _App(faust.App):
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)
+
     def _create_directories(self) -> None:
         """They are for tables. A worker has none, and may have no disk to write to."""
 
@@ -39,6 +61,9 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
         if not ended.done():
             ended.set_result(error)
 
+    def new_offsets() -> Offsets:
+        return Offsets(app, kafka, worker.admin, worker.role)
+
     async def agent(stream: Any) -> None:
         async for events in stream.noack_take(batch_size, within=LINGER_SECONDS):
             async with busy:
@@ -46,9 +71,9 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
                 generation = app.consumer_generation_id
                 batch = [_incoming(it.message) for it in events if it.message.generation_id == generation]
                 if batch and generation != revoked and not ended.done():
-                    worker.offsets = worker.offsets or Offsets(app, worker.admin, worker.role)
+                    offsets = worker.offsets = worker.offsets or new_offsets()
                     try:
-                        await asyncio.to_thread(worker.work, batch, worker.offsets)
+                        await asyncio.to_thread(worker.work, batch, offsets)
                     except Exception as error:
                         end(error)  # If it left this loop, Faust would restart the agent past the batch.
 
@@ -65,6 +90,7 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
         await finish(_HANDOVER_SECONDS)
 
     async def on_assigned(_: object, assigned: Any, **__: object) -> None:
+        worker.offsets = worker.offsets or new_offsets()
         worker.take({each.partition for each in assigned})
 
     async def run() -> None:
@@ -135,4 +161,5 @@ def _incoming(message: Any) -> Incoming:
     time = datetime.fromtimestamp(message.timestamp, UTC) if 0 < message.timestamp < now.timestamp() else now
     # Of two versions that were sent in one millisecond, the second is to win.
     time += timedelta(microseconds=message.offset % 1000)
-    return Incoming(message.topic, message.partition, message.offset, time, message.value or b"")
+    value, is_tombstone = unframed(message.value or b""), message.value is None
+    return Incoming(message.topic, message.partition, message.offset, time, value, message.key, is_tombstone)

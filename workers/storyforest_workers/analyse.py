@@ -8,6 +8,7 @@ from storyforest.errors import BadArticle
 from storyforest.intake.article import Received, receive
 from storyforest.intake.dialect import Dialect
 from storyforest.intake.files import read_bytes
+from storyforest.kafka.framing import binary_format
 from storyforest.kafka.publisher import Outgoing
 from storyforest.messages import Analysed
 from storyforest.models import ProfileName
@@ -15,6 +16,7 @@ from storyforest.monitoring.logs import log
 from storyforest.pipeline import Pipeline, profile_of
 from storyforest.store.base import Store
 from storyforest_workers.step import Incoming, Outcome, Send
+from storyforest_workers.tombstones import withdrawals
 
 MAX_ARTICLES = 1000  # In one message.
 
@@ -77,8 +79,22 @@ class AnalyseStep:
             self._profiles[forest] = found
         return self._profiles.get(forest)
 
+    def _withdraw(self, tombstone: Incoming, outcome: Outcome) -> list[Received]:
+        time = tombstone.time + timedelta(microseconds=1)  # As for the first article of a message.
+        try:
+            return withdrawals(tombstone.key, self._forest, time, self._dialect)
+        except BadArticle as error:
+            outcome.rejected.append((tombstone, str(error)))
+            return []
+
     def _read(self, message: Incoming, outcome: Outcome) -> Iterator[Received]:
         """A message may hold several articles. The good ones go on, and it is rejected once for the rest."""
+        if message.is_tombstone:
+            yield from self._withdraw(message, outcome)
+            return
+        if kind := binary_format(message.value):
+            outcome.rejected.append((message, f"it is {kind}; only JSON is read"))
+            return
         items = list(islice(read_bytes(message.value, "application/json", self._dialect), MAX_ARTICLES + 1))
         if not 0 < len(items) <= MAX_ARTICLES:
             reason = f"it holds more than {MAX_ARTICLES:,} articles" if items else "it is empty"

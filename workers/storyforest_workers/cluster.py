@@ -13,10 +13,12 @@ from storyforest.monitoring import Monitor
 from storyforest.monitoring.logs import log
 from storyforest.pipeline import Pipeline, profile_of
 from storyforest.store.base import Store, making_room
+from storyforest.store.ledger import Ledger
 from storyforest_models.memory import lack_of_memory
 from storyforest_workers.expiring import Expiry
 from storyforest_workers.owning import Forests
 from storyforest_workers.step import Incoming, Outcome, Send
+from storyforest_workers.tombstones import is_one_reading
 
 CHANGES_A_SEND = 1000
 _SENDS_A_TURN = 10  # So that one forest's backlog of updates does not hold up the others.
@@ -83,12 +85,19 @@ class ClusterStep:
                 continue
             if self._forests.partition(message.forest) != incoming.partition and not strays:
                 self._forests.recount()
-            if (partition := self._forests.partition(message.forest)) == incoming.partition:
-                by_forest[message.forest].append((incoming, message))
-            else:
+            if (partition := self._forests.partition(message.forest)) != incoming.partition:
                 strays.append(Outgoing(incoming.topic, message.forest, incoming.value, partition=partition))
+            elif not self._is_misreading(message, by_forest.get(message.forest, [])):
+                by_forest[message.forest].append((incoming, message))
         self._send_all(strays)
         return by_forest
+
+    def _is_misreading(self, message: Message, earlier: list[tuple[Incoming, Message]]) -> bool:
+        """Whether it is a reading of a tombstone's key that names no article, stored or on its way."""
+        if not (isinstance(message, Analysed) and is_one_reading(message.body)):
+            return False
+        (stored,) = Ledger(self._store.of(message.forest)).originals.stored([message.id])
+        return not stored and all(other.id != message.id for _, other in earlier)
 
     def _choose_models(self, engine: Engine, messages: list[Message]) -> None:
         if not self._pipeline or self._pipeline.profile:

@@ -11,7 +11,8 @@ from typing import Any
 from aiokafka import TopicPartition, errors
 
 from storyforest.kafka.admin import Admin
-from storyforest.kafka.settings import Step
+from storyforest.kafka.settings import Kafka, Step
+from storyforest.kafka.tail import next_message
 from storyforest_workers.step import Incoming
 
 _COMMIT_SECONDS = 10
@@ -20,12 +21,15 @@ _COMMIT_SECONDS = 10
 class Offsets:
     """Of one generation of the consumer group."""
 
-    def __init__(self, app: Any, admin: Admin, step: Step) -> None:
+    def __init__(self, app: Any, kafka: Kafka, admin: Admin, step: Step) -> None:
         self._thread = app.consumer._thread
+        self._kafka = kafka
         self._admin = admin
         self._step = step
         self._next: dict[TopicPartition, int] = {}
         self._is_committed = True
+        # Where the partitions ended at the last `pass_markers`, if no batch has come since.
+        self._quiet_ends: dict[TopicPartition, int] = {}
 
     def skipped(self, batch: Sequence[Incoming]) -> int:
         """How many messages before these Kafka's retention deleted unread."""
@@ -45,6 +49,24 @@ class Offsets:
     def advance(self, batch: Sequence[Incoming]) -> None:
         self._next |= {_partition(message): message.offset + 1 for message in batch}
         self._is_committed = False
+        self._quiet_ends = {}
+
+    def pass_markers(self, numbers: set[int]) -> None:
+        """Move past what is never delivered: the marker that ends a transaction, and aborted messages.
+
+        Otherwise they would count as lag until the next message came. Call it between batches.
+        """
+        partitions = [TopicPartition(self._kafka.source(self._step), number) for number in numbers]
+        ends, self._quiet_ends = self._quiet_ends, self._admin.last_offsets(partitions)
+        if unread := ends.keys() - self._next.keys():
+            committed = self._admin.committed(self._step, list(unread))
+            self._next |= {TopicPartition(*partition): offset for partition, offset in committed.items()}
+        for partition in ends.keys() & self._next.keys():
+            start, end = self._next[partition], ends[partition]
+            # What retention has deleted is left for `skipped` to count.
+            if start < end and self._admin.first_offsets([partition])[partition] <= start:
+                self._next[partition] = next_message(self._kafka, partition, start, end)
+                self._is_committed &= self._next[partition] == start
 
     def commit(self) -> None:
         """If it fails, either the next call succeeds, or the messages come again."""

@@ -23,6 +23,8 @@ class Incoming:
     offset: int
     time: datetime
     value: bytes
+    key: bytes | None = None
+    is_tombstone: bool = False  # It has no value at all, which is not the same as an empty one.
 
     @property
     def place(self) -> str:

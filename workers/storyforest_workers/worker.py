@@ -4,7 +4,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event, Lock
 from uuid import uuid4
 
@@ -82,6 +82,8 @@ class Worker:
     def _tend(self) -> None:
         with self._turn():
             if offsets := self.offsets:
+                with suppress(settings.KafkaAway):  # The step's own tending may not need Kafka.
+                    offsets.pass_markers(self._partitions or set())
                 offsets.commit()
             if (partitions := self._partitions) is not None:
                 self.step.tend(partitions)

@@ -1,7 +1,9 @@
 """The commands that look after a store."""
 
-from collections.abc import Callable
-from contextlib import closing
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +15,7 @@ from storyforest.cli.terminal import note, plain, progress
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine, load_models
 from storyforest.intake.article import forest_name
-from storyforest.store import DEFAULT_STORE, checking, copying, is_redis, open_store
+from storyforest.store import DEFAULT_STORE, backups, checking, copying, is_redis, open_store
 from storyforest.store.base import Store
 
 _PROBLEMS_SHOWN = 100
@@ -36,9 +38,9 @@ def backup(
     store: options.StoreOption = DEFAULT_STORE,
     forest: OneForestOption = None,
 ) -> None:
-    """Save the store in one file. Its writers may carry on."""
-    with _source(store) as source, progress("Saving", None) as advance:
-        forests = copying.back_up(source, file, forest, advance)
+    """Check the store, and save it in one file. Its writers may carry on."""
+    with _tidy_on_sigterm(), _source(store) as source, progress("Saving", None) as advance:
+        forests = backups.back_up(source, file, forest, advance)
     _report(forests, "saved")
 
 
@@ -49,7 +51,7 @@ def restore(
     replace: ReplaceOption = False,
 ) -> None:
     """Put a backup's forests in the store."""
-    _report(_copy(str(file), store, forest, replace), "restored")
+    _transfer(str(file), store, forest, replace=replace, restoring=True)
 
 
 def copy(
@@ -59,13 +61,14 @@ def copy(
     replace: ReplaceOption = False,
 ) -> None:
     """Copy forests from one store to another. The source's writers may carry on."""
-    _report(_copy(source, target, forest, replace), "copied")
+    _transfer(source, target, forest, replace=replace, restoring=False)
 
 
 def check(store: options.StoreOption = DEFAULT_STORE, forest: OneForestOption = None) -> None:
     """Verify every invariant of the store. Exits with 1 if any is broken."""
     damaged = False
     with _source(store) as opened:
+        opened.verify()
         for warning in opened.warnings():
             note(f"warning: {warning}")
         if not (forests := copying.forests_of(opened, forest)):
@@ -104,13 +107,25 @@ def _source(location: str) -> closing[Store]:
     return closing(open_store(location, "", create=False, read_only=True))
 
 
-def _copy(source: str, target: str, forest: str | None, replace: bool) -> list[str]:
-    with (
-        _source(source) as opened,
-        closing(open_store(target, "")) as other,
-        progress("Copying", None) as advance,
-    ):
-        return copying.copy(opened, other, forest, replace, advance)
+def _transfer(source: str, target: str, forest: str | None, *, replace: bool, restoring: bool) -> None:
+    with _tidy_on_sigterm(), _source(source) as opened, progress("Copying", None) as advance:
+        done = backups.transfer(opened, target, forest, replace=replace, restoring=restoring, advance=advance)
+    _report(done.forests, "restored" if restoring else "copied")
+    _report(done.rescued, "rescued from the damaged file")
+    if done.set_aside:
+        note(
+            f"{target} was damaged, and is now {done.set_aside}. Only the forests listed are in the new one."
+        )
+
+
+@contextmanager
+def _tidy_on_sigterm() -> Iterator[None]:
+    """SIGTERM unwinds like Ctrl-C, so that unfinished files are removed."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _report(forests: list[str], outcome: str) -> None:

@@ -23,13 +23,18 @@ def safe_address(location: str) -> str:
     return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
 
 
-def open_store(location: str, forest: str, *, create: bool = True, read_only: bool = False) -> Store:
-    """A store of an older format is upgraded. `read_only` leaves a file as it is, and upgrades a copy."""
+def open_store(
+    location: str, forest: str, *, create: bool = True, read_only: bool = False, to_replace: bool = False
+) -> Store:
+    """A store of an older format is upgraded. `read_only` leaves a file as it is, and upgrades a copy.
+
+    `to_replace` opens a Redis even if one of its forests is too damaged to be upgraded.
+    """
     # Imported here, so that a command pays for one client alone.
     if is_redis(location):
         from storyforest.store.redis import RedisStore
 
-        return RedisStore(location, safe_address(location), forest)
+        return RedisStore(location, safe_address(location), forest, to_replace)
     from storyforest.store.sqlite import SqliteStore
 
     if "://" in location or not location:

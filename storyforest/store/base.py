@@ -10,11 +10,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+from msgspec import DecodeError
+
 from storyforest.errors import StaleWriter, StoreError
 
 FORMAT_VERSION = 2
 PAGE = 1000
 RECORDS_A_PAGE = 256
+# What reading a damaged record can raise.
+UNREADABLE = (DecodeError, ValueError, LookupError, TypeError)
 
 even_when_full = ContextVar("even_when_full", default=False)
 
@@ -27,8 +31,12 @@ class StoreFull(StoreError):
     """The store has no room. Nothing was written, and it can still be read."""
 
 
+class StoreDamaged(StoreError):
+    """What the store holds is not what was written to it."""
+
+
 class ChangesExpired(StoreError):
-    """Retention has removed changes that follow this cursor."""
+    """The log cannot be followed from this cursor. Its consumer must start again."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +128,7 @@ class Store(ABC):
 
     @abstractmethod
     def log(self, after: int, limit: int) -> list[Logged]:
-        """What is left of the change log after this sequence number. The first change is number 1."""
+        """What is left of the change log after this number. Numbers start at 1; see also `resuming`."""
 
     @abstractmethod
     def commit(self, commit: Commit) -> Head:
@@ -141,6 +149,10 @@ class Store(ABC):
     @abstractmethod
     def turn(self) -> AbstractContextManager[object]:
         """Wraps a writer's reads and its commit. A store that can make writers queue does so here."""
+
+    def confirm(self) -> None:
+        """Wait until a failover could lose nothing that the forest now holds. A commit and a turn do this."""
+        return
 
     @abstractmethod
     def dump(self) -> Generator[Piece, None, None]:
@@ -188,6 +200,10 @@ class Store(ABC):
         So `put_note(key, me, 30, only_if=(None, me))` takes or renews a lease.
         """
 
+    def verify(self) -> None:
+        """Raises StoreDamaged if the store's file is damaged. `checking` looks at the forests in it."""
+        return
+
     def warnings(self) -> list[str]:
         """The ways in which this store, as it is set up, may lose what it has acknowledged."""
         return []
@@ -208,19 +224,26 @@ class Store(ABC):
             after = members[-1]
 
     def changes(self, after: int, limit: int) -> list[bytes]:
-        """The changes that follow `after`, without a gap, or else ChangesExpired."""
-        logged = self.log(after, limit)
-        if logged and logged[0].seq > after + 1:
-            raise ChangesExpired(f"The changes before number {logged[0].seq} are no longer kept.")
-        return [change.body for change in logged]
+        """The changes that follow `after`, with none missed, or else ChangesExpired."""
+        logged = self.log(max(after - 1, 0), limit + 1)
+        if logged and logged[0].seq == after:
+            del logged[0]
+        elif (logged[0].seq - 1 if logged else 0) != after:
+            if after < (first := self.first_seq()):
+                raise ChangesExpired(f"The changes before number {first} are no longer kept.")
+            raise ChangesExpired(
+                f"The forest has no change number {after}: it was restored, or the cursor is from another "
+                "store. Start again without a cursor."
+            )
+        return [change.body for change in logged[:limit]]
 
     def dump_log(self, head: Head) -> Iterator[Piece]:
         """The end of a dump: the log as far as this head, and then the head."""
         after = self.first_seq() - 1
-        while after < head.seq and (log := self.log(after, min(PAGE, head.seq - after))):
+        while after < head.seq and (log := self.log(after, PAGE)):
             if self.first_seq() > after + 1:
                 raise ChangesExpired("Retention has trimmed the change log while it was read. Try again.")
-            yield Piece(log=log)
+            yield Piece(log=[change for change in log if change.seq <= head.seq])
             after = log[-1].seq
         yield Piece(head=head)
 
@@ -237,6 +260,18 @@ def making_room() -> Iterator[None]:
         yield
     finally:
         even_when_full.reset(token)
+
+
+def upgrade_records(store: Store) -> None:
+    from storyforest.store import migration  # It needs much that no other opening does.
+
+    try:
+        with making_room():
+            migration.upgrade_forest(store)
+    except UNREADABLE as error:
+        raise StoreDamaged(
+            f"The forest {store.forest!r} in {store.address} is damaged, and cannot be upgraded: {error!r}."
+        ) from error
 
 
 def check_format(found: int, where: str) -> None:

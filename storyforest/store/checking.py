@@ -5,25 +5,21 @@ part says in a scratch database on disk, which is then asked where they differ.
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-
-import msgspec
 
 from storyforest.errors import StoreError
 from storyforest.messages import Update
 from storyforest.store import facts
-from storyforest.store.base import Head, Logged, Piece, Store
+from storyforest.store.base import UNREADABLE, Head, Logged, Piece, Store
 from storyforest.store.copying import snapshot
 from storyforest.store.facts import Fact
 from storyforest.store.ledger import Ledger, Table
 from storyforest.store.records import State
-
-# What reading a damaged record can raise.
-_UNREADABLE = (msgspec.DecodeError, ValueError, LookupError, TypeError)
+from storyforest.store.resuming import marks_resumption
 
 
-def check(store: Store, advance: Callable[[int], None] = lambda _: None) -> Iterator[str]:
+def check(store: Store, advance: Callable[[int], None] = lambda _: None) -> Generator[str, None, None]:
     """The problems of the forest as it stood after one commit. Its writers may carry on."""
     try:
         # With no name, SQLite makes a temporary file.
@@ -91,18 +87,19 @@ class _Inspection:
             (record,) = self._tables[kind].stored([key])
             self._file(facts.facts_of(kind, key, record))
             yield from facts.flaws_of(kind, key, record, self._counters())
-        except _UNREADABLE:
+        except UNREADABLE:
             yield "it is empty, or cannot be read"
 
     def _read_change(self, change: Logged) -> Iterator[str]:
-        if self._seq and change.seq != self._seq + 1:
-            yield f"it comes after change {self._seq}"
+        previous = self._seq
         self._first_seq, self._seq = self._first_seq or change.seq, change.seq
         try:
             update = Update.model_validate_json(change.body)
         except ValueError:
             yield "it cannot be read"
             return
+        if previous and change.seq != previous + 1 and not marks_resumption(update):
+            yield f"it comes after change {previous}"
         if (update.forest, update.seq) != (self._store.forest, change.seq):
             yield f"it holds change {update.seq} of the forest {update.forest!r}"
         rows = (
@@ -122,12 +119,12 @@ class _Inspection:
         if self._state is None:
             try:
                 self._state = Ledger(self._store).state
-            except _UNREADABLE:
+            except UNREADABLE:
                 self._state = State()
         return self._state
 
     def _file(self, found: Iterable[Fact]) -> None:
         self._scratch.executemany(
-            "INSERT INTO facts VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1",
+            "INSERT INTO facts VALUES (?, ?, ?, 1) ON CONFLICT (who, key) DO UPDATE SET times = times + 1",
             ((who, key, str(said)) for who, key, said in found),
         )

@@ -1,13 +1,13 @@
-"""Copying forests from one store to another. A backup is a copy in a new SQLite file."""
+"""Copying forests from one store to another."""
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from storyforest.errors import StoreError
 from storyforest.store.base import Piece, Store
+from storyforest.store.resuming import reach_of, resumed
 from storyforest.store.sqlite import SqliteStore
 
 Advance = Callable[[int], None]
@@ -22,9 +22,17 @@ def forests_of(store: Store, forest: str | None) -> list[str]:
 
 
 def copy(
-    source: Store, target: Store, forest: str | None, replace: bool, advance: Advance = lambda _: None
+    source: Store,
+    target: Store,
+    forest: str | None,
+    replace: bool,
+    advance: Advance = lambda _: None,
+    restoring: bool = False,
 ) -> list[str]:
-    """Copy one forest, or all of them with the notes. Returns their names."""
+    """Copy one forest, or all of them with the notes. Returns their names.
+
+    A forest that is restored, or that replaces another, resumes past the ids that may have been given since.
+    """
     forests = forests_of(source, forest)
     if not forests:
         raise StoreError(f"{source.address} holds no forest, so there is nothing to copy.")
@@ -35,26 +43,21 @@ def copy(
     with target.turn():
         if not replace:
             _refuse_taken(target, forests)
+        taken = target.forests()
         for name in forests:
-            with closing(source.of(name).dump()) as pieces:
-                target.of(name).load(_counted(pieces, advance), replace)
-        for key, value in notes.items():
-            if lives.get(key, 1) > 0:
-                target.put_note(key, value, lives.get(key) or None, only_if=() if replace else (None,))
+            with closing(source.of(name).dump()) as dump:
+                pieces = _counted(dump, advance)
+                if restoring or name in taken:
+                    pieces = resumed(name, pieces, reach_of(target.of(name)))
+                target.of(name).load(pieces, replace)
+        put_notes(target, notes, lives, replace)
     return forests
 
 
-def back_up(source: Store, path: Path, forest: str | None, advance: Advance = lambda _: None) -> list[str]:
-    """The file gets its name only when it is whole."""
-    _refuse_existing(path)
-    try:
-        with _temporary(path.parent, f"{path.name}.unfinished-") as target:
-            forests = copy(source, target, forest, False, advance)
-            _refuse_existing(path)
-            Path(target.address).rename(path)
-    except OSError as error:
-        raise StoreError(f"{path} cannot be written: {error.strerror}.") from error
-    return forests
+def put_notes(target: Store, notes: dict[str, bytes], lives: dict[str, float], replace: bool) -> None:
+    for key, value in notes.items():
+        if lives.get(key, 1) > 0:
+            target.put_note(key, value, lives.get(key) or None, only_if=() if replace else (None,))
 
 
 @contextmanager
@@ -63,18 +66,13 @@ def snapshot(source: Store) -> Iterator[Store]:
     if isinstance(source, SqliteStore):
         yield source
     else:
-        with _temporary(None, "storyforest-") as file, closing(source.dump()) as pieces:
-            file.of(source.forest).load(pieces, replace=False)
-            yield file.of(source.forest)
-
-
-@contextmanager
-def _temporary(parent: Path | None, prefix: str) -> Iterator[Store]:
-    with (
-        TemporaryDirectory(prefix=prefix, dir=parent) as folder,
-        closing(SqliteStore(f"{folder}/copy.db", "", shared=False)) as store,
-    ):
-        yield store
+        with (
+            TemporaryDirectory(prefix="storyforest-") as folder,
+            closing(SqliteStore(f"{folder}/copy.db", source.forest, shared=False)) as file,
+            closing(source.dump()) as pieces,
+        ):
+            file.load(pieces, replace=False)
+            yield file
 
 
 def _counted(pieces: Iterator[Piece], advance: Advance) -> Iterator[Piece]:
@@ -98,8 +96,3 @@ def _refuse_taken(target: Store, forests: Sequence[str]) -> None:
             f"{target.address} already has {', '.join(map(repr, taken))}, and nothing was copied. "
             "Choose with --forest, or overwrite with --replace."
         )
-
-
-def _refuse_existing(path: Path) -> None:
-    if path.exists():
-        raise StoreError(f"{path} exists, and a backup overwrites nothing. Give a new name.")

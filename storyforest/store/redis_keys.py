@@ -12,6 +12,7 @@ Command = tuple[str | bytes | int, ...]
 
 FORMAT = "storyforest:format"
 FORESTS = "storyforest:forests"
+REPLICAS = "storyforest:replicas"
 NOTES = ("storyforest:notes", "storyforest:note-expiries", "storyforest:note-keys")
 
 

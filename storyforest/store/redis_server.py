@@ -1,6 +1,7 @@
 """Redis as a server: connecting, writing atomically, and what its errors and settings mean."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
@@ -16,6 +17,7 @@ from storyforest.store.redis_scripts import CONVERT_HEAD, FORCE
 
 _TIMEOUT_SECONDS = 30
 _CONNECT_SECONDS = 5
+_READ_ONLY = re.compile("read ?only (replica|slave)")
 
 
 def connect(url: str, password: str | None) -> redis.Redis:
@@ -81,8 +83,7 @@ def force(
 
 
 def explain(error: redis.RedisError, address: str) -> StoreError:
-    # The client puts the failed command, with its articles, before the cause.
-    cause = str(error).rpartition(" caused error: ")[2].rstrip(".")
+    cause = _cause(error)
     if isinstance(error, redis.OutOfMemoryError) or "OOM command" in cause:
         return StoreFull(
             f"Redis at {address} is full, and nothing was written. "
@@ -94,12 +95,28 @@ def explain(error: redis.RedisError, address: str) -> StoreError:
         return StoreError(f"Redis at {address} refuses the user or the password, or was given none.")
     if "CERTIFICATE_VERIFY_FAILED" in cause:
         return StoreError(f"Redis at {address} is not trusted; ?ssl_ca_certs=FILE names its CA: {cause}.")
-    passing = (
-        redis.ConnectionError | redis.TimeoutError | redis.ReadOnlyError | redis.exceptions.MasterDownError
-    )
-    if isinstance(error, passing) or cause.startswith(("BUSY", "NOREPLICAS")):
+    if is_passing(error):
         return StoreAway(f"Redis at {address} is away: {cause}.")
     return StoreError(f"Redis at {address} cannot be used: {cause}.")
+
+
+def is_passing(error: redis.RedisError) -> bool:
+    away = redis.ConnectionError | redis.TimeoutError | redis.exceptions.MasterDownError
+    return (
+        isinstance(error, away)
+        or is_read_only(error)
+        or _cause(error).startswith(("BUSY", "NOREPLICAS", "UNBLOCKED", "WAIT cannot be used with replica"))
+    )
+
+
+def is_read_only(error: redis.RedisError) -> bool:
+    """The server is a replica, and has written nothing. Redis says so in several ways."""
+    return isinstance(error, redis.ReadOnlyError) or bool(_READ_ONLY.search(_cause(error)))
+
+
+def _cause(error: redis.RedisError) -> str:
+    # The client puts the failed command, with its articles, before the cause.
+    return str(error).rpartition(" caused error: ")[2].rstrip(".")
 
 
 def warnings(client: Any) -> list[str]:
@@ -107,7 +124,10 @@ def warnings(client: Any) -> list[str]:
     try:
         info = client.info()
     except redis.ResponseError:
-        return ["Redis forbids INFO. Make sure that it has maxmemory-policy noeviction and appendonly yes."]
+        return [
+            "Redis forbids INFO, so commits cannot wait for its replicas. "
+            "Make sure that it has maxmemory-policy noeviction and appendonly yes."
+        ]
     found = []
     if int(str(info["redis_version"]).split(".")[0]) < 7:
         found.append(f"Redis {info['redis_version']} is too old for the workers, which need Redis 7.")

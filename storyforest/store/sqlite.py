@@ -19,7 +19,7 @@ from storyforest.store.base import (
     Size,
     Store,
     even_when_full,
-    making_room,
+    upgrade_records,
 )
 from storyforest.store.sqlite_file import SqliteFile
 
@@ -32,6 +32,7 @@ class SqliteStore(Store):
         self.address = path
         self._file = SqliteFile(path, shared)
         self._run = self._file.run
+        self.is_backup = self._file.is_backup  # When it was opened.
         try:
             if self._file.format < FORMAT_VERSION:
                 self._upgrade(read_only)
@@ -85,7 +86,8 @@ class SqliteStore(Store):
         return commit.head
 
     def trim(self, first: int) -> None:
-        self._run("DELETE FROM changes WHERE forest = ? AND seq < ?", self.forest, first)
+        with self.turn():
+            self._run("DELETE FROM changes WHERE forest = ? AND seq < ?", self.forest, first)
 
     def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
         with self.turn():
@@ -102,6 +104,12 @@ class SqliteStore(Store):
         return head.epoch + 1
 
     def turn(self) -> AbstractContextManager[object]:
+        if self._file.is_backup:
+            self._file.verify()
+            with self._file.transaction():
+                if self._file.seal is not None:  # Another process may have been first.
+                    self._resume()
+            self._file.is_backup = False
         return self._file.transaction()
 
     def dump(self) -> Generator[Piece, None, None]:
@@ -161,16 +169,38 @@ class SqliteStore(Store):
                 self._run("INSERT INTO notes VALUES (?, ?, ?)", key, value, now + (seconds or inf))
         return True
 
+    @property
+    def is_sealed(self) -> bool:
+        return self._file.seal is not None
+
+    def verify(self) -> None:
+        self._file.verify()
+
+    def compact(self) -> None:
+        """Write the file afresh, with no trace of what was deleted from it."""
+        self._run("VACUUM")
+
     def close(self) -> None:
         self._file.close()
 
     def _upgrade(self, read_only: bool) -> None:
-        from storyforest.store import migration  # It needs much that no other opening does.
+        with self._file.upgrading(read_only) as is_old:
+            self._file.is_backup = False
+            if is_old:
+                for forest in map(self.of, self.forests()):
+                    forest.claim()
+                    upgrade_records(forest)
+                if self.is_backup and not self._file.is_copy:
+                    self._resume()
 
-        with self._file.upgrading(read_only) as is_old, making_room():
-            for forest in map(self.of, self.forests() if is_old else []):
-                forest.claim()
-                migration.upgrade_forest(forest)
+    def _resume(self) -> None:
+        """A backup that is put to use as a store has been restored, in effect."""
+        from storyforest.store import resuming  # It needs much that no other opening does.
+
+        self._run("DELETE FROM seal")
+        for forest in map(self.of, self.forests()):
+            reach = resuming.reach_of(forest)
+            forest._write(resuming.resumption(forest.forest, forest.head(), reach.state, reach))
 
     def _members(self, query: str, *values: object) -> list[Any]:
         """As one row, for the driver gives up the GIL at each, and a busy thread is slow to hand it back."""
@@ -193,7 +223,8 @@ class SqliteStore(Store):
             (row[:3] for row in members if not row[3]),
         )
         write(
-            "INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
+            "INSERT INTO records VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (forest, kind, key) DO UPDATE SET value = excluded.value",
             (row for row in records if row[3] is not None),
         )
         write("INSERT OR IGNORE INTO members VALUES (?, ?, ?)", (row[:3] for row in members if row[3]))

@@ -12,13 +12,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from storyforest.errors import StoreError
-from storyforest.store.base import FORMAT_VERSION, Size, StoreAway, StoreFull, check_format
+from storyforest.store.base import FORMAT_VERSION, Size, StoreAway, StoreDamaged, StoreFull, check_format
+from storyforest.store.sealing import is_intact
 
 # Deleting writes to the disk too, so intake stops while this much is left.
 RESERVED_BYTES = 32 << 20
 
 _APPLICATION_ID = int.from_bytes(b"StFo")
 _WAIT_FOR_TURN_SECONDS = 600
+# Damage for which SQLite has no code of its own.
+_DAMAGE = ("no such column", "no such table", "unsupported file format", "Could not decode")
+_SEAL_TABLE = "CREATE TABLE seal (digest BLOB)"  # Only a backup has a row in it.
 _SCHEMA = (
     "CREATE TABLE forests (forest TEXT PRIMARY KEY, revision INTEGER, epoch INTEGER, seq INTEGER)",
     "CREATE TABLE records (forest TEXT, kind TEXT, key TEXT, value BLOB, PRIMARY KEY (forest, kind, key))",
@@ -27,6 +31,7 @@ _SCHEMA = (
     "CREATE TABLE changes (forest TEXT, seq INTEGER, time INTEGER, body BLOB, PRIMARY KEY (forest, seq))",
     "CREATE TABLE notes (key TEXT PRIMARY KEY, value BLOB, expires REAL)",
     "CREATE INDEX expiries ON notes (expires)",
+    _SEAL_TABLE,
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
@@ -45,6 +50,7 @@ class SqliteFile:
         self._closed = False
         self._scratch: TemporaryDirectory[str] | None = None
         self._query_only = False
+        self.is_backup = False  # Until it is put to use as a store.
         try:
             # The writer mostly gets this one, and it alone needs a large cache.
             self._idle.put(self._connect(cache_kib=65536))
@@ -67,7 +73,8 @@ class SqliteFile:
             if db.in_transaction:
                 yield db
             else:
-                if self._shared and mode == "IMMEDIATE":  # A backup may have been put to use as a store.
+                # A backup's bytes stay as they are until its seal has gone.
+                if self._shared and mode == "IMMEDIATE" and not self.is_backup:
                     db.execute("PRAGMA journal_mode = WAL")
                 db.execute(f"BEGIN {mode}")
                 with db:
@@ -77,6 +84,32 @@ class SqliteFile:
     def format(self) -> int:
         return int(self.run("PRAGMA user_version")[0][0])
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether an upgraded copy is read in the file's place."""
+        return self._scratch is not None
+
+    @property
+    def seal(self) -> object:
+        rows = self.run("SELECT digest FROM seal") if self.format > 1 else []
+        return (rows[0][0] or b"") if rows else None
+
+    def verify(self) -> None:
+        """Reads the whole file. The thread must not be in a transaction."""
+        if not self._path:
+            return
+        if (digest := self.seal) is not None:
+            # Another process may put the backup to use meanwhile, which removes the seal.
+            if not is_intact(self._path, digest) and self.seal is not None:
+                raise self._damaged("it is not as `backup` wrote it")
+            return
+        if self._path.stat().st_size % self.run("PRAGMA page_size")[0][0]:
+            raise self._damaged("its end is missing")
+        if self.format == FORMAT_VERSION and not self._has_schema():
+            raise self._damaged("its tables have changed")
+        if (finding := self.run("PRAGMA integrity_check(1)")[0][0]) != "ok":
+            raise self._damaged(finding.splitlines()[-1])
+
     @contextmanager
     def upgrading(self, read_only: bool) -> Iterator[bool]:
         """One transaction in which to upgrade the forests. Gives False if another process was first.
@@ -84,12 +117,15 @@ class SqliteFile:
         A file that is not to be written, or cannot be, is read from now on through an upgraded copy.
         """
         assert self._path
+        if read_only or self.is_backup:
+            self.verify()
         if read_only or not (os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)):
             self._move_to_copy()
         with self.transaction():
             if is_old := self.format < FORMAT_VERSION:
                 # Without this table, processes of the old release that are still running cannot write.
                 self.run("ALTER TABLE heads RENAME TO forests")
+                self.run(_SEAL_TABLE)
                 self.run(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield is_old
         if self._scratch:
@@ -136,6 +172,8 @@ class SqliteFile:
             yield db
         except sqlite3.Error as error:
             raise self._explain(error) from error
+        except UnicodeDecodeError as error:  # SQLite's own message quotes a damaged schema.
+            raise self._damaged("its schema cannot be read") from error
         finally:
             if not held:
                 self._held.db = None
@@ -158,11 +196,14 @@ class SqliteFile:
                 check_same_thread=False,
             )
             db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA secure_delete = ON")  # Deleted text is overwritten, however SQLite was built.
             db.execute(f"PRAGMA journal_size_limit = {64 << 20}")
             db.execute(f"PRAGMA cache_size = -{cache_kib}")
             db.execute(f"PRAGMA query_only = {self._query_only}")
         except sqlite3.Error as error:
             raise self._explain(error) from error
+        except UnicodeDecodeError as error:
+            raise self._damaged("its schema cannot be read") from error
         return db
 
     def _prepare(self) -> None:
@@ -172,8 +213,19 @@ class SqliteFile:
                     for statement in _SCHEMA:
                         self.run(statement)
         if self.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
+            if self._has_schema():
+                raise self._damaged("its header has changed")
             raise StoreError(f"{self._name} is another program's database, not a Story Forest store.")
         check_format(self.format, self._name)
+        if self.format == 1:  # It had no seals, but every other file of it has a write-ahead log.
+            self.is_backup = self.run("PRAGMA journal_mode") != [("wal",)]
+        else:
+            self.is_backup = self.seal is not None
+
+    def _has_schema(self) -> bool:
+        # SQLite quotes the name of a table that has been renamed.
+        found = {sql for (sql,) in self.run("""SELECT replace(sql, '"', '') FROM sqlite_master""")}
+        return found >= {statement for statement in _SCHEMA if statement.startswith("CREATE")}
 
     def _is_empty(self) -> bool:
         return not self.run("SELECT 1 FROM sqlite_master LIMIT 1")
@@ -186,7 +238,12 @@ class SqliteFile:
             return StoreFull(f"The store {self._name} cannot be written. Its disk or its quota may be full.")
         if name.startswith("SQLITE_BUSY"):
             return StoreAway(f"The store {self._name} is locked by another process.")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or str(error).startswith(_DAMAGE):
+            return self._damaged(str(error))
         return StoreError(f"The store {self._name} cannot be used: {error}.")
+
+    def _damaged(self, finding: str) -> StoreDamaged:
+        return StoreDamaged(f"The store {self._name} is damaged: {finding}.")
 
     def _full(self) -> StoreFull:
         return StoreFull(

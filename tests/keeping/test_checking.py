@@ -67,7 +67,7 @@ DAMAGES = {
     "no original here": lambda it: it.event_with(members=[replace(it.member, duplicate_of="gone")]),
     "is empty": lambda it: it.event_with(members=[]),
     "no title": lambda it: it.event_with(title=""),
-    "but the logged story is": lambda it: it.story_with(title="Never announced"),
+    "no such logged story": lambda it: it.ledger.stories.put("story-0", replace(it.story, id="story-0")),
     "not one of its earlier events": lambda it: it.story_with(
         nodes=[replace(it.story.nodes[0], parent=it.event.id), *it.story.nodes[1:]]
     ),

@@ -6,10 +6,17 @@ import pytest
 
 from storyforest.engine.engine import Engine
 from storyforest.errors import StaleWriter, StoreError
-from storyforest.store import copying
+from storyforest.store import backups, copying
 from storyforest.store.base import Commit, Head, StoreAway, making_room
 from tests.keeping.helpers import command, contents, opened
 from tests.news import export, feed
+
+
+def resumed_from(source, restored):
+    """Whether one holds what the other does, but for its counters and the change that marks the restore."""
+    (records, rows, log, *_), (same_records, same_rows, longer_log, *_) = contents(source), contents(restored)
+    counters = {("state", ""): None}
+    return (records | counters, rows, log) == (same_records | counters, same_rows, longer_log[:-1])
 
 
 def scribble(store, random, count):
@@ -20,6 +27,14 @@ def scribble(store, random, count):
         commit.records.setdefault(name, {})[key] = random.choice((None, random.randbytes(80), b""))
         commit.indexes[random.choice((name, f"word:{key}"))][key] = random.random() < 0.7
     store.commit(commit)
+
+
+def grouping(store):
+    """The articles of each event of each story, whatever their ids."""
+    stories = {}
+    for article in export(store)[0]:
+        stories.setdefault(article.story, {}).setdefault(article.event, []).append(article.id)
+    return sorted(sorted(events.values()) for events in stories.values())
 
 
 def test_forests_survive_the_round_trip_and_carry_on_alike(tmp_path, own_redis, pipeline, sample):
@@ -37,17 +52,19 @@ def test_forests_survive_the_round_trip_and_carry_on_alike(tmp_path, own_redis, 
         assert backup.read_bytes() == saved and [path.name for path in tmp_path.glob("backup*")] == ["backup"]
         with opened(last) as restored:
             for name in first.forests():
-                assert contents(first.of(name)) == contents(middle.of(name)) == contents(restored.of(name))
+                assert contents(first.of(name)) == contents(middle.of(name))
+                assert resumed_from(first.of(name), restored.of(name))
             assert restored.notes("") == {"cursor": b"7", "lease": b"mine"}
             assert restored.note_lives() == {"lease": pytest.approx(400, abs=102)}
             for store in (first, middle, restored):
                 feed(Engine(store, pipeline.models), sample[50:])
-            assert export(first) == export(middle) == export(restored)
+            assert export(first) == export(middle)
+            assert grouping(first) == grouping(restored)
     assert command("check", "--store", url) == "default: sound\n财经 *:: sound\n"
 
 
 @pytest.mark.parametrize("manner", [nullcontext, making_room])
-def test_a_copy_made_beside_a_writer_is_the_forest_after_one_commit(empty, tmp_path, manner):
+def test_a_copy_made_beside_a_writer_is_the_forest_after_one_commit(empty, tmp_path, manner, unchecked):
     def history(store):
         random = Random(1)
         scribble(store, random, 3000)
@@ -65,7 +82,7 @@ def test_a_copy_made_beside_a_writer_is_the_forest_after_one_commit(empty, tmp_p
                 with manner():
                     next(writes)
 
-        copying.back_up(source, tmp_path / "backup", None, write)
+        backups.back_up(source, tmp_path / "backup", None, write)
         assert writer.head().revision > 10
         with opened(tmp_path / "backup") as saved:
             replay = history(again)
@@ -81,13 +98,13 @@ def test_a_copy_that_loses_its_journal_fails_and_leaves_no_file(own_redis, tmp_p
     with opened(url) as source:
         scribble(source, Random(1), 100)
         with pytest.raises(StoreError, match="lost track"):
-            copying.back_up(
+            backups.back_up(
                 source, tmp_path / "b", None, lambda _: client.delete("storyforest:default:copying")
             )
     assert list(tmp_path.iterdir()) == []
 
 
-def test_nothing_is_overwritten_unless_asked(empty, tmp_path):
+def test_nothing_is_overwritten_unless_asked(empty, tmp_path, unchecked):
     backup = tmp_path / "backup"
     with opened(tmp_path / "news.db") as source, opened(empty) as target:
         for store in (source, source.of("another")):
@@ -105,7 +122,7 @@ def test_nothing_is_overwritten_unless_asked(empty, tmp_path):
         target.claim()
         owned = target.head()
         assert command("restore", backup, "--store", empty, "--replace", "--forest", "default")
-        assert target.forests() == ["default"] and contents(target) == contents(source)
+        assert target.forests() == ["default"] and resumed_from(source, target)
         with pytest.raises(StaleWriter):
             target.commit(Commit(owned))
 
@@ -131,10 +148,10 @@ def test_a_restore_that_fails_leaves_no_part_to_be_taken_for_the_whole(empty, st
         else:
             assert contents(target) == before
         copying.copy(store, target, None, replacing)
-        assert contents(target) == contents(store)
+        assert resumed_from(store, target) if replacing else contents(target) == contents(store)
 
 
-def test_a_bad_backup_is_refused_by_name(tmp_path):
+def test_a_bad_backup_is_refused_by_name(tmp_path, unchecked):
     backup, target = tmp_path / "backup", tmp_path / "target.db"
     with opened(tmp_path / "news.db") as source:
         scribble(source, Random(1), 3000)

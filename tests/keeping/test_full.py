@@ -10,12 +10,21 @@ import redis
 
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine
-from storyforest.store import copying, sqlite_file
+from storyforest.intake.article import Received
+from storyforest.messages import Analysed
+from storyforest.store import backups, sqlite_file
 from storyforest.store.base import StoreAway, StoreFull
 from storyforest.store.checking import check
 from tests.keeping.helpers import contents, opened
 from tests.news import export, feed
 from tests.services import redis_process
+
+
+@pytest.fixture(scope="module")
+def sample(sample):
+    """As if each article had been received when it was published, so that it can expire."""
+    bodies = (message.body for message in sample)
+    return [Analysed.of(Received(article=it.article, received_at=it.moment), it.analysis) for it in bodies]
 
 
 def fill(engine, messages, error=StoreFull):
@@ -62,7 +71,7 @@ def test_a_full_redis_can_be_claimed_saved_and_emptied(own_redis, pipeline, samp
             engine.apply(sample[70:])
         engine.claim()
         assert store.put_note("alive", b"yes") and store.note("alive") == b"yes"
-        copying.back_up(store, tmp_path / "backup", None)
+        backups.back_up(store, tmp_path / "backup", None)
         with opened(tmp_path / "backup") as saved:
             assert contents(saved) == contents(store)
             with pytest.raises(StoreFull):

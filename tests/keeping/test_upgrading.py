@@ -1,15 +1,12 @@
 """What surrounds `migration.upgrade_forest`. Here a step that marks each article stands in for it."""
 
-import json
 import multiprocessing
 import os
 import signal
 import sqlite3
 import threading
-from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import redis
@@ -21,18 +18,6 @@ from tests.keeping.helpers import command, opened
 from tests.store.test_formats import kept
 
 FORESTS = ["deep", "fast", "standard"]
-
-
-@pytest.fixture
-def old(empty, monkeypatch):
-    monkeypatch.setattr(redis_upgrading, "LEASE_SECONDS", 0.5)
-    if "://" in empty:
-        with redis.Redis.from_url(empty) as client:
-            for key, value in json.loads(kept(1, "redis.json")).items():
-                client.restore(key, 0, b64decode(value))
-    else:
-        Path(empty).write_bytes(kept(1, "sqlite"))
-    return empty
 
 
 def marking(between=lambda store: None):

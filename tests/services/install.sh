@@ -22,6 +22,12 @@ if [ -n "$wanted" ] && has micromamba; then
     micromamba "$verb" -y -q -p "$tools" --override-channels -c conda-forge $wanted && wanted=
 fi
 
+# The oldest SQLite that the store supports, which is RHEL 9's.
+old_sqlite=$PWD/.services/old-sqlite
+if [ ! -d "$old_sqlite/lib" ] && has micromamba; then
+    micromamba create -y -q -p "$old_sqlite" --override-channels -c conda-forge sqlite=3.34.0
+fi
+
 # Unpacked, because installing the package would start a server.
 unpack_prometheus() (
     mkdir -p "$tools/bin" && folder=$(mktemp -d) && cd "$folder" || exit 1

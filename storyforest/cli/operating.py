@@ -12,9 +12,10 @@ import typer
 from storyforest.cli import options
 from storyforest.cli.connecting import with_kafka
 from storyforest.cli.terminal import note, plain, stdout
+from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.kafka.settings import Kafka
 from storyforest.pipeline import BATCH_SIZE, Pipeline
-from storyforest.store import DEFAULT_STORE
+from storyforest.store import DEFAULT_STORE, open_store
 from storyforest_models.encoder import DEFAULT_ENCODER
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -87,4 +88,32 @@ def rejected(
     print(json.dumps(counts) if as_json else ", ".join(f"{count} {name}" for name, count in counts.items()))
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (doctor, rejected)
+def webhooks(store: options.StoreOption = DEFAULT_STORE, as_json: options.JsonOption = False) -> None:
+    """Say how each saved search's webhook stands, and list the calls that wait or were given up."""
+    from storyforest.web.webhook_queue import Queue
+
+    with closing(open_store(store, DEFAULT_FOREST, create=False)) as opened:
+        for queue in Queue.all_in(opened):
+            receiver = queue.receiver
+            state = "disabled" if receiver.gone else "failing" if receiver.failures else "active"
+            calls = [
+                {
+                    "event": call.event,
+                    "state": name,
+                    "queued_at": f"{datetime.fromtimestamp(call.queued_at, UTC):%Y-%m-%dT%H:%M:%SZ}",
+                    "tries": call.tries,
+                    "reason": call.reason,
+                }
+                for name, some in (("given_up", queue.given_up()), ("waiting", queue.waiting()))
+                for call in some
+            ]
+            if as_json:
+                line = {"forest": receiver.forest, "search": receiver.search, "state": state, "calls": calls}
+                print(json.dumps(line, ensure_ascii=False))
+                continue
+            print(plain(f"{receiver.search} (forest {receiver.forest}): {state}"))
+            for each in calls:
+                print(plain("  {queued_at}  {event}  {state}  tries: {tries}  {reason}".format_map(each)))
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (doctor, rejected, webhooks)

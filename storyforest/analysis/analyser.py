@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from storyforest.analysis.cleaning import cleaned
 from storyforest.analysis.frame import Account, account_of, facts_of
+from storyforest.analysis.lang.languages import language
 from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
 from storyforest.analysis.mentions import Mentions, gather
 from storyforest.analysis.passages import FIRST_PASSAGES, LAST_PASSAGES, passages_of
@@ -37,7 +38,7 @@ class Analysis(BaseModel):
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
-    lang: str
+    lang: str = Field(description="An ISO 639-1 code, or und.")
     terms: list[str] = Field(max_length=MAX_TERMS)
     weights: list[Annotated[float, Field(gt=0, lt=100)]] = Field(description="By count and position.")
     flags: list[Annotated[int, Field(ge=0, lt=16)]] = Field(description="1 title, 2 lead, 4 name, 8 number.")
@@ -135,14 +136,18 @@ class Analyser:
         weights = 1 + np.log(counts) + 1.0 * (flags & IN_TITLE > 0) + 0.5 * (flags & IN_LEAD > 0)
         salience = weights * self._background.rarity(hashes, lang) * np.where(is_name, 1.25, 1)
         best = np.argsort(-salience, kind="stable")[:MAX_TERMS].tolist()
+        # The category and the tolls of another language would be guesses.
+        has_frame = language(lang).has_frames
+        category = reading.category if has_frame else ""
+        tolls = find_tolls(article.title, article.text) if has_frame else {}
         return Analysis(
             lang=lang,
             terms=[keys[index] for index in best],
             weights=weights[best].round(2).tolist(),
             flags=flags[best].tolist(),
             keywords=[terms[index].label for index in best[:KEYWORD_CANDIDATES]],
-            account=account_of(mentions, reading.category, find_tolls(article.title, article.text)),
-            facts=facts_of(mentions, reading.category),
+            account=account_of(mentions, category, tolls),
+            facts=facts_of(mentions, category),
             vector=reading.vector.astype("<f2").tobytes(),
             encoder=self.reader.fingerprint,
             model=self.reader.version,

@@ -82,7 +82,7 @@ def facts_of(mentions: Mentions, category: str) -> dict[str, list[str]]:
     facts = {
         "triggers": map(_key, happenings),
         "trigger_types": (trigger.type for trigger in happenings),
-        "category": [category],
+        "category": [category] if category else [],
         "actors": map(_plain, _commonest(mentions, spans.PERSON, spans.ORGANISATION)),
         "places": map(_plain, _commonest(mentions, spans.PLACE)),
         "dates": (entity.date.isoformat() for entity in mentions.entities if entity.date),

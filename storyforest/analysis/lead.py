@@ -8,7 +8,7 @@ Field = Literal["title", "text"]
 
 # More than the encoder's 128 tokens in any script; the tokenizer makes the exact cut.
 LEAD_CHARACTERS = 800
-_SENTENCE_END = re.compile(r"[。！？]|(?<=[a-z\d]{2})[.!?][\"”]?(?=\s)|\n")
+_SENTENCE_END = re.compile(r"[。！？।؟۔]|(?<=[a-z\dά-ώа-џ\u05d0-\u0dff가-힣]{2})[.!?][\"”]?(?=\s)|\n")
 
 
 @dataclass(frozen=True, slots=True)

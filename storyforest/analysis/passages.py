@@ -9,7 +9,7 @@ from storyforest.analysis.terms import READ_CHARACTERS, normalise
 FIRST_PASSAGES, LAST_PASSAGES = 40, 8
 _MIN_BYTES = 10
 _MIN_HEADLINE_BYTES = 24
-_CLAUSE_END = re.compile(r"[.,;:!?][\"”’]?\s|[。，；：！？]")
+_CLAUSE_END = re.compile(r"[.,;:!?][\"”’]?\s|[。，；：！？।،؟۔]")
 _NOT_A_LETTER = re.compile(r"[^\w\x01]+")
 
 

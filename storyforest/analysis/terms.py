@@ -12,8 +12,10 @@ from typing import Any
 
 import opencc
 import rjieba
-import Stemmer
 
+from storyforest.analysis.lang.detection import detect_language
+from storyforest.analysis.lang.languages import language
+from storyforest.analysis.lang.words import numbers_of, split_for_search, words_of
 from storyforest.analysis.lead import body_of, opening
 from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WORDS
 
@@ -21,8 +23,6 @@ from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WO
 IN_TITLE, IN_LEAD, NAME, NUMBER, LOWER_CASE, CAPITALISED = (1 << bit for bit in range(6))
 
 READ_CHARACTERS = 5000  # News puts its facts first; what comes later is background.
-_LEAD_CHARACTERS = {"zh": 80}
-_DEFAULT_LEAD_CHARACTERS = 250
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _HAN_RUN = re.compile(f"[{_HAN}]+")
@@ -34,7 +34,6 @@ _MAY_HAVE_INITIALS = re.compile(r"\.[A-Z]\.")
 # These start with a plain set of characters, which lets the search skip ahead.
 _CAPITALISED_RUN = re.compile(r"[A-ZÀ-Þ](?<!\w.)\w+(?: [A-ZÀ-Þ]\w+)*")
 _AFTER_A_WORD = re.compile(r"(?<=[a-z] )|(?<=[a-z], )")
-_KANA = re.compile("[\u3040-\u30ff]")
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
 # Particles, prepositions, conjunctions, pronouns, adverbs, measure words, directions and exclamations.
 _FUNCTION_TAGS = tuple("upcrdqfyeo")
@@ -49,34 +48,18 @@ class Term:
 
 def normalise(text: str) -> str:
     """One spelling for entities, full-width forms, initials and traditional characters."""
-    text = unicodedata.normalize("NFKC", html.unescape(text))
-    if _MAY_HAVE_INITIALS.search(text):
-        text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
-    return str(_simplifier().convert(text.replace("\0", " "))) if _han_runs(text) else text
-
-
-def detect_language(text: str) -> str:
-    """ "zh", "en", or "und" for any other."""
-    words = _words(text)
-    if sum(map(len, _han_runs(text))) > len(words):
-        return "und" if len(_KANA.findall(text)) > len(text) / 10 else "zh"
-    is_latin = sum(map(str.isascii, words)) > len(words) / 2
-    # Headlines and tables have few stop words, so only prose can show that it is not English.
-    prose = list(filter(str.islower, words))
-    is_foreign = len(prose) >= 40 and sum(map(STOP_WORDS.__contains__, prose)) < len(prose) / 10
-    return "en" if is_latin and not is_foreign else "und"
+    return _simplified(_respelt(text))
 
 
 def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[str, dict[str, Term]]:
     """The article's language and its terms. An article without a title has its first sentence for one."""
-    body = normalise(body_of(title, text)[:READ_CHARACTERS])
-    title = normalise(title.strip()[:READ_CHARACTERS])
-    lang = detect_language(f"{title}\n{body[:1000]}")
-    code = re.split("[-_]", (stated_lang or "").lower())[0]
-    # Feeds state one language for all their items, so Chinese text outranks a stated "en".
-    if len(code) == 2 and (code, lang) != ("en", "zh"):
-        lang = code if code in ("en", "zh") else "und"
-    lead = opening(body, _LEAD_CHARACTERS.get(lang, _DEFAULT_LEAD_CHARACTERS))
+    body = _respelt(body_of(title, text)[:READ_CHARACTERS])
+    title = _respelt(title.strip()[:READ_CHARACTERS])
+    lang = detect_language(f"{title}\n{body[:1000]}", stated_lang)
+    entry = language(lang)
+    if entry.has_frames:
+        title, body = _simplified(title), _simplified(body)
+    lead = opening(body, entry.lead_characters)
     lead_flags = IN_LEAD if title else IN_LEAD | IN_TITLE
     terms: dict[str, Term] = {}
     # The body comes first: its letter case is the best evidence, and gives the best labels.
@@ -85,7 +68,8 @@ def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[s
         (body[len(lead) :], 0, True),
         (title, IN_TITLE if body else IN_TITLE | IN_LEAD, False),
     ):
-        for key, label, count, flags in _tokens(part, is_prose):
+        tokens = _tokens(part, is_prose) if entry.has_frames else _other_tokens(part, lang)
+        for key, label, count, flags in tokens:
             term = terms.get(key) or terms.setdefault(key, Term(label))
             if flags & LOWER_CASE and not term.flags & LOWER_CASE:
                 term.label = label
@@ -97,13 +81,25 @@ def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[s
 def search_words(text: str, *, in_names: bool = False) -> set[str]:
     """What a text is indexed and searched by. Pairs of characters match Chinese however it is segmented."""
     text = normalise(text)
-    words = {word[0] for word in map(_read_word, _words(text)) if word}
+    words, text = (set(), text) if text.isascii() else split_for_search(text)
+    words.update(word[0] for word in map(_read_word, _words(text)) if word)
     if in_names:  # There, "us" and "who" are no stop words in any letter case.
         words.update({"us", "who"}.intersection(_WORD.findall(text.casefold())))
     words.update(number.replace(",", "") for number in _NUMBER.findall(text))
     for run in _han_runs(text):
         words.update(map("".join, pairwise(run)) if len(run) > 1 else run)
     return words
+
+
+def _respelt(text: str) -> str:
+    text = unicodedata.normalize("NFKC", html.unescape(text))
+    if _MAY_HAVE_INITIALS.search(text):
+        text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
+    return text
+
+
+def _simplified(text: str) -> str:
+    return str(_simplifier().convert(text.replace("\0", " "))) if _han_runs(text) else text
 
 
 def _words(text: str) -> list[str]:
@@ -126,6 +122,18 @@ def _tokens(text: str, is_prose: bool) -> Iterator[tuple[str, str, int, int]]:
         for (written, tag), count in Counter(rjieba.tag(text)).items():
             if len(written) > 1 and _HAN_RUN.match(written) and not tag.startswith(_FUNCTION_TAGS):
                 yield written, written, count, NAME if tag.startswith(_NAME_TAGS) else 0
+
+
+def _other_tokens(text: str, lang: str) -> Iterator[tuple[str, str, int, int]]:
+    """No word is marked CAPITALISED: the list of ordinary words, which would judge it, is English."""
+    words = list(words_of(text, lang))
+    for word in words:
+        yield word.key, word.written, 1, NAME if word.is_name else LOWER_CASE * word.written.islower()
+    for first, second in pairwise(words):
+        if second.follows_name:
+            yield f"{first.key} {second.key}", f"{first.written} {second.written}", 1, NAME
+    for number in numbers_of(text):
+        yield number.key, number.written, 1, NUMBER
 
 
 def _capitalised_names(text: str) -> Iterator[tuple[str, str, int, int]]:
@@ -157,8 +165,7 @@ def _read_word(written: str) -> tuple[str, int] | None:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    # A stemmer has state, and analysis runs in more than one thread.
-    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+    return language("en").stem(word)
 
 
 @cache

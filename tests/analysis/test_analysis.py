@@ -2,36 +2,10 @@ import numpy as np
 import pytest
 
 from storyforest.analysis.lead import lead_of, opening
-from storyforest.analysis.terms import NAME, NUMBER, detect_language, read_terms, search_words
+from storyforest.analysis.terms import NAME, NUMBER, read_terms, search_words
 from storyforest_models import ModelError
 from storyforest_models.encoder import load_encoder
 from tests.news import DAM, VOTE, received
-
-
-@pytest.mark.parametrize(
-    ("text", "lang"),
-    [
-        ("Dam fails", "en"),
-        ("SpaceX星际飞船试飞再次爆炸", "zh"),
-        ("Плотина разрушена после недели дождей", "und"),
-        ("東京で地震がありました", "und"),
-        ("el agua cubre las calles del pueblo tras varios días seguidos " * 5, "und"),
-    ],
-)
-def test_language(text, lang):
-    assert detect_language(text) == lang
-
-
-@pytest.mark.parametrize(
-    ("title", "stated", "lang"),
-    [
-        ("Apple iPhone Pro Max 发布", "zh-CN", "zh"),
-        ("青川县发生地震", "en", "zh"),
-        ("Barrage rompu", "fr", "und"),
-    ],
-)
-def test_a_stated_language_counts_unless_the_text_is_plainly_chinese(title, stated, lang):
-    assert read_terms(title, "", stated)[0] == lang
 
 
 def test_names_numbers_and_keywords(pipeline):

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyforest_models.background import OTHER_LANGUAGE, THEMES, Background, hash_terms
+from storyforest_models.tagging import LANGUAGES
 from storyforest_models.weights import Arrays
 
 # A term of fewer groups is one story's own, and must look as new in training as it will in use.
 MIN_GROUPS = 3
+# The mean of fewer documents says more of their subjects than of their language.
+MIN_DOCUMENTS = 200
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,15 @@ def fit_background(documents: Sequence[Document], encoder: str) -> Background:
     ordinary = ["", *(term for term, count in lower_case.items() if count >= max(2, names[term]))]
     arrays: Arrays = {"ordinary": np.unique(hash_terms(ordinary))}
     for lang, some in by_language.items():
+        if len(some) < MIN_DOCUMENTS and lang not in (*LANGUAGES, OTHER_LANGUAGE):
+            continue
         shares = {"": 0.0} | _shares(some)
         terms, rows = np.unique(hash_terms(list(shares)), return_index=True)
         arrays[f"{lang}.terms"] = terms
         arrays[f"{lang}.shares"] = np.array(list(shares.values()), np.float16)[rows]
         arrays[f"{lang}.centre"] = np.array([document.vector for document in some], np.float32).mean(0)
-    centred = np.array(
-        [document.vector - arrays[f"{document.lang}.centre"] for document in documents], np.float64
-    )
+    centre = Background(arrays, encoder).centre
+    centred = np.array([document.vector - centre(document.lang) for document in documents], np.float64)
     arrays["themes"] = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1][:, :THEMES]
     return Background(arrays, encoder)
 

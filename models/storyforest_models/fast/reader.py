@@ -13,8 +13,10 @@ from storyforest_models.entities.chinese import find_names
 from storyforest_models.entities.times import find_times
 from storyforest_models.fast import LEXICON
 from storyforest_models.fast.lexicon import Lexicon, Words, reach, rows_in
+from storyforest_models.fast.unlisted import vector_of
 from storyforest_models.reader import Reading
 from storyforest_models.spans import ORGANISATION, OTHER, PERSON, PLACE, Span, Trigger, merge_spans
+from storyforest_models.tagging import LANGUAGES
 from storyforest_models.tagging.sentences import cut_windows
 from storyforest_models.weights import find_weights
 
@@ -55,12 +57,12 @@ class LexiconReader:
         readings = []
         for row, (text, lang) in enumerate(zip(texts, langs, strict=True)):
             read = text[: reach(text)]
+            if lang not in LANGUAGES:
+                vector = _unit(vector_of(text, self._directions)[None])[0].astype(np.float16)
+                readings.append(Reading(vector, (), (), "", 0.0, len(read)))
+                continue
             own = find_names(rjieba.tag(read)) if lang == "zh" else names[row]
-            found = (
-                (tuple(merge_spans(triggers[row])), tuple(merge_spans(find_times(read, lang), own)))
-                if lang in ("en", "zh")
-                else ((), ())
-            )
+            found = tuple(merge_spans(triggers[row])), tuple(merge_spans(find_times(read, lang), own))
             readings.append(
                 Reading(vectors[row], *found, categories[row], round(float(chances[row]), 3), len(read))
             )

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -24,6 +25,7 @@ from pydantic import (
 from storyforest.errors import BadArticle, StoryForestError
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import PLAIN, Dialect
+from storyforest.intake.json_faults import mended
 from storyforest.intake.layouts import GOLD_LABELS as GOLD_LABELS
 from storyforest.intake.layouts import standardise
 from storyforest.intake.publishers import publisher_of
@@ -217,7 +219,10 @@ def forest_name(name: str) -> str:
 
 def decode(raw: bytes | str) -> object:
     try:
-        return DECODER.decode(raw if isinstance(raw, str) else raw.decode(json.detect_encoding(raw)))
+        text = raw if isinstance(raw, str) else raw.decode("utf-8-sig")
+        with suppress(json.JSONDecodeError):
+            return DECODER.decode(text)
+        return DECODER.decode(mended(text))
     except json.JSONDecodeError as error:
         raise BadArticle(f"not JSON ({error.msg}, column {error.colno})") from None
     except UnicodeDecodeError:

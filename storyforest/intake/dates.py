@@ -5,11 +5,12 @@ import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
 from storyforest.intake.dialect import PLAIN, DateOrder, Dialect
+from storyforest.intake.foreign_dates import foreign_date, gregorian
+from storyforest.intake.zones import zone_named
 
 _MAX_LENGTH = 100
 # Seconds, milliseconds, microseconds or nanoseconds.
@@ -20,10 +21,14 @@ _SPREADSHEET_DAYS = re.compile(r"[2-5]\d{4}([.,]\d+)?")
 _SPREADSHEET_START = datetime(1899, 12, 30)
 _THREE_NUMBERS = re.compile(r"(?<![\d:./+-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _STARTS_WITH_YEAR = re.compile(r"\D*\d{4}")
+_LEAD_IN = re.compile(
+    r"(?i)^(?:(?:first |last )?(?:published|updated|posted)(?: on)?|입력|수정|등록|승인):? "
+    r"|^'|\[\w+/\w+\]$|[|·•]"
+)
 _RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"(?i)^(?:first |last )?(?:published|updated|posted)(?: on)?:? |^'|\[\w+/\w+\]$|[|·•]", " "),
+        (_LEAD_IN.pattern, " "),
         # dateutil reads "GMT+8" as POSIX does, with the opposite sign to everyone else.
         (r"(?:GMT|UTC) ?([+-][\d:]+)(?: \(.*\))?", r"\1"),
         (r"([+-]\d{4}) \(?[A-Z]{3,4}\)?$", r"\1"),
@@ -33,16 +38,11 @@ _RESPELLINGS = [
         (r":0(\d\d)\b", r":\1"),
         (r"(?:上午|凌晨|早上)\s*([\d:]+)", r" \1 AM"),
         (r"(?:下午|晚上)\s*([\d:]+)", r" \1 PM"),
+        (r"^\s*(\d{4})\. ?(\d\d?)\. ?(\d\d?)(?:\.|(?=\s|$))", r"\1-\2-\3 "),
         (r"(?i)\b([ap])\.m\.", r"\1m"),
     )
 ]
-# CST and IST are left out: each names several zones.
-_ZONE_HOURS = {
-    **{"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2},
-    **{"EEST": 3, "MSK": 3, "SAST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11},
-    **{"NZST": 12, "NZDT": 13, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-}
-_AMERICAN_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
+_ZONE_AT_END = re.compile(r"(?<=\d)\D{0,6}?\s((?:GMT|UTC)? ?[+-]\d\d?(?::?\d\d)?|(?![AP]M)[A-Z]{1,5})$")
 
 
 def parse_date(value: object, dialect: Dialect = PLAIN) -> datetime:
@@ -53,7 +53,7 @@ def parse_date(value: object, dialect: Dialect = PLAIN) -> datetime:
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is too long to be a date")
     try:
-        moment = _parse(unicodedata.normalize("NFKC", text), dialect)
+        moment = _parse(text if text.isascii() else gregorian(unicodedata.normalize("NFKC", text)), dialect)
         offset = moment.replace(tzinfo=moment.tzinfo or dialect.zone).utcoffset() or timedelta()
         # By way of UTC, which refuses a moment that it cannot express.
         return (moment.replace(tzinfo=UTC) - offset).astimezone(timezone(offset))
@@ -88,15 +88,32 @@ def _parse(text: str, dialect: Dialect) -> datetime:
         return _SPREADSHEET_START + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    spelled = _THREE_NUMBERS.sub(lambda _: f" {_day(text, dialect.date_order)} ", text, count=1)
+    numbered = spelled = _THREE_NUMBERS.sub(lambda _: f" {_day(text, dialect.date_order)} ", text, count=1)
     for pattern, replacement in _RESPELLINGS:
         spelled = pattern.sub(replacement, spelled)
+    try:
+        return _in_english(spelled, text, dialect)
+    except parser.ParserError:
+        return _in_another_language(_LEAD_IN.sub(" ", numbered).strip(), text, dialect)
+
+
+def _in_english(spelled: str, text: str, dialect: Dialect) -> datetime:
     read = partial(parser.parse, spelled, tzinfos=partial(_named_zone, text, dialect.zone))
     # Two readings differ if the order of day and month is open, or if a default fills a gap.
     one = read(default=datetime(2000, 1, 1))
     if one != read(default=datetime(2004, 3, 3), dayfirst=not _STARTS_WITH_YEAR.match(spelled)):
         raise ValueError(f"{text!r} could mean more than one day; write it like 2024-03-05")
     return one
+
+
+def _in_another_language(spelled: str, text: str, dialect: Dialect) -> datetime:
+    """The zone is read apart, since dateparser would guess what CST or IST means."""
+    zone = _ZONE_AT_END.search(spelled)
+    if not (moment := foreign_date(spelled[: zone.start(1)] if zone else spelled)):
+        raise parser.ParserError(text)
+    if not zone:
+        return moment
+    return _in_english(f"{moment.isoformat()} {re.sub('^(GMT|UTC)(?=.)', '', zone[1])}", text, dialect)
 
 
 def _day(text: str, order: DateOrder | None) -> date:
@@ -116,11 +133,6 @@ def _day(text: str, order: DateOrder | None) -> date:
 def _named_zone(text: str, own: tzinfo, name: str | None, offset: int | None) -> tzinfo | int | None:
     if offset is not None or name is None:
         return offset
-    if name in _ZONE_HOURS:
-        return _ZONE_HOURS[name] * 3600
-    if name in _AMERICAN_ZONES:
-        return ZoneInfo(f"America/{_AMERICAN_ZONES[name]}")
-    for season in (datetime(2024, 1, 15), datetime(2024, 7, 15)):
-        if own.tzname(season) == name:
-            return timezone(own.utcoffset(season) or timedelta())
-    raise ValueError(f"the time zone of {text!r} is ambiguous; name the place with --timezone")
+    if zone := zone_named(name, own):
+        return zone
+    raise ValueError(f"the time zone of {text!r} is unknown or ambiguous; name the place with --timezone")

@@ -4,22 +4,23 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from xml.parsers import expat
 
 from storyforest.errors import BadArticle
-from storyforest.intake.article import MAX_ARTICLE_BYTES
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import PLAIN, Dialect
 from storyforest.intake.downloads import splitter_for
 from storyforest.intake.markup import MAX_PAGE, html_lines
+from storyforest.intake.plain_documents import article_in, refuse_if_many
 from storyforest.intake.source import CHUNK, MAX_RECORD, BadFile, Item, Source
 
 MAX_RTF_BYTES = 50_000_000
-_MAX_TITLE = 200
 _RTF_PICTURE = re.compile(r"(?<![0-9a-f])[0-9a-f]{64}[0-9a-f\r\n]*")
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(\S+) -->")
 _JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
+_SAYS_ARTICLE = re.compile(r"""article:published_time|datePublished|og:type["'] content=["']article""")
 _META_DATE = "//meta[@property='article:published_time' or @itemprop='datePublished']/@content"
 _TIME_DATE = "//article//time[1]/@datetime"
 
@@ -29,7 +30,7 @@ def read_text(source: Source) -> Iterator[Item]:
 
 
 def read_html(source: Source) -> Iterator[Item]:
-    return _read(source, lambda: html_lines(source.chunks()), lambda _: _saved_page(source))
+    return _read(source, lambda: html_lines(source.chunks()), partial(_saved_page, source))
 
 
 def read_docx(source: Source) -> Iterator[Item]:
@@ -88,25 +89,20 @@ def _read(
         for number, row in enumerate(split(lines()), 1):
             yield f"{source.name}: article {number}", row
     else:
-        yield source.name, (as_one or _titled)(lines())
+        yield source.name, (as_one or article_in)(lines())
 
 
-def _titled(lines: Iterable[str]) -> dict[str, Any]:
-    """A short first line is the title, unless it is the start of a paragraph that was wrapped."""
-    kept: list[str] = []
-    size = 0
-    for line in filter(None, map(str.strip, lines)):
-        kept.append(line)
-        if (size := size + len(line)) > MAX_ARTICLE_BYTES:
-            raise BadFile(f"as one article, it is longer than the limit of {MAX_ARTICLE_BYTES:,} bytes")
-    has_title = len(kept) > 1 and len(kept[0]) <= _MAX_TITLE and not re.match("[a-z]+ ", kept[1])
-    return {"title": kept[0].lstrip("# ") if has_title else "", "text": "\n".join(kept[has_title:])}
-
-
-def _saved_page(source: Source) -> dict[str, Any]:
+def _saved_page(source: Source, lines: Iterable[str]) -> dict[str, Any]:
     if source.size > MAX_PAGE:
         raise BadFile(f"it is larger than the limit for a web page, {MAX_PAGE:,} bytes")
-    return page_row(source.whole(), source.dialect)
+    markup = source.whole()
+    row = page_row(markup, source.dialect)
+    # A page that says it is an article may well list others beside it, with their dates.
+    if not _SAYS_ARTICLE.search(markup):
+        refuse_if_many(list(lines) if not row["url"] else row["text"].split("\n"))
+    if not (row["title"] or row.get("published_at")):
+        raise BadFile("it is HTML with neither a headline nor a date: not an article, nor a known download")
+    return row
 
 
 def _text_lines(source: Source) -> Iterator[str]:

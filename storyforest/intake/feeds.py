@@ -1,4 +1,4 @@
-"""RSS, Atom and JSON Feed."""
+"""RSS, Atom, JSON Feed, and the exports of WordPress, which are RSS."""
 
 import io
 import re
@@ -10,8 +10,10 @@ from urllib.parse import urljoin
 from storyforest.intake.article import DoubtfulId, page_id
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import Dialect
+from storyforest.intake.layouts import gregorian_date
 from storyforest.intake.markup import html_text
 from storyforest.intake.publishers import host_of
+from storyforest.intake.redirects import direct_link
 from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
 
 ROOT = re.compile(r"<(rss|(?:\w+:)?feed|rdf:RDF)[\s>]", re.I)
@@ -19,6 +21,13 @@ _START = re.compile(r"<(?:\w+:)?(?:item|entry)[\s>]")
 _END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>")
 # A common fault, at which feedparser would put a semicolon into the title or the link.
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,30};)", re.S)
+_IST = {"in": "+0530", "ie": "+0100", "il": "+0200"}
+# Sites add kinds of post of their own, such as "press_release".
+_WORDPRESS_NEWS = re.compile(r"^post$|news(?!letter)|article|stor(?:y|ies)|press[-_]?release")
+_WORDPRESS_LISTS = re.compile(r"<wp:(author|category|tag|term)>.*?(?:</wp:\1>|\Z)", re.S)
+_SHORTCODE = re.compile(
+    r"\[(caption|embed)\b.{0,2000}?\[/\1\]|\[(?:gallery|audio|video|playlist)\b[^\[\]]*\]", re.S
+)
 
 
 def read_feed(source: Source) -> Iterator[Item]:
@@ -34,20 +43,19 @@ def read_feed(source: Source) -> Iterator[Item]:
         parsed = feedparser.parse(
             stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
         )
-        for row in _identified([_row(entry, parsed.feed, source) for entry in parsed.entries], parsed.feed):
+        rows = [_row(entry, parsed.feed, source) for entry in parsed.entries if _is_news(entry)]
+        for row in _identified(rows, parsed.feed):
             number += 1
             yield f"{source.name}: item {number}", row
 
 
 def json_feed_rows(feed: dict[str, Any]) -> list[Any]:
     shared = {"language": feed.get("language"), "feed": feed.get("title")}
-    rows = [
-        shared
-        | item
-        | {"guid": item.get("id"), "source": host_of(str(item.get("url") or "")) or shared["feed"]}
-        for item in feed["items"]
-        if isinstance(item, dict)
-    ]
+    rows = [shared | item | {"guid": item.get("id")} for item in feed["items"] if isinstance(item, dict)]
+    for row in rows:
+        if isinstance(link := row.get("url"), str):
+            row["url"] = direct_link(link)
+        row["source"] = host_of(str(row.get("url") or "")) or shared["feed"]
     return _identified(rows, {"link": feed.get("home_page_url"), "title": feed.get("title")})
 
 
@@ -74,6 +82,7 @@ def _parts(source: Source) -> Iterator[str]:
         text += chunk
         if not head and (root := ROOT.search(text)) and (start := _START.search(text, root.end())):
             head, text = text[root.start() : start.start()], text[start.start() :]
+            head = _WORDPRESS_LISTS.sub("", head)  # They may be long, and each part repeats the head.
             closing = f"{'</channel>' if root[1] == 'rss' else ''}</{root[1]}>"
         if head and (ends := [end.end() for end in _END.finditer(text, max(0, len(text) - 2 * len(chunk)))]):
             yield head + text[: ends[-1]] + closing
@@ -86,12 +95,20 @@ def _parts(source: Source) -> Iterator[str]:
         raise BadFile("the feed is cut short")
 
 
+def _is_news(entry: Any) -> bool:
+    """A WordPress export also holds pictures, menus, pages, drafts, and posts behind a password."""
+    if "wp_post_type" not in entry:
+        return True
+    is_public = entry.get("wp_status", "publish") == "publish" and not entry.get("wp_post_password")
+    return is_public and bool(_WORDPRESS_NEWS.search(entry["wp_post_type"]))
+
+
 def _row(entry: Any, feed: Any, source: Source) -> dict[str, Any]:
     link = entry.get("feedburner_origlink") or entry.get("link", "")
     if not (entry.get("guidislink") and "://" not in link):
         with suppress(ValueError):
             link = link and urljoin(source.name if "://" in source.name else feed.get("link", ""), link)
-    url = link if link.lower().startswith(("http://", "https://")) else None
+    url = direct_link(link) if link.lower().startswith(("http://", "https://")) else None
     bodies = [*entry.get("content", ()), entry.get("summary_detail") or {"value": entry.get("summary", "")}]
     lang = entry.get("language") or feed.get("language")
     row = {
@@ -99,28 +116,40 @@ def _row(entry: Any, feed: Any, source: Source) -> dict[str, Any]:
         "text": max(map(_text, bodies), key=len),
         "url": url,
         # An aggregator names each item's publisher. A feed's own title is that of a section.
-        "source": entry.get("source", {}).get("title") or host_of(url or "") or feed.get("title"),
+        "source": _named_publisher(entry) or host_of(url or "") or feed.get("title"),
         "lang": lang,
         "guid": entry.get("id"),
         "feed": feed.get("title"),
         "author": entry.get("author"),
         "categories": [tag["term"] for tag in entry.get("tags", ())],
     }
+    if "wp_post_type" in entry:
+        row["text"] = _SHORTCODE.sub("", row["text"]).strip()
     dates = {name: dict.get(entry, name) for name in ("published", "updated")}  # Not feedparser's fallbacks.
-    is_chinese = str(lang).lower().startswith("zh") or bool(re.search("[一-鿿]", row["title"]))
     for field, written in (
         ("published_at", dates["published"] or dates["updated"]),
         ("updated_at", dates["updated"]),
     ):
-        row |= _dated(field, written, is_chinese, source.dialect) if written else {}
+        row |= _dated(field, written, row, source.dialect) if written else {}
     return {name: value for name, value in row.items() if value or name in ("title", "guid")}
 
 
-def _dated(field: str, written: str, is_chinese: bool, dialect: Dialect) -> dict[str, Any]:
+def _named_publisher(entry: Any) -> str:
+    """Bing names it too, which matters where the link goes to a copy on MSN."""
+    name, on_msn, _ = entry.get("news_source", "").partition(" on MSN")
+    return str(entry.get("source", {}).get("title") or (name if on_msn else ""))
+
+
+def _dated(field: str, written: str, row: dict[str, Any], dialect: Dialect) -> dict[str, Any]:
     """Nobody can mend another's feed, so an item whose date cannot be read is kept, as undated."""
+    # In RSS, CST is Chicago's time, but Chinese feeds mean their own.
+    is_chinese = str(row["lang"]).lower().startswith("zh") or re.search("[一-鿿]", row["title"])
+    zoned = written.replace("CST", "+0800" if is_chinese else "-0600")
+    # IST is India's, Ireland's or Israel's.
+    for country in (str(row["lang"]).lower().partition("-")[2], host_of(row["url"] or "").rpartition(".")[2]):
+        zoned = re.sub(r"\bIST$", _IST.get(country, "IST"), zoned)
     try:
-        # In RSS, CST is Chicago's time, but Chinese feeds mean their own.
-        return {field: parse_date(written.replace("CST", "+0800" if is_chinese else "-0600"), dialect)}
+        return {field: parse_date(gregorian_date(zoned, row), dialect)}
     except ValueError:
         return {"unread_date": written}
 

@@ -10,13 +10,17 @@ from typing import IO, Any
 from storyforest.errors import BadArticle
 from storyforest.intake.article import DECODER, decode
 from storyforest.intake.dialect import Dialect
-from storyforest.intake.layouts import is_usable, plain_name
+from storyforest.intake.json_faults import mended
+from storyforest.intake.layouts import fields_among, is_usable, plain_name
 from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
 
 _LISTS = frozenset(("articles", "items"))
 _WRAPPERS = _LISTS | {"results", "data", "docs", "response", "news", "stories", "posts", "entries", "records"}
+_WRAPPERS |= {"result", "hits", "documents", "rows", "value", "feed"}
 _MAX_WRAPPERS = 4
-_SPACE = re.compile(r"[\s,]*")
+# A comment, or Markdown's fence around what an assistant wrote.
+_REMARK = re.compile(r"\s*(?://|#|```).*")
+_SPACE = re.compile(rf"(?:[\s,]++|{_REMARK.pattern})*+")
 
 
 def read_json(source: Source) -> Iterator[Item]:
@@ -30,7 +34,7 @@ def read_json(source: Source) -> Iterator[Item]:
         try:
             if isinstance(line, BadArticle):
                 raise line
-            if not line.isspace() and line:
+            if not line.isspace() and line and not _REMARK.match(line):
                 yield from items_in(decode(line), place, source.dialect)
         except BadArticle as error:
             yield place, error
@@ -43,9 +47,13 @@ def items_in(value: object, place: str, dialect: Dialect) -> Iterator[Item]:
         yield from ((f"{place}: article {number}", row) for number, row in enumerate(rows, 1))
 
 
+def without_preamble(head: str) -> str:
+    return _SPACE.sub("", head, count=1)
+
+
 def _has_a_value_a_line(source: Source) -> bool:
     """JSON Lines, even if its first lines are broken."""
-    first = source.head.partition("\n")[0].strip()
+    first = without_preamble(source.head).partition("\n")[0].strip()
     if first in ("[", "{") or re.match(r'\[\s*[{"]', first):
         return False
     is_named_so = source.suffix in (".jsonl", ".ndjson")
@@ -60,8 +68,12 @@ def _has_a_value_a_line(source: Source) -> bool:
 
 def _unwrap(value: object, dialect: Dialect, depth: int = 0) -> list[Any] | None:
     """The rows that the value holds, or None if it is a row itself."""
+    if isinstance(value, list):
+        return [_hit(row) for row in value]
     if not isinstance(value, dict) or depth > _MAX_WRAPPERS:
-        return value if isinstance(value, list) else None
+        return None
+    if (hit := _hit(value)) is not value:
+        return [hit]
     if "jsonfeed.org" in str(value.get("version")) and isinstance(value.get("items"), list):
         from storyforest.intake.feeds import json_feed_rows
 
@@ -72,7 +84,10 @@ def _unwrap(value: object, dialect: Dialect, depth: int = 0) -> list[Any] | None
                 dict(zip(map(str, columns), row, strict=False)) for row in value["data"] if type(row) is list
             ]
         inside = (_unwrap(value[key], dialect, depth + 1) for key in value if plain_name(key) in _WRAPPERS)
-        return max((rows for rows in inside if rows is not None), key=len, default=None)
+        known = max((rows for rows in inside if rows is not None), key=len, default=None)
+        return _under_any_name(value, dialect) if known is None else known
+    if "title" not in value and (rows := _under_any_name(value, dialect)):
+        return rows  # A page of results under "content" or "body" is not one article's text.
     if all(isinstance(column, dict) and next(iter(column), "").isdigit() for column in value.values()):
         # pandas writes a table column by column, unless it is told otherwise.
         return [{name: value[name].get(row) for name in value} for row in next(iter(value.values()))]
@@ -81,6 +96,28 @@ def _unwrap(value: object, dialect: Dialect, depth: int = 0) -> list[Any] | None
         if isinstance(rows, list) and rows and isinstance(rows[0], dict) and is_usable(rows[0], dialect):
             return rows
     return None
+
+
+def _hit(row: object) -> object:
+    """Elasticsearch keeps the article under "_source"."""
+    if isinstance(row, dict) and "_index" in row and isinstance(row.get("_source"), dict):
+        return {"_id": row.get("_id")} | row["_source"]
+    return row
+
+
+def _under_any_name(value: dict[str, Any], dialect: Dialect) -> list[Any] | None:
+    """Whole articles show themselves, in a list under any key or keyed by their ids."""
+    if fields_among(value, dialect) & {"title", "published_at", "url"}:
+        return None  # It is an article itself.
+    if value and all(_is_whole_article(each, dialect) for each in value.values()):
+        return list(value.values())
+    lists = (each for each in value.values() if isinstance(each, list) and each)
+    return max((rows for rows in lists if _is_whole_article(rows[0], dialect)), key=len, default=None)
+
+
+def _is_whole_article(value: object, dialect: Dialect) -> bool:
+    """A picture, a tag or a section of a text may have a title too, but seldom a date."""
+    return isinstance(value, dict) and {"title", "published_at"} <= fields_among(value, dialect)
 
 
 class _Document:
@@ -133,7 +170,7 @@ class _Document:
     def _value(self) -> object:
         self._peek()
         try:
-            value, self._at = DECODER.raw_decode(self._buffer, self._at)
+            value, self._at = self._decoded()
         except json.JSONDecodeError as error:
             is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 10
             if is_cut and len(self._buffer) - self._at >= MAX_RECORD:
@@ -144,6 +181,13 @@ class _Document:
         except (RecursionError, ValueError):
             raise BadFile("its JSON is nested too deeply, or holds a number that is too long") from None
         return value
+
+    def _decoded(self) -> tuple[object, int]:
+        try:
+            return DECODER.raw_decode(self._buffer, self._at)
+        except json.JSONDecodeError:
+            self._buffer = self._buffer[: self._at] + mended(self._buffer[self._at :])
+            return DECODER.raw_decode(self._buffer, self._at)
 
     def _take(self, mark: str) -> bool:
         found = self._peek() == mark

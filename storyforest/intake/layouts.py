@@ -10,26 +10,32 @@ from typing import Any
 from storyforest.errors import BadArticle
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import Dialect
+from storyforest.intake.foreign_dates import gregorian, is_thai
 from storyforest.intake.markup import tidy, tidy_title
+from storyforest.intake.publishers import host_of
+from storyforest.intake.redirects import direct_link
 
 # The first name that has a value is read. Letter case, spaces and punctuation do not count.
 _NAMES = {
     "id": "id article_id uri AN accession_number stories_id doc_id document_id _id guid uuid 文章id",
-    "title": "title headline headlines HD article_title news_title webTitle 标题 標題 新闻标题 文章标题 题目",
+    "title": "title headline headlines HD article_title news_title webTitle 标题 標題 新闻标题 文章标题 题目 "
+    "タイトル 見出し 제목 Titel titre título titular titolo заголовок",
     "text": "text maintext plaintext body_text full_text article_text content_text articleBody "
     "fields.bodyText content body bodies body_html body_xhtml content_html raw_text story_text TD article "
     "正文 内容 內容 內文 新闻内容 文章内容 新闻正文 全文 "
     "description description_text description_html descriptions summary abstract lead_paragraph excerpt "
-    "snippet 摘要",
+    "snippet 摘要 本文 본문 내용 texte texto testo текст",
     "published_at": "published_at date_publish publishing_date publish_date published_date date_published "
     "publication_date pubDate published publish_time pub_time webPublicationDate dateTimePub firstcreated "
     "PD 发布时间 發布時間 發佈時間 发布日期 發布日期 发表时间 date_gmt datetime date seendate timestamp "
-    "日期 时间 時間 created_at time versioncreated updated",
+    "日期 时间 時間 created_at time versioncreated updated "
+    "公開日 掲載日 日付 日時 일자 날짜 Datum fecha дата",
     "updated_at": "updated_at versioncreated date_modify date_modified modified_at last_modified "
     "updated_date modified_gmt modified updated 更新时间 更新時間 修改时间",
     "withdrawn": "withdrawn pubstatus",
     "source": "source source_name publisher SN publication media_name outlet sitename source_hostname "
-    "source_domain domain hostname 来源 來源 新闻来源 文章来源 媒体 媒體",
+    "source_domain domain hostname 来源 來源 新闻来源 文章来源 媒体 媒體 "
+    "publication_title pubtitle 媒体名 出典 언론사 Quelle fuente fonte источник",
     "url": "url link article_url web_url canonical_url permalink 链接 連結 网址 網址 原文链接",
     "lang": "lang language LA meta_lang 语言 語言",
     "forest": "forest",
@@ -37,7 +43,7 @@ _NAMES = {
 DATES = ("published_at", "updated_at")
 GOLD_LABELS = ("event", "story")
 # Where a value is an object, such as NewsAPI's source or a ninjs headline, it is under one of these.
-_INNER_NAMES = ("name", "value", "main", "rendered", "title", "$date", "$oid", "$numberLong")
+_INNER_NAMES = ("name", "value", "main", "rendered", "title", "$date", "$oid", "$numberLong", "domain")
 _NOTHING = frozenset(
     ("", "None", "null", "NULL", "nan", "NaN", "NaT", "N/A", "n/a", "NA", "#N/A", "\\N", "-")
 )
@@ -46,6 +52,7 @@ _STATUSES = {"usable": False, "withheld": True, "canceled": True, "cancelled": T
 _LANGUAGES = {"english": "en", "eng": "en", "chinese": "zh", "zho": "zh", "中文": "zh", "英文": "en"}
 _CLOCK = re.compile(r"\d\d?:\d\d.{0,15}")
 _ARTICLE_ADDRESS = re.compile(r"https?://[^/\s]+/\S+")
+_GOOGLE_NEWS = ("https://news.google.com/", "http://news.google.com/")
 _NOT_OF_A_NAME = re.compile(r"\(.*\)\s*$|[\W_]")
 
 Row = Mapping[Any, Any]
@@ -116,12 +123,47 @@ def _settle(fields: dict[str, Any], dialect: Dialect) -> None:
     for field, spellings in (("withdrawn", _STATUSES), ("lang", _LANGUAGES)):
         if isinstance(value := fields.get(field), str):
             fields[field] = spellings.get(value.lower().removeprefix("stat:"), value)
+    if isinstance(fields.get("url"), str):
+        _follow_redirect(fields)
     for field in DATES:
         if field in fields:
-            fields[field] = _moment(field, fields[field], dialect)
+            fields[field] = _moment(field, gregorian_date(fields[field], fields), dialect)
     for field, clean in (("title", tidy_title), ("text", tidy)):
         if isinstance(fields.get(field), str) and not dialect.verbatim:
             fields[field] = clean(fields[field])
+    if str(fields.get("url")).startswith(_GOOGLE_NEWS) and not dialect.verbatim:
+        _drop_publisher_name(fields)
+
+
+def gregorian_date(date: object, fields: Row) -> object:
+    """A Thai article's year is Buddhist, even in a date that is all figures."""
+    if str(fields.get("lang"))[:2] != "th" and not is_thai(
+        str(fields.get("title") or fields.get("text"))[:200]
+    ):
+        return date
+    return gregorian(str(date), in_thai=True) if isinstance(date, str | datetime) else date
+
+
+def _follow_redirect(fields: dict[str, Any]) -> None:
+    """A row that names its publisher keeps its link, and with it the id that is derived from the link."""
+    link, source = fields["url"], fields.get("source")
+    if (direct := direct_link(link)) != link and (
+        not source or f".{host_of(link)}".endswith(f".{host_of(str(source))}")
+    ):
+        fields["url"], fields["source"] = direct, host_of(direct)
+
+
+def _drop_publisher_name(fields: dict[str, Any]) -> None:
+    """Google News puts it after each title. Its description is only that again, or a list of such links."""
+    title, text, source = (str(fields.get(field) or "") for field in ("title", "text", "source"))
+    bare = title
+    while source and bare.endswith(f" - {source}"):
+        bare = bare.removesuffix(f" - {source}")
+    if bare and bare != title:
+        fields["title"] = bare
+        first_line = " ".join(text.partition("\n")[0].split())
+        if first_line.startswith(" ".join(bare.split())) and first_line.endswith(source):
+            fields["text"] = ""
 
 
 def _moment(field: str, value: object, dialect: Dialect) -> datetime | None:

@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from storyforest.errors import BadArticle
 
@@ -27,6 +28,10 @@ _TRUNCATION = re.compile(
 _TAIL = 400
 
 
+class Headline(str):
+    """A line that the page marks as a headline, as Factiva's do with a class like "enHeadline"."""
+
+
 def tidy(text: str) -> str:
     """Without markup, entities, odd spaces, and the marker of a cut at its end."""
     if "<" in text and _MARKUP.search(text):
@@ -48,7 +53,7 @@ def tidy(text: str) -> str:
 
 def tidy_title(title: str) -> str:
     """Search results mark their hits. Any other tag in a title is what the title says."""
-    title = _spaced(unescape(title))
+    title = _spaced(unescape(title)).strip()
     bare = _EMPHASIS.sub("", title) if "</" in title else title
     return title if "<" in bare else bare
 
@@ -71,10 +76,19 @@ def html_text(markup: str) -> str:
 
 
 def html_lines(chunks: Iterable[str]) -> Iterator[str]:
-    """A line for each block of text. No tree is built, so neither length nor depth costs memory."""
+    """A line for each block of text."""
+    return _streamed(chunks, _Seen())
+
+
+def html_rows(chunks: Iterable[str]) -> Iterator[list[str]]:
+    """The cells of each row of the page's tables."""
+    return _streamed(chunks, _Rows())
+
+
+def _streamed(chunks: Iterable[str], seen: "_Seen | _Rows") -> Iterator[Any]:
+    """No tree is built, so neither length nor depth costs memory."""
     from lxml import etree
 
-    seen = _Seen()
     parser = etree.HTMLParser(target=seen, huge_tree=True)
     parser.feed("<html>")
     pending = 0
@@ -95,11 +109,14 @@ class _Seen:
         self.lines: list[str] = []
         self._pieces: list[str] = []
         self._hidden = 0
+        self._kind = str
 
-    def start(self, tag: str, _: object) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._hidden += tag in _UNSEEN
         if tag in _BLOCKS:
             self.close()
+        if attributes and attributes.get("class", "")[2:] == "Headline":
+            self._kind = Headline
 
     def end(self, tag: str) -> None:
         self._hidden -= tag in _UNSEEN
@@ -112,5 +129,34 @@ class _Seen:
 
     def close(self) -> None:
         if line := " ".join("".join(self._pieces).split()):
-            self.lines.append(line)
+            self.lines.append(self._kind(line))
         self._pieces.clear()
+        self._kind = str
+
+
+class _Rows:
+    """As `_Seen`, but each of its lines is a table's row."""
+
+    def __init__(self) -> None:
+        self.lines: list[list[str]] = []
+        self._cells: list[str] = []
+        self._cell = _Seen()
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if tag in ("td", "th"):
+            self._cell = _Seen()
+        self._cell.start(tag, attributes)
+
+    def end(self, tag: str) -> None:
+        self._cell.end(tag)
+        if tag in ("td", "th"):
+            self._cells.append("\n".join(self._cell.lines))
+        elif tag == "tr":
+            self.lines.append(self._cells)
+            self._cells = []
+
+    def data(self, text: str) -> None:
+        self._cell.data(text)
+
+    def close(self) -> None:
+        """lxml has ended every row by now."""

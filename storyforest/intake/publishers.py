@@ -5,6 +5,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from storyforest.intake.redirects import direct_link
+
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
@@ -16,7 +18,7 @@ _PLATFORMS = ("substack.com", "medium.com", "wordpress.com", "tumblr.com", "ghos
 
 def publisher_of(source: str | None, url: str | None) -> str:
     """The source, unless it is the site's name with more words, as "BBC News" is at bbc.co.uk."""
-    site = _site(host_of(url or ""))
+    site = _site(host_of(direct_link(url or "")))
     source = (source or "").strip().casefold()
     if _ADDRESS.fullmatch(source):
         return _site(host_of(source))

@@ -1,8 +1,7 @@
 """One file, request body or message, and the limits on what it may hold."""
 
+import codecs
 import io
-import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import PurePath
 from typing import IO
 
 from storyforest.errors import BadArticle
+from storyforest.intake.charsets import encoding_of
 from storyforest.intake.dialect import Dialect
 
 # Escapes can take six characters for each byte of an article within its limit.
@@ -18,10 +18,7 @@ MAX_RECORD = 6_000_000
 MAX_UNPACKED_BYTES = 100_000_000  # Beyond this, only up to MAX_PACKING times the packed size.
 MAX_PACKING = 100  # News packs about 3 to 1.
 CHUNK = 1 << 16
-_GAP = re.compile(rb"[\0-/]+")  # No such byte is part of a longer character.
-_BEYOND_ASCII = re.compile(rb"(?:[\x01-\x7f]{0,40}[\x80-\xff])+[\x01-\x7f]{0,40}")
-_ENCODINGS = ["gb18030", "cp1252"]
-_LOOSELY_STATED = (None, "utf_8", "utf_16", "ascii", "latin_1", "cp1252", "gb2312", "gbk")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Item = tuple[str, object]  # A place, such as "news.csv:12", and the row or the BadArticle that is there.
 
@@ -55,7 +52,9 @@ class Source:
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """Bytes that do not decode become lone surrogates, for which only their own article is refused."""
-        encoding = self.encoding
+        if not self.encoding:
+            raise BadFile("it is not text, or its encoding is unusual or mixed; name it with --encoding")
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         self.file.seek(0)
         text = io.TextIOWrapper(self.file, encoding, "surrogateescape")
         try:
@@ -84,31 +83,11 @@ class Source:
             return text.read().encode(errors="replace").decode()
 
     @cached_property
-    def encoding(self) -> str:
-        if (marked := json.detect_encoding(self.start(4))) != "utf-8":
-            return marked
-        return self.dialect.encoding or self._detected()
-
-    def _detected(self) -> str:
-        """From the first stretch that is not ASCII. One bad byte must not garble a whole file of UTF-8."""
-        self.file.seek(0)
-        chunks = iter(lambda: self.file.read(CHUNK), b"")
-        sample = next((chunk for chunk in chunks if not chunk.isascii()), b"")
-        sample += _GAP.split(next(chunks, b""), maxsplit=1)[0]
-        text = sample.decode(errors="replace")
-        if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
-            return "utf-8"
-        from charset_normalizer import from_bytes, utils
-
-        stated = utils.any_specified_encoding(f"charset={self.charset} ".encode() + self.start(1024))
-        choices = _ENCODINGS if stated in _LOOSELY_STATED else [stated]
-        best = from_bytes(
-            b"\n".join(_BEYOND_ASCII.findall(sample)),
-            cp_isolation=choices,
-            threshold=1,
-            preemptive_behaviour=False,
-        ).best()
-        return best.encoding if best else "utf-8"
+    def encoding(self) -> str | None:
+        """A byte-order mark overrules --encoding, since a folder may hold files with one and without."""
+        if self.dialect.encoding and not self.start(3).startswith(_MARKS):
+            return self.dialect.encoding
+        return encoding_of(self.file, self.charset)
 
 
 def suffix_of(name: str) -> str:

@@ -15,6 +15,10 @@ from storyforest.intake.source import BadFile, Item, Source
 Reader = Callable[[Source], Iterator[Item]]
 
 
+class NoUsableColumn(BadFile):
+    """A table has no title and no text, or lacks a column that --map names."""
+
+
 def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
     """The reader's items. A file is read more than once only if its start leaves something open."""
     dialect = source.dialect
@@ -43,9 +47,9 @@ def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
 
 def no_usable_column(
     columns: list[str], lack: str = "no column is known to hold a title or a text"
-) -> BadFile:
+) -> NoUsableColumn:
     shown = ", ".join(column[:40] for column in columns[:50])
-    return BadFile(
+    return NoUsableColumn(
         f"{lack}. Its columns: {shown}. Name the right ones with --map title=COLUMN or text=COLUMN"
     )
 

@@ -1,13 +1,12 @@
-"""CSV and its kin, Excel workbooks and Parquet. The header need not be the first row."""
+"""CSV and its kin, Parquet, and the rows of any table. The header need not be the first row."""
 
 import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
-from warnings import catch_warnings
 
 from pydantic_core import to_jsonable_python
 
@@ -15,7 +14,7 @@ from storyforest.errors import BadArticle
 from storyforest.intake.article import DoubtfulId
 from storyforest.intake.dialect import Dialect
 from storyforest.intake.layouts import fields_among, is_usable, locate
-from storyforest.intake.source import MAX_RECORD, MAX_UNPACKED_BYTES, BadFile, Item, Source, check_unpacked
+from storyforest.intake.source import MAX_RECORD, MAX_UNPACKED_BYTES, Item, Source, check_unpacked
 from storyforest.intake.survey import no_usable_column
 
 _DELIMITERS = ",\t;|"
@@ -24,6 +23,7 @@ _MAX_COLUMNS = 20_000
 _MAX_PARQUET_ROWS = 256
 # A row number, or a long number that a spreadsheet has rounded.
 _DOUBTFUL_ID = re.compile(r"\d{1,6}|\d[.,]\d+[eE]\+\d+|\d{13,}000")
+_RULE = re.compile(r"\s*(?::?-{3,}:?\s*)?")
 
 Cells = Sequence[Any]
 Rows = Iterator[tuple[str, Cells | BadArticle]]
@@ -43,29 +43,7 @@ def delimiter_of(source: Source, by_names: bool = False) -> str | None:
 
 
 def read_csv(source: Source) -> Iterator[Item]:
-    return _under_header(_csv_rows(source, delimiter_of(source) or ","), source.dialect)
-
-
-def read_xlsx(source: Source) -> Iterator[Item]:
-    """Every visible sheet that has a usable header; the others are notes and charts."""
-    from openpyxl import load_workbook
-
-    with catch_warnings(action="ignore"):  # About styles.
-        book = load_workbook(source.file, read_only=True, data_only=True, keep_links=False)
-    refusals: list[BadFile] = []
-    item = None
-    with closing(book):
-        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-            sheet.reset_dimensions()  # Some writers state them wrongly.
-            rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            placed = ((f"{source.name}:{sheet.title}:{at}", cells) for at, cells in rows if any(cells))
-            try:
-                for item in _under_header(placed, source.dialect):
-                    yield item
-            except BadFile as refusal:
-                refusals.append(refusal)
-    if refusals and not item:
-        raise max(refusals, key=lambda refusal: str(refusal).count(","))  # That of the widest sheet.
+    return under_header(_csv_rows(source, delimiter_of(source) or ","), source.dialect)
 
 
 def read_parquet(source: Source) -> Iterator[Item]:
@@ -81,7 +59,7 @@ def read_parquet(source: Source) -> Iterator[Item]:
         yield f"{source.name}: row {number}", _as_json(row)
 
 
-def _under_header(rows: Rows, dialect: Dialect) -> Iterator[Item]:
+def under_header(rows: Rows, dialect: Dialect) -> Iterator[Item]:
     top = list(islice(rows, _HEADER_ROWS))
     headers = [(at, cells) for at, (_, cells) in enumerate(top) if not isinstance(cells, BadArticle)]
     if not headers:
@@ -157,7 +135,7 @@ def _csv_rows(source: Source, delimiter: str) -> Rows:
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
-                if any(map(str.strip, cells)):
+                if any(map(str.strip, cells)) and not _is_decoration(cells):
                     yield f"{source.name}:{record[0][0]}", cells
                 record.clear()
             return
@@ -166,6 +144,11 @@ def _csv_rows(source: Source, delimiter: str) -> Rows:
             again.extendleft(reversed(rest))
             record.clear()
             yield f"{source.name}:{number}", _mended(line, delimiter, error)
+
+
+def _is_decoration(cells: list[str]) -> bool:
+    """Markdown's fence around a table, or the rule under its header."""
+    return (len(cells) == 1 and cells[0].startswith("```")) or all(map(_RULE.fullmatch, cells))
 
 
 def _mended(line: str | BadArticle, delimiter: str, error: Exception) -> Cells | BadArticle:

@@ -87,6 +87,22 @@ def xlsx(rows, above=()):
     return file.getvalue()
 
 
+def ods(rows, below=""):
+    def cell(value):
+        if isinstance(value, datetime):
+            return f'<table:table-cell office:value-type="date" office:date-value="{value:%FT%T}"/>'
+        return f'<table:table-cell office:value-type="string">{_paragraphs_html(value)}</table:table-cell>'
+
+    lines = (
+        "".join(map(cell, cells)).replace("<p>", "<text:p>").replace("</p>", "</text:p>")
+        for cells in [rows[0], *map(dict.values, rows)]
+    )
+    sheet = "".join(f"<table:table-row>{line}</table:table-row>" for line in lines)
+    content = f'<table:table table:name="News">{sheet}{below}</table:table>'
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
+
+
 def parquet(rows):
     import pyarrow.parquet
 

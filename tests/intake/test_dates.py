@@ -6,6 +6,7 @@ import pytest
 
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import Dialect
+from tests.news import received
 
 
 @pytest.mark.parametrize(
@@ -97,3 +98,45 @@ def test_no_spelling_of_a_moment_is_read_as_another():
             assert parse_date(written) == moment, written
             read += 1
     assert read > 2000
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "mar, 04 mar 2025 13:18:00 GMT",
+        "mar., 04 mars 2025 14:18:00 +0100",
+        "Вт, 04 мар 2025 16:18:00 MSK",
+        "Dienstag, 4. März 2025 um 14:18 Uhr MEZ",
+        "mardi 4 mars 2025 à 13h18",
+        "4 de marzo de 2025, 10:18 GMT-3",
+        "Selasa, 04 Maret 2025 20:18 WIB",
+        "2025-03-04 13:18 Uhr",
+        "2025. 3. 4. 13:18",
+        "입력 2025.03.04. 오후 1:18",
+        "2025년 3월 4일 (화) 오후 10시 18분 KST",
+        "2025年3月4日(火) 13時18分",
+        "2025/03/04 午後1:18",
+        "令和7年3月4日 13:18",
+        "民國114年3月4日 下午1:18",
+        "4 มี.ค. 2568 13:18 น.",
+        "วันอังคารที่ 4 มีนาคม พ.ศ. 2568 เวลา 13:18 น.",
+        "Tue, 04 Mar 2025 19:03:00 NPT",
+        "Tue, 04 Mar 2025 14:18:00 WAT",
+    ],
+)
+def test_other_languages_calendars_and_zones(written):
+    assert parse_date(written) == datetime(2025, 3, 4, 13, 18, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["gestern", "4 März", "März 2025", "Dienstag 04.03.2025", "4 mars 2025 13:18 IST", "04 03 2025 Uhr"],
+)
+def test_a_doubtful_date_is_refused_in_any_language(written):
+    with pytest.raises(ValueError):
+        parse_date(written)
+
+
+def test_only_a_thai_articles_year_is_buddhist():
+    assert received({"title": "สภาสั่งปิดสะพาน", "date": "29/02/2567"}).moment.date() == date(2024, 2, 29)
+    assert received({"title": "Dam fails", "date": "2567-03-04"}).is_from_the_future

@@ -108,11 +108,22 @@ def test_a_file_that_is_cut_short_gives_what_it_has_and_says_so(tmp_path, name):
         {"response": {"status": "ok", "results": [{"webTitle": "a"}, {"webTitle": "b"}]}},
         {"title": "Monday's list", "articles": [{"title": "a"}, {"title": "b"}]},
         [{"articles": [{"title": "a"}]}, {"articles": [{"title": "b"}]}],
+        {"hits": {"hits": [{"_index": "news", "_id": id, "_source": {"title": id}} for id in "ab"]}},
+        {"page": 1, "content": [{"title": title, "date": "2025-03-04"} for title in "ab"]},
+        {"page": 1, "meldungen": [{"title": title, "date": "2025-03-04"} for title in "ab"]},
+        {f"key-{title}": {"title": title, "date": "2025-03-04"} for title in "ab"},
     ],
 )
 @pytest.mark.parametrize("indent", [None, 0, 2])
 def test_json_is_unwrapped(document, indent):
     assert [article.title for article in read(json.dumps(document, indent=indent).encode())[0]] == ["a", "b"]
+
+
+@pytest.mark.parametrize("around", ["```json\n%s\n```\n", "// Exported today\n%s"])
+@pytest.mark.parametrize("name", ["news.jsonl", "array.json", "response.json", "news.csv"])
+def test_a_fence_or_a_comment_around_the_data_does_not_matter(around, name):
+    articles, faults = read((around % WRITERS[name](NEWS)).encode())
+    assert (essence(articles), faults) == (essence(NEWS), [])
 
 
 def test_an_article_with_a_list_of_related_ones_is_one_article():

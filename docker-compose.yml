@@ -1,4 +1,5 @@
 # Story Forest on one machine: `docker compose up -d`. Every port is on loopback.
+# The passwords of Redis, Kafka and Grafana are made at the first start, by the service `secrets`.
 # The variables are optional, and may be in a file named .env. docs/operations.md explains them.
 name: storyforest
 
@@ -20,18 +21,27 @@ x-storyforest: &storyforest
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 60s
+  volumes: [&redis-secret "redis-secret:/secrets/redis:ro", &kafka-secret "kafka-secret:/secrets/kafka:ro"]
   depends_on:
     kafka: {condition: service_healthy}
     redis: {condition: service_healthy}
 
-x-settings: &settings
-  STORYFOREST_KAFKA: kafka:19092
-  STORYFOREST_LOG_FORMAT: json
-  STORYFOREST_PROFILE: ${STORYFOREST_PROFILE:-standard}
+x-after-secrets: &after-secrets
+  secrets: {condition: service_completed_successfully}
 
-x-store: &store
-  STORYFOREST_STORE: redis://redis:6379
+# Compose restarts the services that have this variable when it changes.
+x-own-password: &own-password
   STORYFOREST_STORE_PASSWORD: ${STORYFOREST_STORE_PASSWORD:-}
+
+x-settings: &settings
+  <<: *own-password
+  STORYFOREST_STORE: redis://redis:6379
+  STORYFOREST_STORE_PASSWORD_FILE: /secrets/redis/password
+  STORYFOREST_KAFKA: kafka:19092
+  STORYFOREST_KAFKA_USERNAME: storyforest
+  STORYFOREST_KAFKA_PASSWORD_FILE: /secrets/kafka/password
+  STORYFOREST_LOG_FORMAT: json
+  STORYFOREST_PROFILE: ${STORYFOREST_PROFILE:-}
 
 x-monitor: &monitor
   STORYFOREST_MONITOR_HOST: 0.0.0.0
@@ -48,6 +58,17 @@ x-worker-check: &worker-check
   test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9310/readyz')"]
 
 services:
+  secrets:
+    image: redis:7.2 # For its shell; it is here anyway.
+    entrypoint: [sh, /secrets.sh, /secrets]
+    network_mode: none
+    environment: *own-password
+    volumes:
+      - ./deploy/secrets.sh:/secrets.sh:ro
+      - redis-secret:/secrets/redis
+      - kafka-secret:/secrets/kafka
+      - grafana-secret:/secrets/grafana
+
   kafka:
     <<: *service
     image: apache/kafka:4.0.2
@@ -59,7 +80,10 @@ services:
       KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
       KAFKA_LISTENERS: INTERNAL://:19092,HOST://:9092,CONTROLLER://localhost:9093
       KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:19092,HOST://127.0.0.1:9092
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:PLAINTEXT,HOST:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:SASL_PLAINTEXT,HOST:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
+      KAFKA_OPTS: -Djava.security.auth.login.config=/secrets/kafka/jaas.conf
       KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_NUM_PARTITIONS: "4"
@@ -70,11 +94,18 @@ services:
       # No replica covers for this broker, so it acknowledges only what is on its disk.
       KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: "1"
     ports: ["127.0.0.1:9092:9092"]
-    volumes: ["kafka:/var/lib/kafka/data"]
+    volumes: ["kafka:/var/lib/kafka/data", *kafka-secret]
+    depends_on: *after-secrets
     healthcheck:
       <<: *checks
       interval: 20s
-      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+      test:
+        - CMD
+        - /opt/kafka/bin/kafka-broker-api-versions.sh
+        - --command-config
+        - /secrets/kafka/client.properties
+        - --bootstrap-server
+        - kafka:19092
 
   redis:
     <<: *service
@@ -91,16 +122,18 @@ services:
       - ${REDIS_MAXMEMORY:-4gb}
       - --maxmemory-policy
       - noeviction
-      - --requirepass
-      - ${STORYFOREST_STORE_PASSWORD:-}
-    environment:
-      REDISCLI_AUTH: ${STORYFOREST_STORE_PASSWORD:-}
+      - --include
+      - /secrets/redis/redis.conf
+    environment: *own-password
     ports: ["127.0.0.1:6379:6379"]
-    volumes: ["redis:/data"]
+    volumes: ["redis:/data", *redis-secret]
+    depends_on: *after-secrets
     healthcheck:
       <<: *checks
       start_period: 30m # A large store takes a while to load.
-      test: [CMD-SHELL, "redis-cli -u redis://127.0.0.1:6379 ping | grep -q PONG"]
+      test:
+        - CMD-SHELL
+        - REDISCLI_AUTH="$$(cat /secrets/redis/password)" redis-cli -u redis://127.0.0.1:6379 ping | grep -q PONG
 
   analyse:
     <<: *storyforest
@@ -113,7 +146,7 @@ services:
     <<: *storyforest
     command: [storyforest-worker, cluster]
     environment:
-      <<: [*settings, *store, *monitor]
+      <<: [*settings, *monitor]
       STORYFOREST_KEEP_DAYS: ${STORYFOREST_KEEP_DAYS:-}
       STORYFOREST_KEEP_TEXT: ${STORYFOREST_KEEP_TEXT:-true}
     healthcheck: *worker-check
@@ -122,14 +155,14 @@ services:
     <<: *storyforest
     command: [storyforest-worker, enrich]
     environment:
-      <<: [*settings, *store, *monitor]
+      <<: [*settings, *monitor]
     healthcheck: *worker-check
 
   api:
     <<: *storyforest
     command: [storyforest, serve]
     environment:
-      <<: [*settings, *store]
+      <<: *settings
       STORYFOREST_HOST: 0.0.0.0
       STORYFOREST_PORT: "8000"
       STORYFOREST_READ_TOKEN: ${STORYFOREST_READ_TOKEN:-}
@@ -138,7 +171,7 @@ services:
       STORYFOREST_NO_AUTH: "true"
       TMPDIR: /backups # `check` needs more room than /tmp has.
     ports: ["127.0.0.1:8000:8000"]
-    volumes: ["backups:/backups"]
+    volumes: ["backups:/backups", *redis-secret, *kafka-secret]
     healthcheck:
       <<: *checks
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
@@ -165,11 +198,11 @@ services:
     <<: *service
     image: grafana/grafana:12.1.0
     environment:
-      # Anyone on this machine may look, and there is no account to log in to.
-      GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
-      GF_AUTH_BASIC_ENABLED: "false"
-      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /secrets/grafana/password
+      GF_SECURITY_SECRET_KEY__FILE: /secrets/grafana/secret-key
+      # Grafana takes the password only for a new database. A grafana.db that was made without one
+      # holds the account admin/admin.
+      GF_DATABASE_PATH: /var/lib/grafana/accounts.db
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/storyforest.json
     ports: ["127.0.0.1:3000:3000"]
@@ -177,7 +210,9 @@ services:
       - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
+      - grafana-secret:/secrets/grafana:ro
     depends_on:
+      <<: *after-secrets
       prometheus: {condition: service_healthy}
     healthcheck:
       <<: *checks
@@ -189,3 +224,6 @@ volumes:
   backups:
   prometheus:
   grafana:
+  redis-secret:
+  kafka-secret:
+  grafana-secret:

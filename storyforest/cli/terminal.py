@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
+from storyforest.cli.secret_files import read_secret_files
 from storyforest.errors import StoryForestError
 from storyforest_models.memory import naming_lack_of_memory
 
@@ -31,6 +32,7 @@ def run(app: typer.Typer) -> None:
     # By default the collector rescans all of torch's objects every few hundred articles.
     gc.set_threshold(50_000)
     try:
+        read_secret_files()
         with naming_lack_of_memory():
             app()
     except StoryForestError as error:

@@ -28,9 +28,12 @@ class Stack(ExitStack):
 
     def start(self, name):
         service = self._composed[name]
-        (self._folder / name).mkdir()
+        (self._folder / name).mkdir(exist_ok=True)
         command = [self._moved(name, part) for part in service.get("entrypoint") or ()]
         command += [self._moved(name, part) for part in service.get("command") or ()]
+        if name == "secrets":  # It ends by itself, and the others wait for that.
+            subprocess.run(command, env=self._variables(name), check=True)
+            return
         if name == "kafka":
             command = self._broker()
         elif name == "redis":
@@ -69,6 +72,9 @@ class Stack(ExitStack):
         process.terminate()
         return process.wait(60)
 
+    def secret(self, name):
+        return (self._folder / "volumes" / f"{name}-secret" / "password").read_text()
+
     def log(self, name):
         return (self._folder / f"{name}.log").read_text()
 
@@ -81,27 +87,38 @@ class Stack(ExitStack):
 
     def _moved(self, name, text):
         text = _ADDRESS.sub(lambda it: self.address(it[1] if it[1] in self._composed else name, it[2]), text)
-        if mounts := "|".join(volume["target"] for volume in self._composed[name].get("volumes", ())):
-            text = re.sub(rf"(?<![\w/])({mounts})", lambda it: str(self._mount(name, it[1])), text)
+        if mounts := self._composed[name].get("volumes"):
+            roots = "|".join({"/" + volume["target"].split("/")[1] for volume in mounts})
+            text = re.sub(rf"(?<![\w/:])({roots})\b", lambda it: f"{self._root(name)}{it[1]}", text)
         return text.replace("0.0.0.0", "127.0.0.1")
 
-    def _mount(self, name, target):
-        (folder := self._folder / name / target.strip("/")).mkdir(parents=True, exist_ok=True)
-        return folder
+    def _root(self, name):
+        """A folder that stands for the container's own, with links to its volumes and to no others."""
+        root = self._folder / name / "root"
+        for volume in self._composed[name]["volumes"]:
+            link, source = root / volume["target"].strip("/"), self._folder / "volumes" / volume["source"]
+            if volume["type"] == "bind" and source.is_dir():  # An empty one, for settings that are rewritten.
+                link.mkdir(parents=True, exist_ok=True)
+            elif not link.exists():
+                if volume["type"] == "volume":
+                    source.mkdir(parents=True, exist_ok=True)
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(source)
+        return root
 
     def _broker(self):
-        """The image makes a setting of each KAFKA_ variable, and formats an empty volume."""
+        """The image makes a setting of each KAFKA_ variable but KAFKA_OPTS, and formats an empty volume."""
         variables = self._variables("kafka")
         settings = self._folder / "kafka" / "server.properties"
         settings.write_text(
             "".join(
                 f"{key.removeprefix('KAFKA_').lower().replace('_', '.')}={variables[key]}\n"
-                for key in self._composed["kafka"]["environment"]
+                for key in self._composed["kafka"]["environment"].keys() - {"KAFKA_OPTS"}
             )
         )
         formatting = ["kafka.tools.StorageTool", "format", "-t", "c3Rvcnlmb3Jlc3QtdGVzdA", "-c", settings]
-        subprocess.run([*_java(), *formatting], check=True, capture_output=True)
-        return [*_java(), "kafka.Kafka", settings]
+        subprocess.run([*_java(), *formatting, "--ignore-formatted"], check=True, capture_output=True)
+        return [*_java(), *variables.get("KAFKA_OPTS", "").split(), "kafka.Kafka", settings]
 
     def _write_scrape_settings(self):
         """Compose's DNS is not here, so each name is replaced by its address. And it scrapes more often."""
@@ -116,7 +133,7 @@ class Stack(ExitStack):
                 self.address(name, dns["port"]) for dns in job.pop("dns_sd_configs") for name in dns["names"]
             ]
             job["static_configs"] = [{"targets": found}]
-        (self._mount("prometheus", "/etc/prometheus") / "prometheus.yml").write_text(yaml.safe_dump(settings))
+        (self._root("prometheus") / "etc/prometheus/prometheus.yml").write_text(yaml.safe_dump(settings))
 
 
 def _java():

@@ -3,20 +3,22 @@
 import json
 import re
 import secrets
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 import httpx
 import pytest
+import redis
 
+from storyforest.kafka.admin import Admin
+from storyforest.kafka.settings import Kafka, KafkaRefused
 from tests.deploy.processes import Stack
 from tests.deploy.tools import DEPLOY, compose, rules
 from tests.news import DAM, DAM_AGAIN, VOTE
 
-SECRETS = {
-    f"STORYFOREST_{name}": secrets.token_hex(16) for name in ("STORE_PASSWORD", "READ_TOKEN", "WRITE_TOKEN")
-}
+TOKENS = {f"STORYFOREST_{name}_TOKEN": secrets.token_hex(16) for name in ("READ", "WRITE")}
 
 
 def queries():
@@ -38,15 +40,44 @@ def ask(stack, query):
     return []
 
 
-def test_redis_is_healthy_without_a_password(tmp_path):
-    with Stack(compose(), tmp_path) as stack:
+def redis_of(stack, password=None):
+    return redis.Redis.from_url(f"redis://{stack.address('redis', 6379)}", password=password)
+
+
+def test_passwords_are_made_once_and_differ_between_deployments(tmp_path):
+    def passwords(folder):
+        folder.mkdir(exist_ok=True)
+        with Stack(composed, folder) as stack:
+            stack.start("secrets")
+            return [stack.secret(name) for name in ("redis", "kafka", "grafana")]
+
+    composed = compose()
+    first, again, other = (passwords(tmp_path / name) for name in ("one", "one", "other"))
+    assert first == again and len({*first, *other}) == 6 and min(map(len, first)) >= 32
+
+
+@pytest.mark.parametrize("own", ["", 'my "own" \\ pass\'word #é'])
+def test_redis_that_ran_without_a_password_gets_one_and_keeps_its_data(tmp_path, own):
+    composed, before = compose(STORYFOREST_STORE_PASSWORD=own), compose()
+    before["redis"]["command"] = before["redis"]["command"][:-2]
+    before["redis"]["healthcheck"]["test"] = ["CMD", "redis-cli", "-u", "redis://127.0.0.1:6379", "ping"]
+    with Stack(before, tmp_path) as stack:
         stack.start("redis")
-        assert stack.wait_for(partial(stack.is_healthy, "redis"))
+        stack.wait_for(partial(stack.is_healthy, "redis"))
+        redis_of(stack).set("kept", "yes")
+    with Stack(composed, tmp_path) as stack:
+        stack.start("secrets")
+        stack.start("redis")
+        stack.wait_for(partial(stack.is_healthy, "redis"))
+        assert redis_of(stack, own or stack.secret("redis")).get("kept") == b"yes"
+        with pytest.raises(redis.AuthenticationError):
+            redis_of(stack).get("kept")
 
 
 @pytest.mark.usefixtures("pipeline")
 def test_the_services_work_together_and_every_metric_exists(tmp_path):
-    with Stack(compose(**SECRETS, STORYFOREST_KEEP_DAYS="30"), tmp_path) as stack:
+    with Stack(compose(**TOKENS, STORYFOREST_KEEP_DAYS="30"), tmp_path) as stack:
+        stack.start("secrets")
         for together in (("kafka", "redis"), ("analyse", "cluster", "enrich", "api")):
             for name in together:
                 stack.start(name)
@@ -55,7 +86,16 @@ def test_the_services_work_together_and_every_metric_exists(tmp_path):
         stack.start("prometheus")
         stack.wait_for(lambda: len(ask(stack, "up == 1")) == 4)
 
-        token = {"Authorization": f"Bearer {SECRETS['STORYFOREST_WRITE_TOKEN']}"}
+        for port in (9092, 19092):
+            broker = Kafka(
+                stack.address("kafka", port), username="storyforest", password=stack.secret("kafka")
+            )
+            with closing(Admin(broker)) as admin:
+                assert admin.partitions(broker.articles_topic)
+            with closing(Admin(replace(broker, password="wrong"))) as admin, pytest.raises(KafkaRefused):
+                admin.partitions(broker.articles_topic)
+
+        token = {"Authorization": f"Bearer {TOKENS['STORYFOREST_WRITE_TOKEN']}"}
         with httpx.Client(
             base_url=f"http://{stack.address('api', 8000)}/v1", headers=token, timeout=60
         ) as api:
@@ -79,7 +119,8 @@ def test_the_services_work_together_and_every_metric_exists(tmp_path):
         stack.wait_for(lambda: not ask(stack, "ALERTS"))
 
         assert [stack.stop(name) for name in ("analyse", "cluster", "enrich")] == [0, 0, 0]
+        hidden = [*TOKENS.values(), stack.secret("redis"), stack.secret("kafka")]
         for name in ("analyse", "cluster", "enrich", "api"):
             lines = stack.log(name).splitlines()
             assert lines and all(json.loads(line) for line in lines)
-            assert not any(secret in line for line in lines for secret in SECRETS.values())
+            assert not any(secret in line for line in lines for secret in hidden)

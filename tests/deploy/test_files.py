@@ -1,5 +1,6 @@
 """What can be checked without a container engine or a cluster."""
 
+import os
 import re
 
 import pytest
@@ -7,6 +8,8 @@ import typer
 import yaml
 
 from storyforest.cli import app
+from storyforest.cli.secret_files import SECRET_VARIABLES, read_secret_files
+from storyforest.errors import StoryForestError
 from storyforest_workers.cli import app as workers
 from tests.deploy.tools import DEPLOY, ROOT, compose, rules, run
 
@@ -16,7 +19,8 @@ GPU = DEPLOY / "docker-compose.gpu.yml"
 def variables_read_by(command):
     program, name = command
     options = typer.main.get_command({"storyforest": app, "storyforest-worker": workers}[program])
-    return {option.envvar for option in options.commands[name].params} | {"STORYFOREST_STORE_PASSWORD"}
+    variables = {option.envvar for option in options.commands[name].params} | {"STORYFOREST_STORE_PASSWORD"}
+    return variables | {f"{variable}_FILE" for variable in variables.intersection(SECRET_VARIABLES)}
 
 
 def test_the_compose_files_fit_their_schema():
@@ -26,6 +30,7 @@ def test_the_compose_files_fit_their_schema():
 @pytest.mark.parametrize("overrides", [(), (GPU,)])
 def test_services_are_checked_kept_and_on_loopback(overrides):
     services = compose(*overrides)
+    del services["secrets"]
     stages = re.findall(r"^FROM runtime AS (\w+)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE)
     assert services.keys() == {
         "kafka",
@@ -50,6 +55,39 @@ def test_services_are_checked_kept_and_on_loopback(overrides):
             assert own <= variables_read_by(service["command"])
         else:
             assert any(volume["type"] == "volume" for volume in volumes)
+
+
+def test_redis_kafka_and_grafana_wait_for_their_passwords_and_see_no_other():
+    services = compose()
+    for name in ("redis", "kafka", "grafana"):
+        assert services[name]["depends_on"]["secrets"]["condition"] == "service_completed_successfully"
+        mounted = [it for it in services[name]["volumes"] if it["source"].endswith("-secret")]
+        assert [(it["source"], it["read_only"]) for it in mounted] == [(f"{name}-secret", True)]
+    kafka, grafana = (services[name]["environment"] for name in ("kafka", "grafana"))
+    protocols = dict(pair.split(":") for pair in kafka["KAFKA_LISTENER_SECURITY_PROTOCOL_MAP"].split(","))
+    for name, host in re.findall(r"(\w+)://(\w*):", kafka["KAFKA_LISTENERS"]):
+        assert protocols[name].startswith("SASL") or host == "localhost"
+    assert grafana["GF_SECURITY_ADMIN_PASSWORD__FILE"] == "/secrets/grafana/password"
+    assert "GF_AUTH_ANONYMOUS_ENABLED" not in grafana
+
+
+def test_a_secret_can_come_from_a_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("STORYFOREST_KAFKA_PASSWORD", "")
+    monkeypatch.setenv("STORYFOREST_KAFKA_PASSWORD_FILE", str(file := tmp_path / "password"))
+    with pytest.raises(StoryForestError, match="STORYFOREST_KAFKA_PASSWORD_FILE"):
+        read_secret_files()
+    file.write_text("\n")
+    with pytest.raises(StoryForestError, match="empty"):
+        read_secret_files()
+    for written in ("open sesame\n", "the variable comes first"):
+        file.write_text(written)
+        read_secret_files()
+        assert os.environ["STORYFOREST_KAFKA_PASSWORD"] == "open sesame"
+
+
+def test_the_documented_gpu_command_builds_the_cuda_image():
+    (command,) = re.findall(r"docker compose.*gpu\.yml.*", (ROOT / "docs" / "operations.md").read_text())
+    assert "--build" in command
 
 
 @pytest.mark.parametrize("overlay", ["gpu", "example"])

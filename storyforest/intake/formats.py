@@ -5,7 +5,7 @@ import zipfile
 from functools import partial
 
 from storyforest.intake import documents, feeds, jsons, tables, wires, workbooks
-from storyforest.intake.source import BadFile, Source, check_unpacked
+from storyforest.intake.source import NOT_TEXT, BadFile, Source, check_unpacked
 from storyforest.intake.survey import Reader, surveyed
 
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -71,6 +71,8 @@ def format_of(source: Source) -> tuple[str, Reader | None]:
         return "Parquet", _with_columns(tables.read_parquet)
     if magic == b"PK\x03\x04":
         return _zipped(source)
+    if not source.encoding:
+        raise BadFile(NOT_TEXT)
     head, suffix = source.head, source.suffix
     if head.startswith("{\\rtf"):
         return "RTF", documents.read_rtf

@@ -18,6 +18,7 @@ MAX_RECORD = 6_000_000
 MAX_UNPACKED_BYTES = 100_000_000  # Beyond this, only up to MAX_PACKING times the packed size.
 MAX_PACKING = 100  # News packs about 3 to 1.
 CHUNK = 1 << 16
+NOT_TEXT = "it is not text, or its encoding is unusual or mixed; name it with --encoding"
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Item = tuple[str, object]  # A place, such as "news.csv:12", and the row or the BadArticle that is there.
@@ -46,6 +47,9 @@ class Source:
 
     @cached_property
     def head(self) -> str:
+        """The start of the text, or "" if it is not text."""
+        if not self.encoding:
+            return ""
         with self.text() as text:
             return text.read(CHUNK).lstrip()
 
@@ -53,7 +57,7 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         """Bytes that do not decode become lone surrogates, for which only their own article is refused."""
         if not self.encoding:
-            raise BadFile("it is not text, or its encoding is unusual or mixed; name it with --encoding")
+            raise BadFile(NOT_TEXT)
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         self.file.seek(0)
         text = io.TextIOWrapper(self.file, encoding, "surrogateescape")

@@ -1,5 +1,8 @@
+from random import Random
+
 import pytest
 
+from storyforest.follow.lists import listed_in
 from storyforest.intake.dialect import Dialect
 from tests.intake import samples
 from tests.intake.samples import NEWS, read
@@ -43,6 +46,12 @@ def test_a_declared_charset_may_be_misspelt_or_wrong(label, encoding, title):
     declared = feed.replace("?>", f' encoding="{label}"?>').encode(encoding)
     assert read(declared)[0][0].title == title
     assert read(feed.encode(encoding), content_type=f"text/xml; charset={label}")[0][0].title == title
+
+
+def test_bytes_that_are_no_text_are_refused_and_are_no_list_of_feeds():
+    noise = Random(0).randbytes(3001)
+    articles, (fault,) = read(noise)
+    assert not articles and "--encoding" in fault and listed_in(noise) is None
 
 
 def test_a_byte_order_mark_overrules_the_option():

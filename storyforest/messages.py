@@ -1,8 +1,9 @@
 """The messages on Kafka's topics and in the change log. All are JSON, and all carry a version."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 from uuid import uuid4
+from zlib import crc32
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
@@ -127,6 +128,7 @@ class Update(BaseModel):
     type: Literal[
         "story",
         "event",
+        "articles_updated",
         "articles_removed",
         "event_merged",
         "event_removed",
@@ -137,13 +139,58 @@ class Update(BaseModel):
     ]
     story: str
     event: str | None = None
-    articles: list[str] = Field([], description="Those that join the event, or that are removed from it.")
+    articles: list[str] = Field([], description="Those that join the event, have changed, or are removed.")
     replaced_by: str | None = Field(default=None, description="The id that survives a merge.")
     parent: str | None = Field(default=None, description="The event's parent; null under the root.")
-    title: str | None = None
+    title: str | None = Field(default=None, description="As it is when the update is read; empty if gone.")
     started_at: datetime | None = None
     source_count: int | None = None
     correction: Correction | None = Field(default=None, description="It follows the updates that it caused.")
+    filter: Literal["entered", "left"] | None = Field(
+        default=None, description="On what a filtered feed adds, because something entered or left its view."
+    )
+
+
+class Extent(NamedTuple):
+    """What a story is filtered by, besides its words."""
+
+    start: int
+    end: int
+    sources: int
+
+
+class Shift(BaseModel):
+    """How one commit changed what a story is found by. Words are short hashes; see `word_mark`."""
+
+    before: Extent
+    after: Extent
+    gained: list[int] = []
+    lost: list[int] = []
+
+
+class LogEntry(Update):
+    """An update as the store keeps it: with what filtered feeds need to know, and without a title.
+
+    The log cannot be edited, and the headline of an article that has been removed must not stay in it.
+    """
+
+    is_new: bool = False  # The story begins here.
+    shift: Shift | None = None  # On a story's last entry of a commit.
+    event_from: str | None = None  # The story that the event was in, if that was another.
+    articles_from: list[str] = []  # The other stories that some of `articles` were in.
+
+    def body(self) -> bytes:
+        return self.model_dump_json(exclude_defaults=True).encode()
+
+
+def word_mark(word: str) -> int:
+    """Many words share a mark. That costs a filtered feed a needless update now and then, and no more."""
+    return crc32(word.encode()) % 2**16
+
+
+def without_title(body: bytes) -> bytes:
+    """An entry of a format 1 log, as format 2 keeps it."""
+    return LogEntry.model_validate_json(body).model_copy(update={"title": None}).body()
 
 
 class Rejected(BaseModel):

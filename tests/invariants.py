@@ -1,7 +1,6 @@
 """What must hold of any forest, whatever it was fed."""
 
-import json
-
+from storyforest.query.changes import updates_of
 from storyforest.ragged import LOW_HALF
 from storyforest.store import indexes
 from storyforest.store.ledger import Ledger
@@ -21,7 +20,8 @@ def check_forest(store):
             assert event.title and event.articles
             assert event.parent is None or earlier[event.parent].started_at <= event.started_at
             earlier[event.id] = event
-    assert rebuild(json.loads(change) for change in store.changes(0, 10**9)) == shapes(trees)
+    updates = updates_of(store, store.changes(0, 10**9))
+    assert rebuild(update.model_dump() for update in updates) == shapes(trees)
     _check_indexes(store, trees)
     by_id = {article.id: article for article in articles}
     for reprint in filter(lambda article: article.duplicate_of, articles):

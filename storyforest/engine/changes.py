@@ -1,15 +1,18 @@
 """From a ledger's changes to one commit: its records, its index rows and its updates."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from json import loads
 from typing import Any
 
-from storyforest.messages import Update
+from storyforest.engine.shifts import noted_for_filters
+from storyforest.messages import LogEntry
 from storyforest.store.base import Commit, Head
 from storyforest.store.indexes import rows_of
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Enrichment, Event, Story, moment
+from storyforest.store.namesakes import namesake_rows
+from storyforest.store.records import Enrichment, Event, Original, Story, moment
 
 ARTICLES_AN_UPDATE = 100  # Keeps an update within the size of a Kafka message.
 
@@ -24,12 +27,22 @@ def build_commit(ledger: Ledger, head: Head) -> Commit:
         old, new = rows_of(before), rows_of(after)
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
+    originals = list(ledger.originals.transitions())
+    for id, was, now in originals:
+        old, new = namesake_rows(id, was), namesake_rows(id, now)
+        for index, member in old ^ new:
+            commit.indexes[index][member] = (index, member) in new
     outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
-    updates = chain(_updates(ledger, events, stories, outdated), _enriched(enrichments), _corrections(ledger))
-    for seq, fields in enumerate(updates, head.seq + 1):
-        commit.changes.append(
-            Update(forest=ledger.store.forest, seq=seq, **fields).model_dump_json().encode()
-        )
+    updates = [
+        *_updates(ledger, events, stories, outdated),
+        *_articles_updated(ledger, originals),
+        *_enriched(enrichments),
+        *_corrections(ledger),
+    ]
+    for seq, fields in enumerate(
+        noted_for_filters(ledger, updates, events, stories, enrichments), head.seq + 1
+    ):
+        commit.changes.append(LogEntry(forest=ledger.store.forest, seq=seq, **fields).body())
     commit.records = ledger.drain()
     return commit
 
@@ -43,11 +56,11 @@ def _updates(
     """Things are announced before they are named, and retired after the last mention of them."""
     for id, earlier, story in stories:
         if story and (not earlier or earlier.title != story.title):
-            yield {"type": "story", "story": id, "title": story.title}
+            yield {"type": "story", "story": id}
     living = [(before, after) for _, before, after in events if after]
     for before, after in sorted(living, key=lambda pair: pair[1].rank):
         joined = _articles_only_in(after, before)
-        if joined or not before or after.id in outdated or _fields(before) != _fields(after):
+        if joined or not before or after.id in outdated or _is_changed(before, after):
             yield from _in_parts(_fields(after), joined)
     for id, old, new in events:
         if old:
@@ -63,6 +76,24 @@ def _updates(
             yield _retirement(ledger, "story", id)
 
 
+def _articles_updated(
+    ledger: Ledger, originals: Sequence[tuple[str, Original | None, Original | None]]
+) -> Iterator[Fields]:
+    by_event: defaultdict[str, list[str]] = defaultdict(list)
+    for id, before, after in originals:
+        if before and after and before.vector and after.vector and _shown(before) != _shown(after):
+            by_event[ledger.placements[id].event].append(id)
+    for event, ids in by_event.items():
+        fields = {"type": "articles_updated", "story": ledger.events[event].story, "event": event}
+        yield from _in_parts(fields, ids)
+
+
+def _shown(original: Original) -> tuple[object, ...]:
+    """All that readers see of an article itself."""
+    received = original.received
+    return received.digest, received.time, received.article.url, received.article.metadata, original.lang
+
+
 def _enriched(records: Sequence[tuple[str, Enrichment | None, Enrichment | None]]) -> Iterator[Fields]:
     for id, before, after in records:
         if before and after and (before.summary, before.facts) != (after.summary, after.facts):
@@ -74,13 +105,16 @@ def _corrections(ledger: Ledger) -> Iterator[Fields]:
         yield {"type": "correction", "story": made.story, "event": made.event, "correction": loads(made.json)}
 
 
+def _is_changed(before: Event, after: Event) -> bool:
+    return before.title != after.title or _fields(before) != _fields(after)
+
+
 def _fields(event: Event) -> Fields:
     return {
         "type": "event",
         "story": event.story,
         "event": event.id,
         "parent": event.parent,
-        "title": event.title,
         "started_at": moment(event.start),
         "source_count": event.source_count,
     }

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
 from storyforest.analysis.analyser import Analysis
 from storyforest.engine import editing, enriching
 from storyforest.engine.changes import build_commit
+from storyforest.engine.identity import identify
 from storyforest.engine.steps import Arrival, Placer
-from storyforest.engine.versions import original_of, stored_form, tombstone, winners
+from storyforest.engine.versions import original_of, restated, tombstone, winner_of, with_history
 from storyforest.errors import ModelMismatch, StaleWriter
 from storyforest.events.matching import load_same_event
 from storyforest.events.second_opinion import CONTEXT
@@ -22,7 +22,7 @@ from storyforest.messages import Analysed, Corrected, Enriched
 from storyforest.models import Models, ProfileName, load_background, load_judge, load_pair_judge, model_for
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Applied
+from storyforest.store.records import Applied, Original
 from storyforest.stories import matching as story_matching
 
 T = TypeVar("T")
@@ -30,6 +30,11 @@ Outcome = Literal["new", "known", "updated", "withdrawn"]
 
 # The engine's matrices are small, and BLAS's waiting threads would take the encoder's cores.
 _BLAS = ThreadpoolController().select(internal_api="openblas")
+
+
+class Placed(NamedTuple):
+    outcome: Outcome
+    id: str  # It is longer than the id that the article came with, if another article has that.
 
 
 @dataclass
@@ -85,9 +90,9 @@ class Engine:
 
     def apply(self, messages: Sequence[Analysed]) -> Counts:
         """Place the articles and commit. When this returns, they are durable; it is safe to repeat."""
-        return Counts(**Counter[str](self.place(messages)))
+        return Counts(**Counter[str](placed.outcome for placed in self.place(messages)))
 
-    def place(self, messages: Sequence[Analysed]) -> list[Outcome]:
+    def place(self, messages: Sequence[Analysed]) -> list[Placed]:
         """Like `apply`, with what became of each."""
         return self.transact(lambda placer: self._place(placer, messages))
 
@@ -110,9 +115,18 @@ class Engine:
         self.transact(lambda placer: enriching.take(placer.ledger, messages))
 
     def unknown(self, batch: Sequence[Received]) -> list[Received]:
-        """The articles that would change the forest. Only these are worth analysing."""
-        stored = Ledger(self.store).originals.stored([received.id for received in batch])
-        return [batch[row] for row in winners(batch, stored)]
+        """The articles that may change the forest. Only these are worth analysing."""
+        return [received for received, id in zip(batch, self.known_as(batch), strict=True) if id is None]
+
+    def known_as(self, batch: Sequence[Received]) -> list[str | None]:
+        """For each article that would change nothing, the id under which it is stored."""
+        ids: list[str | None] = [None] * len(batch)
+        for identity in identify(Ledger(self.store), batch):
+            # The versions that lose go along with a winner, because they may be what links it to the record.
+            if not winner_of(identity, batch):
+                for row in identity.rows:
+                    ids[row] = identity.id
+        return ids
 
     def check(self, messages: Sequence[Analysed]) -> list[ModelMismatch | None]:
         """For each message, the error that `apply` would raise, so that one need not fail its batch.
@@ -161,38 +175,45 @@ class Engine:
             self._cache = after, placer
             return result
 
-    def _place(self, placer: Placer, messages: Sequence[Analysed]) -> list[Outcome]:
+    def _place(self, placer: Placer, messages: Sequence[Analysed]) -> list[Placed]:
         ledger = placer.ledger
         bodies = [message.body for message in messages]
-        stored = ledger.originals.stored([body.id for body in bodies])
-        outcomes: list[Outcome] = ["known"] * len(messages)
+        placed: dict[int, Placed] = {}
         arrivals: list[Arrival] = []
-        for row in winners(bodies, stored):
-            body, old, analysis = bodies[row], stored[row], bodies[row].analysis
+        for identity in identify(ledger, bodies):
+            id, old = identity.id, identity.stored
+            placed.update(dict.fromkeys(identity.rows, Placed("known", id)))
+            if not (winner := winner_of(identity, bodies)):
+                continue
+            outcome: Outcome
+            received, analysis = winner.received, bodies[winner.row].analysis
             if analysis is None:
-                ledger.originals.put(body.id, tombstone(body, old))
-                placer.withdraw(body.id)
-                outcomes[row] = "withdrawn" if old and not old.received.article.withdrawn else "known"
-            elif old and old.received.digest == body.digest:
-                # Only its version has moved. Its time of receipt may be what dates it, and so it stays.
-                kept = Received(article=body.article, received_at=old.received.received_at)
-                json, _ = stored_form(kept, keep_text=not old.digest)
-                ledger.originals.put(body.id, replace(old, json=json))
+                original = tombstone(received, old)
+                placer.withdraw(id)
+                outcome = "withdrawn" if old and not old.received.article.withdrawn else "known"
+            elif old and winner.change != "content":
+                original = restated(old, received)
+                outcome = "updated" if winner.change == "own fields" else "known"
             else:
-                check_forest(ledger, self.models)
-                if misfit := self._misfit(analysis):
-                    raise misfit
-                original = original_of(body, analysis, self._keep_text)
-                ledger.originals.put(body.id, original)
-                ledger.update_state(
-                    profile=self.models.profile,
-                    encoder=analysis.encoder,
-                    textless=ledger.state.textless or bool(original.digest),
-                )
-                arrivals.append((body, analysis))
-                outcomes[row] = "updated" if old else "new"
+                original = self._admit(ledger, received, analysis)
+                arrivals.append((received, analysis))
+                outcome = "updated" if old else "new"
+            ledger.originals.put(id, with_history(original, identity, bodies[winner.row].id))
+            placed[winner.row] = Placed(outcome, id)
         placer.place(arrivals)
-        return outcomes
+        return [placed[row] for row in range(len(messages))]
+
+    def _admit(self, ledger: Ledger, received: Received, analysis: Analysis) -> Original:
+        check_forest(ledger, self.models)
+        if misfit := self._misfit(analysis):
+            raise misfit
+        original = original_of(received, analysis, self._keep_text)
+        ledger.update_state(
+            profile=self.models.profile,
+            encoder=analysis.encoder,
+            textless=ledger.state.textless or bool(original.digest),
+        )
+        return original
 
     def _misfit(self, analysis: Analysis) -> ModelMismatch | None:
         background = self.models.background

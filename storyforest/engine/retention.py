@@ -21,16 +21,19 @@ Sweep = Callable[[Ledger, list[str], int], None]
 
 
 def expire(engine: Engine, days: int, *, relaying: bool = False, now: float | None = None) -> Iterator[int]:
-    """Keep today and so many days before it. Each step is one commit, and yields the articles removed.
+    """Keep what is dated, or was received, today or in so many days before it.
 
-    It may be stopped at any step, and other writers may come between steps. With `relaying`, changes that
-    have not reached Kafka stay in the log. Tombstones always stay, so that no replay undoes a withdrawal.
+    Each step is at most one commit, and yields the articles removed. It may be stopped at any step, and
+    other writers may come between steps. With `relaying`, changes that have not reached Kafka stay in the
+    log. Tombstones always stay, so that no replay undoes a withdrawal.
     """
     first_day = int(time.time() if now is None else now) // DAY - days
     store = engine.store
-    while _expired(Ledger(store), first_day, 1):
-        with making_room():
-            removed = engine.transact(partial(_remove_articles, first_day))
+    for ids in _dated_before(store, first_day):
+        removed = 0
+        if _expired(Ledger(store), ids, first_day):
+            with making_room():
+                removed = engine.transact(partial(_remove_articles, ids, first_day))
         yield removed
     for kind, sweep in _SWEEPS.items():
         for records in store.records(kind):
@@ -40,14 +43,28 @@ def expire(engine: Engine, days: int, *, relaying: bool = False, now: float | No
     yield from _trim_log(store, first_day * DAY, engine.relayed + 1 if relaying else store.head().seq)
 
 
-def _expired(ledger: Ledger, first_day: int, limit: int) -> list[str]:
-    ids = map(indexes.id_in, ledger.store.members(indexes.ARTICLES, "", limit))
-    entries = ledger.entries.find(list(ids))
-    return [entry.member.id for entry in entries if entry and entry.member.time < first_day * DAY]
+def _dated_before(store: Store, first_day: int) -> Iterator[list[str]]:
+    """Page by page, in one pass, so that an archive that is still kept is read once."""
+    for members in store.scan(indexes.ARTICLES, ARTICLES_A_COMMIT):
+        ids = [indexes.id_in(member) for member in members]
+        yield ids
+        last = Ledger(store).originals.stored(ids[-1:])[0]
+        if last and not last.received.article.withdrawn and last.received.time >= first_day * DAY:
+            return
 
 
-def _remove_articles(first_day: int, placer: Placer) -> int:
-    ids = _expired(placer.ledger, first_day, ARTICLES_A_COMMIT)
+def _expired(ledger: Ledger, ids: list[str], first_day: int) -> list[str]:
+    versions = (original.received for original in ledger.originals.stored(ids) if original)
+    return [
+        received.id
+        for received in versions
+        if not received.article.withdrawn
+        and max(received.time, received.received_at.timestamp()) < first_day * DAY
+    ]
+
+
+def _remove_articles(candidates: list[str], first_day: int, placer: Placer) -> int:
+    ids = _expired(placer.ledger, candidates, first_day)  # Again, since another writer may have come first.
     placer.expire(ids)
     for id in ids:
         placer.ledger.originals.put(id, None)
@@ -61,7 +78,7 @@ def _sweep(sweep: Sweep, keys: list[str], first_day: int, placer: Placer) -> Non
 def _sweep_days(ledger: Ledger, days: list[str], first_day: int) -> None:
     for day in (day for day in days if int(day) < first_day):
         pages = [f"{day}/{page}" for page in range(ledger.days.get(day) or 0)]
-        if not any(ledger.pages.find(pages)):  # An old article may have come since the last step.
+        if not any(ledger.pages.find(pages)):  # An archive that came lately is still there.
             ledger.days.put(day, None)
             for page in pages:
                 ledger.pages.put(page, None)
@@ -69,8 +86,10 @@ def _sweep_days(ledger: Ledger, days: list[str], first_day: int) -> None:
 
 def _sweep_weeks(ledger: Ledger, weeks: list[str], first_day: int) -> None:
     for week in (week for week in weeks if int(week) < first_day // DAYS_A_WEEK):
-        ledger.topics.put(week, None)
-        ledger.schedules.put(week, None)
+        start = int(week) * DAYS_A_WEEK
+        if not any(ledger.days.find([str(day) for day in range(start, start + DAYS_A_WEEK)])):
+            ledger.topics.put(week, None)
+            ledger.schedules.put(week, None)
 
 
 def _sweep_corrections(ledger: Ledger, ids: list[str], _: int) -> None:

@@ -107,9 +107,7 @@ class Follower:
         # 2. Keep what is new or corrected.
         plan = self._plan
         articles = await asyncio.to_thread(items.articles_in, fetched, plan.forest, plan.dialect, self._warn)
-        unknown = [received.id for received in articles if not self._memory.by_id(received.id)]
-        stored = await asyncio.to_thread(lambda: {id: self._courier.stored(id) for id in unknown})
-        fresh = items.unseen(articles, key, self._memory, stored)
+        fresh = items.unseen(articles, key, self._memory)
         # 3. Deliver it, and only then remember that.
         if fresh:
             turns = asyncio.Semaphore(_PAGES_AT_ONCE)

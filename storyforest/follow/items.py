@@ -6,11 +6,11 @@ from dataclasses import replace
 from storyforest.follow.destinations import Warn
 from storyforest.follow.fetching import Fetched, Unreachable
 from storyforest.follow.memory import Memory, digest_of
-from storyforest.intake.article import Doubtful, Received, receive
+from storyforest.intake.article import Received, receive
 from storyforest.intake.dialect import Dialect
 from storyforest.intake.documents import page_row
 from storyforest.intake.files import read_bytes, source_of
-from storyforest.intake.namesakes import is_other_news, renamed
+from storyforest.intake.fingerprint import has_doubtful_id, is_other_news
 from storyforest.intake.source import BadFile, Source
 from storyforest.pipeline import receive_all
 
@@ -33,28 +33,24 @@ def articles_in(fetched: Fetched, forest: str, dialect: Dialect, warn: Warn) -> 
     return articles
 
 
-def unseen(
-    articles: Sequence[Received], feed: str, memory: Memory, stored: dict[str, Received | None]
-) -> list[Received]:
-    """The new and the corrected, each under the id that it is to have."""
-    fresh: dict[str, Received] = {}
+def unseen(articles: Sequence[Received], feed: str, memory: Memory) -> list[Received]:
+    """The new and the corrected. Other news at a known link is new, and the engine gives it its own id."""
+    fresh = []
     for received in articles:
-        article = received.article
-        if isinstance(received, Doubtful):
-            seen, held = memory.by_id(received.id), fresh.get(received.id) or stored.get(received.id)
-            other = seen.lead if seen else held and held.article
-            moved = None if other else memory.by_guid(feed, article.metadata.get("guid"))
-            if other and is_other_news(article, other):
-                received = renamed(received)
-            elif moved and not is_other_news(_with(received, url="").article, moved.lead):
-                received = _with(received, id=moved.lead.id)  # The same news and GUID, at a new link.
-        seen = memory.by_id(received.id)
-        # Another feed's copy of an article is no correction, but a fuller one is welcome.
-        if not seen or (
-            seen.digest != digest_of(article) if seen.feed == feed else len(article.text) > seen.size
-        ):
-            fresh[received.id] = received
-    return list(fresh.values())
+        article, seen = received.article, memory.by_id(received.id)
+        if not seen and has_doubtful_id(article):
+            moved = memory.by_guid(feed, article.metadata.get("guid"))
+            if moved and not is_other_news(_with(received, url="").article, moved.lead):
+                received, seen = _with(received, id=moved.lead.id), moved  # The same news, at a new link.
+        if not seen:
+            is_fresh = True
+        elif seen.feed == feed:
+            is_fresh = seen.digest != digest_of(article)
+        else:  # Another feed's copy of an article is no correction, but a fuller one is welcome.
+            is_fresh = len(article.text) > seen.size or is_other_news(article, seen.lead)
+        if is_fresh:
+            fresh.append(received)
+    return fresh
 
 
 def with_page(received: Received, page: Fetched, dialect: Dialect) -> Received:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from storyforest.errors import StoryForestError
 from storyforest.intake.article import Article, Received
-from storyforest.intake.namesakes import LEAD
+from storyforest.intake.fingerprint import LEAD
 
 _KEPT_SECONDS = 365 * 86400
 _SCHEMA = """

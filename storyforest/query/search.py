@@ -31,6 +31,7 @@ class Finder:
         self._words = [
             indexes.word_index(word) for word in (*sorted(indexes.fact_words(filters.fact)), *words)
         ]
+        self.words = {*words, *indexes.fact_words(filters.fact)}  # All that a match may depend on.
         self._marks = int.from_bytes(indexes.marks_of(words))
         self._since = int(filters.since.timestamp()) if filters.since else -_ALL_TIME
         self._until = int(filters.until.timestamp()) if filters.until else _ALL_TIME
@@ -73,6 +74,10 @@ class Finder:
         """Those of these stories or events that match."""
         return self._cards(self._having(self._words, paths))
 
+    def admits(self, start: int, end: int, sources: int) -> bool:
+        """Whether the filters that are not words hold."""
+        return sources >= self._min_sources and end >= self._since and start <= self._until
+
     def _cards(self, paths: Sequence[str]) -> list[Card]:
         rows = self._store.seek(indexes.card_index(self._level), list(map(indexes.card_prefix, paths)))
         return self._may_match(indexes.parse_card(row) for row in rows if row)
@@ -82,9 +87,7 @@ class Finder:
             card
             for card in cards
             if int.from_bytes(card.marks) & self._marks == self._marks
-            and card.sources >= self._min_sources
-            and card.end >= self._since
-            and card.start <= self._until
+            and self.admits(card.start, card.end, card.sources)
         ]
 
     def _having(self, words: Iterable[str], paths: Sequence[str]) -> Sequence[str]:

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from storyforest.messages import Update
 from storyforest.ragged import LOW_HALF
 from storyforest.store.indexes import rows_of
+from storyforest.store.namesakes import namesake_rows
 from storyforest.store.records import (
     DAY,
     Enrichment,
@@ -61,7 +62,7 @@ EXCLUDES = [("successor", "event"), ("successor", "story")]
 
 
 def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
-    for index, row in rows_of(record):
+    for index, row in namesake_rows(key, record) if isinstance(record, Original) else rows_of(record):
         yield "record's row", f"{index} {row}", ""
     match kind, record:
         case _, Original() if record.vector:
@@ -74,7 +75,7 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
             yield "placement", key, ""
             yield "placement's event", key, record.event
         case _, Event():
-            yield "event", key, (record.story, record.parent, record.title)
+            yield "event", key, (record.story, record.parent)
             place = record.story, record.parent, record.start, record.end, len(record.members)
             yield "event's place", key, place
             yield "event's parent", key, (record.story, record.parent)
@@ -86,7 +87,7 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
             quotes = (*record.summary, *(fact.sentence for fact in record.facts))
             yield from (("quoted article", id, key) for id in {quote.article for quote in quotes})
         case _, Story():
-            yield "story", key, record.title
+            yield "story", key, ""
             for node in record.nodes:
                 yield "story's node", node.event, (key, node.parent, node.start, node.end, node.articles)
             yield from (("story's term", f"{term} {key}", "") for term in record.posted)
@@ -104,9 +105,9 @@ def facts_of(kind: str, key: str, record: Any) -> Iterator[Fact]:
 def facts_of_update(update: Update) -> Iterator[Fact]:
     match update.type:
         case "story" | "story_merged" | "story_removed":
-            yield "logged story", update.story, update.title if update.type == "story" else None
+            yield "logged story", update.story, "" if update.type == "story" else None
         case "event":
-            yield "logged event", str(update.event), (update.story, update.parent, update.title)
+            yield "logged event", str(update.event), (update.story, update.parent)
             yield from (("logged article", id, update.event) for id in update.articles)
         case "event_merged" | "event_removed":
             yield "logged event", str(update.event), None

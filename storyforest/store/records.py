@@ -13,6 +13,7 @@ from msgspec.structs import astuple
 from storyforest.analysis.frame import Account
 from storyforest.analysis.predicates import Predicate
 from storyforest.intake.article import Received
+from storyforest.intake.fingerprint import Fingerprint, fingerprint_of
 from storyforest.profile import Profile
 
 DAY = 86400
@@ -47,6 +48,11 @@ class Original(Record):
     deleted: bool = False  # By an editor, and so for good.
     digest: str = ""  # Of its content, if `json` leaves the text out.
     predicates: list[Predicate] = []
+    # How its versions are told from other articles with its id; see `engine.identity`.
+    given_id: str = ""  # The id that it came with, if another article had that.
+    fingerprint: Fingerprint | None = None  # Kept if `json` lacks the text, or if it has a `given_id`.
+    earlier: list[int] = []  # The `Fingerprint.content` of its other versions.
+    restated_at: datetime | None = None  # When its own fields, or its `updated_at`, were last received.
 
     @property
     def received(self) -> Received:
@@ -54,6 +60,13 @@ class Original(Record):
         if self.digest:
             received.__dict__["digest"] = self.digest
         return received
+
+    def fingerprinted(self) -> Fingerprint | None:
+        """None for a tombstone that knows nothing of its article."""
+        if self.fingerprint:
+            return self.fingerprint
+        article = self.received.article
+        return None if article.withdrawn else fingerprint_of(article)
 
 
 class Member(Record, order=True):

@@ -1,6 +1,6 @@
 """The change log, by cursor and as server-sent events."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from time import monotonic
 from typing import Annotated
 
@@ -69,7 +69,7 @@ async def _stream(
         spoke = monotonic()
         while not state.stopping.is_set():
             if page.items or monotonic() - spoke > _SILENCE_SECONDS:
-                yield "".join(map(_event, page.items)) or f"id: {page.next_cursor}\n\n"
+                yield "".join(_events(page.items)) or f"id: {page.next_cursor}\n\n"
                 spoke = monotonic()
             if not page.more:
                 await anyio.sleep(POLL_SECONDS)
@@ -80,5 +80,9 @@ async def _stream(
         state.streams -= 1
 
 
-def _event(update: Update) -> str:
-    return f"id: {update.seq}\ndata: {update.model_dump_json().translate(_LINE_BREAKS)}\n\n"
+def _events(updates: list[Update]) -> Iterator[str]:
+    """Of updates that share a `seq`, only the last has an id, so that a broken line loses none of them."""
+    last = {update.seq: update for update in updates}
+    for update in updates:
+        id = f"id: {update.seq}\n" if update is last[update.seq] else ""
+        yield f"{id}data: {update.model_dump_json().translate(_LINE_BREAKS)}\n\n"

@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import TypeVar
 
 from storyforest.engine import retention
-from storyforest.engine.engine import Engine, Outcome
+from storyforest.engine.engine import Engine, Placed
 from storyforest.enrichment.enricher import due_stories
 from storyforest.errors import BadArticle, StoryForestError
 from storyforest.intake.article import Article, Received
@@ -26,7 +26,7 @@ from storyforest.query.matching import Matcher
 from storyforest.store.base import Store
 
 T = TypeVar("T")
-Result = Outcome | BadArticle
+Result = Placed | BadArticle
 
 _CACHED_FORESTS = 8
 
@@ -118,26 +118,28 @@ class Processor:
 
     def _place(self, forest: str, batch: list[Received]) -> list[Result]:
         engine = self._engine(forest)
-        if not (unknown := engine.unknown(batch)):
-            return ["known"] * len(batch)
-        results: dict[str, Result] = {}
+        known = engine.known_as(batch)
+        unknown = [received for received, id in zip(batch, known, strict=True) if id is None]
+        placed = iter(self._analyse_and_place(engine, unknown) if unknown else ())
+        return [next(placed) if id is None else Placed("known", id) for id in known]
+
+    def _analyse_and_place(self, engine: Engine, batch: list[Received]) -> list[Result]:
+        failures: dict[int, BadArticle] = {}  # By the identity of the object, since ids may repeat.
 
         def set_aside(received: Received, error: BadArticle) -> None:
-            results[received.id] = error
+            failures[id(received)] = error
             self._monitor.rejected("analyse", received.id, str(error), received.article.title)
 
         self._load()
         start = perf_counter()
-        messages = self._pipeline.analyse(unknown, set_aside)
+        messages = self._pipeline.analyse(batch, set_aside)
         analysed = perf_counter()
-        self._monitor.batch("analyse", len(unknown), len(messages), analysed - start)
-        results.update(zip((message.id for message in messages), engine.place(messages), strict=True))
+        self._monitor.batch("analyse", len(batch), len(messages), analysed - start)
+        placed = iter(engine.place(messages))
         self._monitor.batch("cluster", len(messages), len(messages), perf_counter() - analysed)
-        self._monitor.committed(forest, [message.body.received_at for message in messages])
-        self._changed.put(forest)
-        # Of a winner's repeats, the first gets its result.
-        versions = {(received.id, received.digest): results[received.id] for received in unknown}
-        return [versions.pop((received.id, received.digest), "known") for received in batch]
+        self._monitor.committed(engine.store.forest, [message.body.received_at for message in messages])
+        self._changed.put(engine.store.forest)
+        return [failures.get(id(received)) or next(placed) for received in batch]
 
     def _load(self) -> None:
         with self._loading:

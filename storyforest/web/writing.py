@@ -15,10 +15,9 @@ from storyforest.corrections import Correction, Id
 from storyforest.engine.editing import vet
 from storyforest.engine.engine import Outcome
 from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import Article, Doubtful, Received
+from storyforest.intake.article import Article, Received
 from storyforest.intake.dialect import DateOrder, Dialect
 from storyforest.intake.files import read_bytes
-from storyforest.intake.namesakes import is_other_news, renamed
 from storyforest.messages import Corrected
 from storyforest.pipeline import receive_all
 from storyforest.query import views
@@ -73,7 +72,9 @@ class DialectQuery(InForest):
 
 class Receipt(BaseModel):
     outcome: Outcome | Literal["accepted", "rejected"]
-    id: str | None = None
+    id: str | None = Field(
+        default=None, description="As it is stored, or with Kafka as it was sent. See `ID~HASH` in the docs."
+    )
     event: str | None = None
     story: str | None = None
     reason: str | None = Field(default=None, description="Why it was rejected, or a warning.")
@@ -198,7 +199,7 @@ def _add(state: State, reader: Reader, body: bytes, content_type: str, dialect: 
         if isinstance(result, BadArticle):
             item.outcome, item.reason = "rejected", str(result)
         else:
-            item.outcome = result
+            item.outcome, item.id = result
     for forest in {received.forest for received in batch}:
         _locate(
             Ledger(reader.store.of(forest)), [item for item, received in taken if received.forest == forest]
@@ -212,7 +213,6 @@ def _read(
     """A receipt for everything in the body, and the articles among it."""
     items: list[Receipt] = []
     taken: list[tuple[Receipt, Received]] = []
-    held: dict[str, Received] = {}
     warnings: list[str] = []
     characters = 0
 
@@ -230,10 +230,6 @@ def _read(
     for received in receive_all(
         given, reader.store.forest, reject, lambda _, warning: warnings.append(warning), dialect
     ):
-        other = isinstance(received, Doubtful) and (reader.stored_version(received) or held.get(received.id))
-        if other and is_other_news(received.article, other.article):
-            received = renamed(received)
-        held[received.id] = received
         characters += len(received.article.model_dump_json())
         note(Receipt(outcome="accepted", id=received.id, reason=warnings.pop() if warnings else None))
         taken.append((items[-1], received))

@@ -160,13 +160,9 @@ def test_a_preview_foretells_each_placing_and_stores_nothing(store, pipeline, sa
 
 def test_without_its_text_an_article_is_still_known_again(store, pipeline):
     engine = Engine(store, pipeline.models, keep_text=False)
-    assert engine.place(analyse(pipeline, [DAM, DAM_AGAIN])) == ["new", "new"]
-    assert engine.place(
-        analyse(pipeline, [DAM, DAM_AGAIN | {"text": "Both are found.", "updated_at": "2024-03-06"}])
-    ) == [
-        "known",
-        "updated",
-    ]
+    assert engine.apply(analyse(pipeline, [DAM, DAM_AGAIN])).new == 2
+    mended = DAM_AGAIN | {"text": "Both are found.", "updated_at": "2024-03-06"}
+    assert engine.place(analyse(pipeline, [DAM, mended])) == [("known", "dam"), ("updated", "dam-again")]
     assert Reader(store).article("dam").text == ""
     with pytest.raises(StoryForestError, match="without their text"):
         list(reanalyse(engine, pipeline.analyse, 8))

@@ -52,7 +52,7 @@ def test_the_same_content_with_a_later_date_still_outranks_what_lies_between(sto
 
 def test_an_article_corrected_into_other_news_leaves_its_event(store, send):
     send(DAM, DAM_AGAIN)
-    send(VOTE | {"id": "dam-again"}, at=LATER)
+    send(VOTE | {"id": "dam-again", "updated_at": LATER, "published_at": DAM_AGAIN["published_at"]}, at=LATER)
     assert len(groups(store, "story")) == 2
     assert not Reader(store).stories("missing collapse")
     check_forest(store)
@@ -63,7 +63,7 @@ def test_a_correction_into_another_event_does_not_fuse_their_stories(store, send
     send(DAM)
     reader = Reader(store)
     dam = reader.article("dam")
-    send(DAM_AGAIN | {"id": "first"}, at=LATER)
+    send(DAM_AGAIN | {"id": "first", "updated_at": LATER, "published_at": VOTE["published_at"]}, at=LATER)
     assert (reader.article("first").event, reader.article("first").story) == (dam.event, dam.story)
     check_forest(store)
 

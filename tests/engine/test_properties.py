@@ -46,6 +46,8 @@ def history(sample, seed, revisions=True):
             - timedelta(days=random.choice((1, 2, 3, 40, 400)), hours=random.randrange(3)),
             "withdrawn": revisions and random.random() < 0.1,
         }
+        if not fields["withdrawn"]:  # Without a version, other news under a known id is another article.
+            fields["metadata"] = {"version": turn + 1}
         received = Received(
             article=body.article.model_copy(update=fields), received_at=NOW + timedelta(0, turn)
         )

@@ -7,10 +7,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from storyforest.engine.identity import identify
 from storyforest.follow.courier import Courier
 from storyforest.follow.fetching import Fetcher
 from storyforest.follow.follower import Follower, Plan
 from storyforest.follow.memory import Memory
+from storyforest.store import open_store
+from storyforest.store.ledger import Ledger
 
 
 class Site:
@@ -70,7 +73,9 @@ class Desk:
     @property
     def titles(self):
         """What a forest would hold."""
-        return sorted({each.id: each.article.title for each in self.delivered}.values())
+        with closing(open_store(":memory:", "default")) as store:
+            identities = identify(Ledger(store), self.delivered)
+        return sorted(self.delivered[identity.rows[-1]].article.title for identity in identities)
 
     def deliver(self, batch, warn):
         if self.fault:

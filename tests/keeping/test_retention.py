@@ -31,9 +31,19 @@ def expire(engine, days, **more):
     return retention.expire(engine, days, **{"now": NOW.timestamp()} | more)
 
 
+def on_time(batches):
+    """As if each article had been received when it was published."""
+
+    def moved(body):
+        received = Received(article=body.article, received_at=body.moment)
+        return Analysed.of(received, body.analysis)
+
+    return [[moved(message.body) for message in batch] for batch in batches]
+
+
 @pytest.mark.parametrize(("seed", "days"), [(1, 2), (2, 100)])
 def test_the_old_go_in_small_steps_and_the_rest_stay(engine, sample, seed, days):
-    batches = history(sample, seed)
+    batches = on_time(history(sample, seed))
     for batch in batches[:-2]:
         engine.apply(batch)
     before, _ = export(engine.store)
@@ -59,8 +69,22 @@ def test_the_old_go_in_small_steps_and_the_rest_stay(engine, sample, seed, days)
     assert list(check(engine.store)) == []
 
 
+def test_an_archive_is_kept_from_its_receipt_and_read_once(engine, sample, monkeypatch):
+    feed(engine, sample)
+    before, read, get = contents(engine.store), [], engine.store.get
+
+    def counting(kind, keys):
+        read.extend(keys if kind == "original" else ())
+        return get(kind, keys)
+
+    monkeypatch.setattr(engine.store, "get", counting)
+    assert sum(expire(engine, 2, now=NOW.timestamp() + 2 * DAY)) == 0
+    assert len(read) < 2 * len(sample) and contents(engine.store) == before
+    assert sum(expire(engine, 2, now=NOW.timestamp() + 3 * DAY)) == len(sample)
+
+
 def test_old_articles_may_arrive_between_its_steps(engine, sample):
-    batches = history(sample, 3)
+    batches = on_time(history(sample, 3))
     half = len(batches) // 2
     feed(engine, [message for batch in batches[:half] for message in batch])
     steps = expire(engine, 2)

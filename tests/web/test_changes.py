@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from storyforest.engine.engine import Engine
+from storyforest.query.changes import updates_of
 from tests.news import DAM, DAM_AGAIN, VOTE, analyse
 
 
@@ -32,7 +33,7 @@ def stream(client, headers=(), **params):
 
 
 def test_pages_of_changes_have_no_gap_and_take_the_filters(reading, served):
-    log = [json.loads(change) for change in served[0].changes(0, 10**6)]
+    log = [update.model_dump(mode="json") for update in updates_of(served[0], served[0].changes(0, 10**6))]
     assert all_changes(reading, limit=7) == log
     (story,) = reading.get("/v1/stories", params={"q": "Harrowmere"}).json()["items"]
     own = [update for update in log if update["story"] == story["id"]]

@@ -12,6 +12,7 @@ from storyforest.messages import Analysed, Corrected, Enriched, Message, parse_m
 from storyforest.monitoring import Monitor
 from storyforest.monitoring.logs import log
 from storyforest.pipeline import Pipeline, profile_of
+from storyforest.query.changes import updates_of
 from storyforest.store.base import Store, making_room
 from storyforest.store.ledger import Ledger
 from storyforest_models.memory import lack_of_memory
@@ -162,7 +163,9 @@ class ClusterStep:
                 return
             if lost := changes[0].seq - relayed - 1:
                 log.error("%d updates of %r left the change log before they were relayed.", lost, forest)
-            self._send_all([Outgoing(self._kafka.updates_topic, forest, change.body) for change in changes])
+            updates = updates_of(engine.store, [change.body for change in changes])
+            topic = self._kafka.updates_topic
+            self._send_all([Outgoing(topic, forest, it.model_dump_json().encode()) for it in updates])
             self._monitor.metrics.relayed.inc(len(changes))
             with self._forests.writing(forest), making_room():
                 engine.mark_relayed(changes[-1].seq)

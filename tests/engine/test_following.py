@@ -15,7 +15,7 @@ from storyforest.intake.article import Received
 from storyforest.messages import Analysed, Corrected, Update, without_title
 from storyforest.query.changes import Following, read_changes
 from storyforest.query.reader import Reader
-from storyforest.store.copying import back_up
+from storyforest.store.backups import back_up
 from tests.engine.test_properties import erratic, history, some_correction
 from tests.invariants import shapes
 from tests.news import DAM, DAM_AGAIN, NOW, TALKS, VOTE, analyse

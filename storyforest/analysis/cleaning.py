@@ -5,6 +5,7 @@ What is no evidence becomes spaces, so that offsets into the rest are still the 
 
 import re
 
+from storyforest.analysis.labels import is_standing, letters_of, without_live_label, without_publisher
 from storyforest.analysis.lead import body_of, opening
 from storyforest.analysis.terms import READ_CHARACTERS, search_words
 from storyforest.intake.article import Article
@@ -40,6 +41,7 @@ _ROUND_UP = re.compile(
 )
 _TITLE_ITEM_END = re.compile(r"[,;；]| and ")
 _MIN_ITEM_WORDS = 8
+_TITLE_CHARACTERS = 60
 # The most of its first item's words that the rest of a round-up repeats, by what the title says it is.
 _REPEATED_IF_NAMED, _REPEATED_IF_LISTED = 0.25, 0.12
 
@@ -50,23 +52,56 @@ def cleaned(article: Article) -> Article:
     start = len(text.rstrip()) - len(body)
     body = _DATELINE.sub(_blank, body[:_DATELINE_REACH], count=1) + body[_DATELINE_REACH:]
     body = _FURNITURE.sub(_blank, body)
-    title = headline_of(article.title)
+    title = headline_of(article.title, _source_of(article))
+    if _only_repeats_headline(body, title, article):
+        body = " " * len(body)
     if first := _first_item_of_round_up(title, body):
         title, body = "", first
+    elif body.strip() and is_standing(title):
+        title = " " * len(title)
     if not (title.strip() or body.strip()):
         return article
     rest = "" if first else article.text[start + len(body) :]
     return article.model_copy(update={"title": title, "text": " " * start + body + rest})
 
 
-def headline_of(title: str) -> str:
-    """Without a wire's tag before it, or a site's name after it."""
+def shown_title(article: Article) -> str:
+    """What stands for an article in a tree: its headline or, if it has none of its own, its first words."""
+    title = headline_of(article.title, _source_of(article)).strip()
+    if article.text.strip() and (not title or is_standing(title)):
+        return opening(cleaned(article).text.strip(), _TITLE_CHARACTERS)
+    # What follows a label often starts in lower case, but "iPhone" stays as it is.
+    if not article.title.lstrip().startswith(title) and title.partition(" ")[0].islower():
+        return title[0].upper() + title[1:]
+    return title or article.title.strip()
+
+
+def headline_of(title: str, source: str = "") -> str:
+    """Without a wire's tag, a live blog's label, or the name of a publisher or a site."""
     if len(title) > READ_CHARACTERS:
         return title
     title = _WIRE_TAG.sub(_blank, title)
-    if (site := _SITE_NAME.search(title)) and site.start() > 1.25 * len(site[0]):
-        return title[: site.start()]
-    return title
+    own = without_publisher(title, source)
+    if own == title and (site := _SITE_NAME.search(title)) and site.start() > 1.25 * len(site[0]):
+        own = title[: site.start()]
+    return without_live_label(own)
+
+
+def _source_of(article: Article) -> str:
+    """Google News ends a title with " - NAME", and a description with the name alone. That shows it too."""
+    headline, dash, name = article.title.rpartition(" - ")
+    is_shown = dash and len(article.text) < 2 * len(article.title)
+    if is_shown and article.text.split() == [*headline.split(), *name.split()]:
+        return name
+    return article.source or ""
+
+
+def _only_repeats_headline(body: str, headline: str, article: Article) -> bool:
+    source = article.source or ""
+    if not body or len(body) > 2 * len(article.title) + len(source):
+        return False
+    repeats = (article.title, headline, headline + source, source)
+    return letters_of(body) in map(letters_of, repeats)
 
 
 def _first_item_of_round_up(title: str, body: str) -> str | None:

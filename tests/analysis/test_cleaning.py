@@ -33,7 +33,7 @@ def test_a_dateline_is_no_evidence(dateline):
         ("UPDATE 2-Harrow Valley dam fails | Daily Post", "Harrow Valley dam fails"),
         ("Harrow Valley dam fails at dawn - gazette.example", "Harrow Valley dam fails at dawn"),
         ("青川县发生5.6级地震致3人受伤_川北新闻网", "青川县发生5.6级地震致3人受伤"),
-        ("Live - Harrow Dam Fails", "Live - Harrow Dam Fails"),
+        ("Alert - Harrow Dam Fails", "Alert - Harrow Dam Fails"),
         ("Harrow dam fails - two are missing", "Harrow dam fails - two are missing"),
     ],
 )
@@ -57,6 +57,8 @@ def test_what_is_kept_keeps_its_offsets():
         "UPDATE 1-",
         " | Daily Post",
         "Briefing, ",
+        "Gulf crisis live: ",
+        " - as it happened",
         "责任编辑：某",
     ]
     pieces += [DAM["text"], VOTE["text"], DAM["title"]]

@@ -114,7 +114,7 @@ def _is_borrowed(written: str, entry: Language) -> bool:
 
 
 def _is_inside_sentence(word: regex.Match[str]) -> bool:
-    before = word.string[max(word.start() - 2, 0) : word.start()].rstrip(" ")
+    before: str = word.string[max(word.start() - 2, 0) : word.start()].rstrip(" ")
     return before.isalpha() or before == ","
 
 

@@ -161,7 +161,7 @@ class ClusterStep:
             relayed = engine.relayed
             if not (changes := engine.store.log(relayed, CHANGES_A_SEND)):
                 return
-            if lost := changes[0].seq - relayed - 1:
+            if (lost := engine.store.first_seq() - relayed - 1) > 0:  # The gap after a restore is no loss.
                 log.error("%d updates of %r left the change log before they were relayed.", lost, forest)
             updates = updates_of(engine.store, [change.body for change in changes])
             topic = self._kafka.updates_topic

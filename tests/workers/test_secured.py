@@ -29,7 +29,7 @@ from tests.workers.processes import WorkerProcess, count_articles, needing_serve
 
 NAMES = {f"{name}_topic": PREFIX + name for name in ("articles", "analysed", "updates", "rejected", "status")}
 NAMES |= {f"{step}_group": PREFIX + step for step in ("analyse", "cluster", "enrich")}
-BAD = '{"id": "bad", "titel": "\\u001b[2J"}'
+BAD = '{"id": "bad", "tlte": "\\u001b[2J"}'
 
 
 @pytest.fixture(scope="module")

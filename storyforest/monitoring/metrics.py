@@ -1,8 +1,11 @@
 """The Prometheus metrics. docs/monitoring.md explains each."""
 
+from collections.abc import Collection, Iterator
+from copy import copy
 from typing import Literal, get_args
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, Metric, ProcessCollector
+from prometheus_client.registry import Collector
 
 from storyforest.monitoring.reports import Role, Stage
 
@@ -49,3 +52,17 @@ class Metrics:
                 metric.labels(stage)
             self.batch_size.labels(stage)
             self.batch_seconds.labels(stage)
+
+
+class ForestSeries(Collector):
+    """The series of some forests. Totals are left out, because they tell of the other forests too."""
+
+    def __init__(self, registry: CollectorRegistry, forests: Collection[str]) -> None:
+        self._registry = registry
+        self._forests = forests
+
+    def collect(self) -> Iterator[Metric]:
+        for metric in map(copy, self._registry.collect()):
+            metric.samples = [each for each in metric.samples if each.labels.get("forest") in self._forests]
+            if metric.samples:
+                yield metric

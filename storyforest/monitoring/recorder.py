@@ -3,7 +3,7 @@
 import math
 import os
 import socket
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from prometheus_client import generate_latest
 
 from storyforest.monitoring.logs import log
-from storyforest.monitoring.metrics import Cause, Metrics
+from storyforest.monitoring.metrics import Cause, ForestSeries, Metrics
 from storyforest.monitoring.reports import (
     DELAY_RATIO,
     MAX_REJECTIONS,
@@ -108,9 +108,10 @@ class Recorder:
                 power = round(math.log(seconds, DELAY_RATIO))
                 self._pending.delays[power] = self._pending.delays.get(power, 0) + 1
 
-    def exposition(self) -> bytes:
-        """The body of /metrics."""
-        return generate_latest(self.metrics.registry)
+    def exposition(self, forests: Collection[str] | None = None) -> bytes:
+        """The body of /metrics: all of it, or only the series that are about these forests."""
+        registry = self.metrics.registry
+        return generate_latest(registry if forests is None else ForestSeries(registry, forests))
 
     def _peek(self) -> Report:
         with self._lock:

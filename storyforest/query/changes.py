@@ -15,7 +15,7 @@ from pydantic import Field
 from storyforest.errors import NotFound
 from storyforest.messages import LogEntry, Shift, Update, word_mark
 from storyforest.query import views
-from storyforest.query.filters import Filters, Text
+from storyforest.query.filters import Either, Filters, Text
 from storyforest.query.reader import Reader
 from storyforest.query.search import Finder
 from storyforest.store.base import ChangesExpired, Store
@@ -29,7 +29,7 @@ _REMOVALS = ("articles_removed", "event_removed")
 class Following(Filters):
     """The filters choose stories, as they are when the log is read."""
 
-    story: Text = Field(default="", description="This story alone, and any that it merges with.")
+    story: Either[Text] = Field(default=[], description="This story alone, and any that it merges with.")
     cursor: int | None = Field(
         default=None, ge=0, le=10**15, description="The last `seq` that has been seen."
     )
@@ -73,9 +73,8 @@ def _titled(store: Store, entries: Sequence[LogEntry]) -> list[Update]:
     updates = []
     for entry in entries:
         title = titles[entry.event or entry.story] if entry.type in ("story", "event") else None
-        updates.append(
-            Update(**{name: getattr(entry, name) for name in Update.model_fields} | {"title": title})
-        )
+        fields = {name: getattr(entry, name) for name in Update.model_fields}
+        updates.append(Update.model_validate(fields | {"title": title}))
     return updates
 
 
@@ -114,8 +113,8 @@ class _FilteredPage:
     def _among_followed(self, stories: set[str]) -> set[str]:
         if not self._following.story:
             return stories
-        followed = self._ledger.resolve(self._following.story)
-        return {id for id in stories if self._ledger.resolve(id) == followed}
+        followed = set(map(self._ledger.resolve, self._following.story))
+        return {id for id in stories if self._ledger.resolve(id) in followed}
 
     def _matching(self, stories: set[str]) -> set[str]:
         if not self._following.narrows:

@@ -18,14 +18,15 @@ from pydantic import (
 from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
 from storyforest.errors import StoryForestError
-from storyforest.intake.article import explain
 from storyforest.intake.dates import parse_date
 from storyforest.intake.publishers import publisher_of
-from storyforest.store.indexes import Level, Order
+from storyforest.store.indexes import Level, Order, fact_words
 
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
 
 MAX_TEXT = 300
+MAX_VALUES = 100  # Of one filter.
 _CLOCK = re.compile(r"\d:\d|\dT\d|^\d{9}")
 
 
@@ -42,10 +43,20 @@ def _end_of(value: object) -> datetime:
     )
 
 
+def _several(given: object) -> list[object]:
+    """One value or many. An empty one, as forms send, is none."""
+    values = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    return [value for value in values if value is not None and str(value).strip()]
+
+
 _DATE = WithJsonSchema({"type": "string", "examples": ["2025-03-05", "2025-03-05T08:15:00Z"]})
 Since = Annotated[datetime, BeforeValidator(parse_date), _DATE]
 Until = Annotated[datetime, BeforeValidator(_end_of), _DATE]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
+Count = Annotated[int, Field(ge=0, le=10**9)]
+Either = Annotated[list[T], Field(max_length=MAX_VALUES), BeforeValidator(_several)]
+# It holds if all the words of any one of its sets do.
+Condition = list[set[str]]
 
 
 class Parameters(BaseModel):
@@ -71,36 +82,50 @@ class Cut(Parameters):
 
 
 class Filters(Parameters):
-    """All must hold. A story may meet each with a different one of its events."""
+    """All must hold. A filter that is given several times holds if any of its values does.
 
-    q: Text = Field(default="", description="Words, all of which are in its titles or keywords.")
-    entity: Text = Field(default="", description="A person or an organisation that it names.")
-    place: Text = Field(default="", description="A place that it names.")
-    fact: Text = Field(default="", description="Words, all of which are in its facts' names or relations.")
-    category: Text = Field(default="", description="The kind of happening, such as earthquake.")
-    topic: Text = Field(default="", description="The id of its topic.")
-    source: Text = Field(default="", description="A publisher of one of its articles.")
-    lang: Text = Field(default="", description="The language of one of its articles: en, zh or und.")
-    since: Since | None = Field(default=None, description="It ended at or after this time.")
-    until: Until | None = Field(default=None, description="It started by this time. A day counts to its end.")
-    min_sources: int = Field(default=0, ge=0, le=10**9, description="The least number of publishers.")
+    A story may meet each filter with a different one of its events.
+    """
+
+    q: Either[Text] = Field(default=[], description="Words, all of which are in its titles or keywords.")
+    entity: Either[Text] = Field(default=[], description="A person or an organisation that it names.")
+    place: Either[Text] = Field(default=[], description="A place that it names.")
+    fact: Either[Text] = Field(
+        default=[], description="Words, all of which are in its facts' names or relations."
+    )
+    category: Either[Text] = Field(default=[], description="The kind of happening, such as earthquake.")
+    topic: Either[Text] = Field(default=[], description="The id of its topic.")
+    source: Either[Text] = Field(default=[], description="A publisher of one of its articles.")
+    lang: Either[Text] = Field(
+        default=[], description="The language of one of its articles, such as en or zh."
+    )
+    since: Either[Since] = Field(default=[], description="It ended at or after this time.")
+    until: Either[Until] = Field(default=[], description="It started by this time. A day counts to its end.")
+    min_sources: Either[Count] = Field(default=[], description="The least number of publishers.")
 
     @property
     def narrows(self) -> bool:
-        return any(getattr(self, name) for name in Filters.model_fields)
+        return any(value for name in Filters.model_fields for value in getattr(self, name))
 
-    def words(self, level: Level) -> set[str]:
-        """The words that `stories.describing` must have given it."""
-        words = filter_words(self.category, self.place, self.entity) | search_words(self.q)
-        for text, in_names in ((self.q, False), (self.place, True), (self.entity, True), (self.fact, True)):
-            if text and not search_words(text, in_names=in_names):
-                words.add("")  # Stop words alone find nothing.
-        exact = {
-            f"{level} topic": self.topic,
-            "source": self.source and publisher_of(self.source, None),
-            "lang": re.split("[-_]", self.lang.lower())[0],
-        }
-        return words | {f"{name}={value}" for name, value in exact.items() if value}
+    def conditions(self, level: Level) -> list[Condition]:
+        """One for each filter that asks for words, in the form in which `stories.describing` gives them."""
+        # The taggers miss many names, so a name that stands in a title or among the keywords counts too.
+        conditions = [
+            [search_words(text) for text in self.q],
+            [*(filter_words("", "", name) for name in self.entity), *map(_plain_words, self.entity)],
+            [*(filter_words("", name, "") for name in self.place), *map(_plain_words, self.place)],
+            [fact_words(text) for text in self.fact],
+            [filter_words(name, "", "") for name in self.category],
+            [{f"{level} topic={id}"} for id in self.topic],
+            [{f"source={publisher_of(name, None)}"} for name in self.source],
+            [{f"lang={re.split('[-_]', code.lower())[0]}"} for code in self.lang],
+        ]
+        # Stop words alone find nothing, since nothing is indexed by the empty word.
+        return [[words or {""} for words in condition] for condition in conditions if condition]
+
+
+def _plain_words(name: str) -> set[str]:
+    return search_words(name, in_names=True)
 
 
 class Search(Filters):
@@ -116,4 +141,8 @@ def parse(model: type[M], **given: object) -> M:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise BadQuery(explain(error)) from None
+        problems = (
+            ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
+            for problem in error.errors()[:3]
+        )
+        raise BadQuery("; ".join(problems)) from None

@@ -1,7 +1,6 @@
 """Who may ask what. Every request passes here first."""
 
 import base64
-import hmac
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from storyforest.web.errors import error_response
+from storyforest.web.grants import Grant, grant_of, is_writing, parse_token
 
 MAX_BODY_BYTES = 16 << 20
 
@@ -37,25 +37,28 @@ class Access:
     hosts: Sequence[str] = ()  # Its names, besides localhost.
     is_local: bool = True
 
-    def check(self, request: Request) -> None:
-        path = request.scope["path"]
-        if path in _PROBES:
-            return
+    def __post_init__(self) -> None:
+        for setting in (*self.read_tokens, *self.write_tokens):
+            parse_token(setting)  # A mistake must stop the server from starting.
+
+    def check(self, request: Request) -> Grant:
+        """Refuse the request, or say which forests it may use."""
+        if request.scope["path"] in _PROBES:
+            return Grant()
         _check_origin(request)
         if not (self.read_tokens or self.write_tokens):
             self._check_host(request.headers.get("host", ""))
-            return
-        token = _token(request)
-        if _is_among(token, self.write_tokens):
-            return
-        if not _is_among(token, self.read_tokens):
+            return Grant(readable=None, writable=None)
+        grant = grant_of(_token(request), self.read_tokens, self.write_tokens)
+        if grant == Grant():
             raise HTTPException(
                 401,
                 "This server needs a token: send `Authorization: Bearer TOKEN`, or give it as the password.",
                 {"WWW-Authenticate": 'Basic realm="Story Forest: any name, and a token for the password"'},
             )
-        if request.method not in ("GET", "HEAD") and path not in ("/v1/match", "/v1/compare"):
+        if is_writing(request) and grant.writable == frozenset():
             raise HTTPException(403, "This token can only read. Writing needs a write token.")
+        return grant
 
     def _check_host(self, host: str) -> None:
         """A site can point its own name at this server. Its pages are then of the same origin."""
@@ -95,7 +98,7 @@ class Guard:
 
         request, answer = Request(scope), self._app
         try:
-            self._access.check(request)
+            request.state.grant = self._access.check(request)
             _check_size(int(request.headers.get("content-length", 0)))
         except HTTPException as refusal:
             answer = error_response(request, refusal)
@@ -127,7 +130,3 @@ def _token(request: Request) -> bytes:
             name, _, password = base64.b64decode(value).partition(b":")
             return password or name
     return value.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
-
-
-def _is_among(token: bytes, tokens: Sequence[str]) -> bool:
-    return any(hmac.compare_digest(token, each.encode()) for each in tokens if each)

@@ -5,10 +5,12 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from pydantic import Field
 
+from storyforest.errors import NotFound
 from storyforest.monitoring import Monitor
-from storyforest.query.filters import Parameters, Search, parse
+from storyforest.query.filters import BadQuery, Parameters, Search, parse
 from storyforest.query.reader import Reader
 from storyforest.store.base import Store
+from storyforest.web.grants import Grant, is_writing
 
 PAGE_SIZE = 20
 MAX_PAGE_SIZE = 200
@@ -16,7 +18,7 @@ MAX_PAGE_SIZE = 200
 
 class InForest(Parameters):
     forest: str = Field(
-        default="", max_length=200, description="If left out, the one that the server was given."
+        default="", max_length=200, description="If left out, the server's own, or the token's only one."
     )
 
 
@@ -24,9 +26,42 @@ class PagedSearch(Search, InForest):
     limit: int = Field(PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
 
 
-async def _reader(request: Request) -> Reader:
+def asked_forest(request: Request) -> str:
+    """The forest that `?forest=` names, or "" if it names none."""
+    names = {parse(InForest, forest=name).forest for name in request.query_params.getlist("forest")} - {""}
+    if len(names) > 1:
+        raise BadQuery("forest: it is given twice, and a request is for one forest")
+    return names.pop() if names else ""
+
+
+async def _grant(request: Request) -> Grant:
+    grant: Grant = request.state.grant
+    return grant
+
+
+TokenGrant = Annotated[Grant, Depends(_grant)]
+
+
+async def _any_store(request: Request, grant: TokenGrant) -> Store:
+    """The request's forest, which need not exist yet. Every route that uses a forest comes through here."""
     store: Store = request.app.state.store
-    return Reader(store.of(parse(InForest, forest=request.query_params.get("forest")).forest or store.forest))
+    forest = asked_forest(request) or store.forest
+    if not asked_forest(request) and grant.readable and len(grant.readable) == 1:
+        (forest,) = grant.readable
+    grant.require(forest, to_write=is_writing(request))
+    return store.of(forest)
+
+
+AnyForestStore = Annotated[Store, Depends(_any_store)]
+
+
+def _reader(request: Request, store: AnyForestStore, grant: TokenGrant) -> Reader:
+    """A misspelt forest must not read as a quiet day. One that the server's settings name may be empty."""
+    is_default = store.forest == request.app.state.store.forest
+    if not (is_default or store.forest in (grant.readable or ()) or store.head().revision):
+        raise NotFound(f"There is no forest {store.forest!r}. A forest begins with its first article.")
+    request.state.forest = asked_forest(request) if is_default else store.forest  # For the pages' links.
+    return Reader(store)
 
 
 async def _monitor(request: Request) -> Monitor:

@@ -60,5 +60,6 @@ def error_response(request: Request, error: Exception) -> Response:
 
 
 def _problem(problem: dict[str, str]) -> str:
-    where = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+    place = problem["loc"][1:2] if problem["loc"][0] == "query" else problem["loc"][1:]  # Not which repeat.
+    where = ".".join(map(str, place or problem["loc"]))
     return f"{where}: {problem['msg'].removeprefix('Value error, ')}"

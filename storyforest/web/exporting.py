@@ -80,9 +80,13 @@ def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], r
 def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], request: Request) -> Response:
     """The latest events that a search finds."""
     given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)
-    title = ", ".join(["Story Forest", *(f"{name}: {value}" for name, value in given.items())])
+    title = ", ".join(["Story Forest", *(f"{name}: {_either(values)}" for name, values in given.items())])
     events = reader.find_events(Search(**given, limit=FEED_ENTRIES)).items
     return _feed(request, reader.store.forest, title, events)
+
+
+def _either(values: list[object]) -> str:
+    return " or ".join(map(str, values))
 
 
 def _file(name: str, format: Format, parts: Iterator[str]) -> Response:
@@ -112,5 +116,6 @@ def _feed(request: Request, forest: str, title: str, events: Sequence[views.Even
         add(entry, id=page, title=event.title, summary=f"{counts} {', '.join(event.keywords)}")
         add(entry, published=formats.timestamp(event.started_at), updated=formats.timestamp(event.ended_at))
         SubElement(entry, "link", href=page)
-        SubElement(entry, "category", term=event.frame.category)
+        if event.frame.category:
+            SubElement(entry, "category", term=event.frame.category)
     return Response(tostring(feed, "utf-8", xml_declaration=True), media_type=_ATOM)

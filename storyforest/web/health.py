@@ -2,12 +2,12 @@
 
 from time import perf_counter
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from storyforest.errors import StoreError
-from storyforest.web.dependencies import ForestReader, ServerMonitor
+from storyforest.web.dependencies import ServerMonitor, TokenGrant
 
 router = APIRouter(tags=["health"])
 
@@ -19,10 +19,10 @@ async def healthz() -> dict[str, str]:
 
 
 @router.get("/readyz")
-def readyz(reader: ForestReader, monitor: ServerMonitor) -> dict[str, str]:
+def readyz(request: Request, monitor: ServerMonitor) -> dict[str, str]:
     """The store answers and, if this server does the processing, its models are loaded."""
     try:
-        reader.store.head()
+        request.app.state.store.head()
         monitor.set_problem("store", None)
     except StoreError as error:
         monitor.set_problem("store", str(error))
@@ -32,9 +32,9 @@ def readyz(reader: ForestReader, monitor: ServerMonitor) -> dict[str, str]:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def metrics(monitor: ServerMonitor) -> Response:
-    """For Prometheus."""
-    return Response(monitor.exposition(), media_type=CONTENT_TYPE_LATEST)
+def metrics(monitor: ServerMonitor, grant: TokenGrant) -> Response:
+    """For Prometheus. A token that names its forests gets the series of those forests alone."""
+    return Response(monitor.exposition(grant.readable), media_type=CONTENT_TYPE_LATEST)
 
 
 class Timer:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 from time import perf_counter
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import anyio
 from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Request, Response
@@ -15,7 +16,7 @@ from storyforest.corrections import Correction, Id
 from storyforest.engine.editing import vet
 from storyforest.engine.engine import Outcome
 from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import Article, Received
+from storyforest.intake.article import Article, Received, receive
 from storyforest.intake.dialect import DateOrder, Dialect
 from storyforest.intake.files import read_bytes
 from storyforest.messages import Corrected
@@ -23,9 +24,10 @@ from storyforest.pipeline import receive_all
 from storyforest.query import views
 from storyforest.query.comparing import article_of
 from storyforest.query.filters import BadQuery, Text
-from storyforest.query.reader import Reader
+from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
-from storyforest.web.dependencies import ForestReader, InForest
+from storyforest.web.dependencies import AnyForestStore, ForestReader, InForest, TokenGrant, asked_forest
+from storyforest.web.grants import Grant
 from storyforest.web.processing import Processor
 
 T = TypeVar("T")
@@ -100,6 +102,14 @@ class Pair(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
+class _Target(NamedTuple):
+    """Where posted articles may go."""
+
+    store: Store  # For those that name no forest.
+    asked: str  # By `?forest=`.
+    grant: Grant
+
+
 def _takes(**content: object) -> dict[str, Any]:
     kinds = {kind.replace("_", "/"): {"schema": schema} for kind, schema in content.items()}
     return {"requestBody": {"required": True, "content": kinds}}
@@ -121,12 +131,17 @@ _ARTICLE = {
     openapi_extra=_takes(application_json={"anyOf": [_ARTICLE, {"type": "array", "items": _ARTICLE}]}),
 )
 async def add(
-    request: Request, response: Response, reader: ForestReader, query: Annotated[DialectQuery, Query()]
+    request: Request,
+    response: Response,
+    store: AnyForestStore,
+    grant: TokenGrant,
+    query: Annotated[DialectQuery, Query()],
 ) -> Receipts:
     """Add articles, as JSON or in any format that a file may have. It answers once they are durable."""
     state, body = request.app.state, await request.body()
     kind, dialect = request.headers.get("content-type", ""), query.over(state.settings.dialect)
-    items = await _in_thread(lambda: _add(state, reader, body, kind, dialect))
+    target = _Target(store, asked_forest(request), grant)
+    items = await _in_thread(lambda: _add(state, target, body, kind, dialect))
     receipts = Receipts.model_validate({"items": items, **Counter(item.outcome for item in items)})
     if items and receipts.rejected == len(items):
         response.status_code, receipts.detail = 422, items[0].reason
@@ -140,7 +155,13 @@ async def match(request: Request, reader: ForestReader, _: Annotated[InForest, Q
     """Say where an article would go, and store nothing. A read token will do."""
     body = await request.body()
     processor: Processor = request.app.state.processor
-    return await _in_thread(lambda: processor.match(reader.store.forest, body))
+
+    def work() -> views.Placing:
+        forest = reader.store.forest
+        _refuse_other_forest(receive(body, forest, datetime.now(UTC)).forest, asked_forest(request))
+        return processor.match(forest, body)
+
+    return await _in_thread(work)
 
 
 @router.post("/compare")
@@ -185,11 +206,11 @@ async def _in_thread(work: Callable[[], T]) -> T:
     return await anyio.to_thread.run_sync(work, limiter=anyio.CapacityLimiter(1))
 
 
-def _add(state: State, reader: Reader, body: bytes, content_type: str, dialect: Dialect) -> list[Receipt]:
+def _add(state: State, target: _Target, body: bytes, content_type: str, dialect: Dialect) -> list[Receipt]:
     if not body.strip():
         raise BadArticle("The request has no body. Send an article as JSON, or a file of them.")
     start = perf_counter()
-    items, taken = _read(state, reader, body, content_type, dialect)
+    items, taken = _read(state, target, body, content_type, dialect)
     batch = [received for _, received in taken]
     state.monitor.batch("intake", len(items), len(batch), perf_counter() - start)
     if state.publisher:
@@ -202,13 +223,13 @@ def _add(state: State, reader: Reader, body: bytes, content_type: str, dialect: 
             item.outcome, item.id = result
     for forest in {received.forest for received in batch}:
         _locate(
-            Ledger(reader.store.of(forest)), [item for item, received in taken if received.forest == forest]
+            Ledger(target.store.of(forest)), [item for item, received in taken if received.forest == forest]
         )
     return items
 
 
 def _read(
-    state: State, reader: Reader, body: bytes, content_type: str, dialect: Dialect
+    state: State, target: _Target, body: bytes, content_type: str, dialect: Dialect
 ) -> tuple[list[Receipt], list[tuple[Receipt, Received]]]:
     """A receipt for everything in the body, and the articles among it."""
     items: list[Receipt] = []
@@ -228,12 +249,22 @@ def _read(
 
     given = read_bytes(body, content_type, dialect)
     for received in receive_all(
-        given, reader.store.forest, reject, lambda _, warning: warnings.append(warning), dialect
+        given, target.store.forest, reject, lambda _, warning: warnings.append(warning), dialect
     ):
+        _refuse_other_forest(received.forest, target.asked)
+        target.grant.require(received.forest, to_write=True)
         characters += len(received.article.model_dump_json())
         note(Receipt(outcome="accepted", id=received.id, reason=warnings.pop() if warnings else None))
         taken.append((items[-1], received))
     return items, taken
+
+
+def _refuse_other_forest(named: str, asked: str) -> None:
+    if asked and named != asked:
+        raise BadArticle(
+            f"An article names the forest {named!r}, and ?forest= names {asked!r}. Nothing was stored. "
+            "Leave one of them out, or make them agree."
+        )
 
 
 def _locate(ledger: Ledger, items: list[Receipt]) -> None:

@@ -137,9 +137,10 @@ def test_on_a_replica_a_correction_shows_when_its_owner_has_made_it(
         page.get_by_role("link", name="Operations").click()
         expect(page.get_by_text("No cluster worker is reporting.")).to_be_visible()
         expect(page.locator("#cluster-lag")).not_to_contain_text("Does not apply")
-        page.goto(f"{site}/?forest=empty")
-        expect(page.locator("pre").first).to_contain_text("storyforest publish")
-        assert redis_url.removeprefix("redis://") not in page.content()
+        with serving(redis_url, forest="empty", kafka=Kafka(kafka, **topics)) as empty_site:
+            page.goto(empty_site)
+            expect(page.locator("pre").first).to_contain_text("storyforest publish")
+            assert redis_url.removeprefix("redis://") not in page.content()
 
 
 def test_ops_shows_what_was_measured(tmp_path, pipeline, visit):
@@ -210,6 +211,7 @@ def test_markup_and_script_links_stay_text_everywhere(site, tmp_path, visit):
         f"{site}/ops",
         file.as_uri(),
         str(httpx.URL(f"{site}/", params={"forest": MARKUP, "q": MARKUP})),
+        str(httpx.URL(f"{site}/", params={"lang": MARKUP, "q": ["dam", MARKUP]})),
     ):
         page.goto(address)
         check()

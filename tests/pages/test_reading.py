@@ -77,7 +77,7 @@ def test_filters_topics_and_pages(site, visit):
 
 
 def test_new_articles_arrive_without_a_reload(tmp_path, pipeline, visit):
-    with serving(tmp_path / "empty.db", pipeline=pipeline) as site:
+    with serving(tmp_path / "empty.db", forest="北方 desk", pipeline=pipeline) as site:
 
         def post(article):
             httpx.post(f"{site}/v1/articles?forest=北方 desk", json=article, timeout=60).raise_for_status()

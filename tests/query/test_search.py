@@ -24,9 +24,9 @@ def grown(request):
         yield store
 
 
-def random_filters(rng):
+def random_values(rng):
     since = END - rng.randrange(DAYS * DAY)
-    options = {
+    return {
         "q": " ".join(skewed(rng, WORDS[:200], rng.choice([1, 1, 2]))),
         "category": skewed(rng, CATEGORIES)[0],
         "place": skewed(rng, PLACES[:50])[0],
@@ -38,7 +38,27 @@ def random_filters(rng):
         "until": moment(since + rng.choice([1, 30, 200]) * DAY),
         "min_sources": rng.choice([2, 3, 8]),
     }
-    return {name: options[name] for name in rng.sample(sorted(options), rng.randrange(4))}
+
+
+def random_filters(rng):
+    options = [random_values(rng) for _ in range(3)]
+    names = rng.sample(sorted(options[0]), rng.randrange(4))
+    return {name: [each[name] for each in options[: rng.choice([1, 1, 2, 3])]] for name in names}
+
+
+def holds(name, value, record, known):
+    match name:
+        case "q":
+            return all(("q", word) in known for word in value.split())
+        case "entity" | "place":
+            return (name, value) in known or ("q", value) in known
+        case "since":
+            return moment(record.end) >= value
+        case "until":
+            return moment(record.start) <= value
+        case "min_sources":
+            return record.source_count >= value
+    return (name, value) in known
 
 
 def facts(ledger, event):
@@ -68,15 +88,13 @@ def test_every_search_pages_through_what_a_full_scan_finds(grown):
     for _ in range(150):
         filters, sort = random_filters(rng), rng.choice(list(keys))
         records, find = rng.choice([(stories, reader.find_stories), (events, reader.find_events)])
-        words = {("q", word) for word in filters.get("q", "").split()}
-        words |= {pair for pair in filters.items() if pair[0] not in ("q", "since", "until", "min_sources")}
         expected = {
             record.id: getattr(record, keys[sort])
             for record in records
-            if words <= known[record.id]
-            and record.source_count >= filters.get("min_sources", 0)
-            and moment(record.end) >= filters.get("since", moment(0))
-            and moment(record.start) <= filters.get("until", moment(2 * END))
+            if all(
+                any(holds(name, value, record, known[record.id]) for value in values)
+                for name, values in filters.items()
+            )
         }
         ids, cursor = [], ""
         while cursor is not None:
@@ -112,6 +130,7 @@ class Counting:
         {},
         {"q": WORDS[0]},
         {"q": WORDS[3000]},
+        {"entity": [WORDS[3000], WORDS[3001]]},
         {"q": f"{WORDS[0]} absent"},
         {"lang": "en", "min_sources": 1000},
         {"until": moment(END - DAYS // 2 * DAY)},
@@ -140,11 +159,11 @@ def test_a_cursor_belongs_to_its_list_and_its_order(grown):
 def test_a_bare_day_counts_to_its_end():
     for day in ("2025-03-05", "2025年3月5日", "March 5, 2025", date(2025, 3, 5)):
         search = parse(Search, since=day, until=day)
-        assert (search.since.isoformat(), search.until.isoformat()[11:]) == (
+        assert (search.since[0].isoformat(), search.until[0].isoformat()[11:]) == (
             "2025-03-05T00:00:00+00:00",
             "23:59:59+00:00",
         )
-    assert parse(Search, until="2025-03-05T00:00:00Z").until.hour == 0
+    assert parse(Search, until="2025-03-05T00:00:00Z").until[0].hour == 0
     with pytest.raises(BadQuery, match="no parameter 'language'"):
         parse(Search, language="en")
 

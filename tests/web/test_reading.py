@@ -36,7 +36,7 @@ def test_stories_and_events_are_found_in_both_languages_and_by_each_filter(readi
         topic = next(each["topic"] for each in everything if each["topic"])
         assert items(reading, path, topic=topic) == [each for each in everything if each["topic"] == topic]
         assert items(reading, path, q="云岚") == items(reading, path, q="雲嵐", lang="zh") != []
-        assert items(reading, path, q="the") == items(reading, path, forest="another") == []
+        assert items(reading, path, q="the") == []
 
 
 @pytest.mark.parametrize("sort", ["latest", "size", "trending"])

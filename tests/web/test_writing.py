@@ -28,7 +28,7 @@ def test_each_article_has_an_outcome_and_is_there_at_once(writing):
     ]
     assert outcomes(writing.post("/v1/articles", json=later)) == ["known", "updated", "withdrawn"]
     elsewhere = writing.store.forest + " too"
-    assert outcomes(writing.post("/v1/articles", json=VOTE | {"forest": elsewhere})) == ["new"]
+    assert outcomes(writing.post("/v1/articles?forest=", json=VOTE | {"forest": elsewhere})) == ["new"]
     assert writing.get("/v1/articles/vote", params={"forest": elsewhere}).status_code == 200
     check_forest(writing.store)
 

@@ -5,7 +5,7 @@ from functools import partial
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from storyforest.web.dependencies import ForestReader, ServerMonitor
+from storyforest.web.dependencies import ForestReader, ServerMonitor, TokenGrant
 from storyforest.web.pages import front, story
 from storyforest.web.pages.rendering import STATIC
 from storyforest.web.pages.standalone import standalone
@@ -28,9 +28,12 @@ def error(request: Request, status: int, message: str) -> Response:
     return Visit(request).render("error.html", status, status=status, message=message)
 
 
-def _ops(request: Request, reader: ForestReader, monitor: ServerMonitor) -> Response:
+def _ops(request: Request, reader: ForestReader, monitor: ServerMonitor, grant: TokenGrant) -> Response:
     ops = monitor.overview(reader.store.forest)
     has_kafka = request.app.state.settings.kafka is not None
     alive = {process.role for process in ops.processes}
     absent = [role for role in ("analyse", "cluster", "enrich") if has_kafka and role not in alive]
-    return Visit(request).render("ops.html", ops=ops, has_kafka=has_kafka, absent=absent)
+    is_operator = grant.readable is None  # The system's figures and rejections tell of every forest.
+    return Visit(request).render(
+        "ops.html", ops=ops, has_kafka=has_kafka, absent=absent, is_operator=is_operator
+    )

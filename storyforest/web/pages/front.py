@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.query.filters import Filters, parse
 from storyforest.store.indexes import Order
-from storyforest.web.dependencies import ForestReader, PagedSearch
+from storyforest.web.dependencies import ForestReader, PagedSearch, TokenGrant
 from storyforest.web.pages.visit import Visit
 from storyforest_models.category import CATEGORIES
 
@@ -20,28 +20,32 @@ TOPICS = 10
 FORESTS = 20
 
 
-def front(request: Request, reader: ForestReader) -> HTMLResponse:
+def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResponse:
     visit = Visit(request)
     seq = reader.store.head().seq  # Before the queries, so that no change falls between.
-    days = {"since": visit.moment("since", time.min), "until": visit.moment("until", time(23, 59, 59))}
-    asked = {name: value for name, value in (visit.given | days).items() if name in PagedSearch.model_fields}
-    search = parse(PagedSearch, **asked)
-    filters = {name: value for name, value in asked.items() if value and name in Filters.model_fields}
+    asked = {name: value for name, value in visit.given.items() if name in PagedSearch.model_fields}
+    filters = {name: visit.values(name) for name in asked if name in Filters.model_fields}
+    for name, at in (("since", time.min), ("until", time(23, 59, 59))):
+        if name in filters:
+            filters[name] = [visit.in_zone(value, at) for value in filters[name]]
+    search = parse(PagedSearch, **asked | filters)
     if filters or "sort" in asked or "cursor" in asked:
         searches = [search]
     else:
         searches = [parse(PagedSearch, sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
     lists = {each.sort: reader.find_stories(each) for each in searches}
     has_stories = bool(reader.find_stories(parse(PagedSearch, limit=1)).items)
-    topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(search.until)
+    until = max(search.until, default=None)
+    topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(until)
     return visit.render(
         "front.html",
         given=defaultdict(str, visit.given),
+        values=visit.values,
         now=datetime.now(UTC),
         lists=lists,
-        forests=[] if filters else reader.store.forests()[:FORESTS],
+        forests=[] if filters else list(filter(grant.may_read, reader.store.forests()))[:FORESTS],
         current=reader.store.forest,
-        topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id == search.topic],
+        topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id in search.topic],
         categories=CATEGORIES,
         is_filtered=bool(filters),
         has_filters=bool(filters.keys() - {"q", "topic"}),

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from storyforest.query.filters import BadQuery
+from storyforest.query.filters import BadQuery, Filters
 from storyforest.web.pages.rendering import STATIC, Language, environment
 
 _COOKIE = "storyforest-ui"
@@ -20,7 +20,11 @@ _YEAR = 365 * 86400
 class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.given = {name: value for name, value in request.query_params.items() if value}
+        self.given = {name: value for name, value in request.query_params.multi_items() if value}
+        # Links name the forest that was opened, so a page that says there is no such forest leads elsewhere.
+        self.given.pop("forest", None)
+        if forest := getattr(request.state, "forest", ""):
+            self.given["forest"] = forest
         self._chosen = self.given.pop("ui", None)
         self._base = request.scope.get("root_path", "")
 
@@ -37,16 +41,26 @@ class Visit:
 
     def here(self, **changes: object) -> str:
         """This page, with some parameters changed. None takes one away."""
-        return _address("", self.given | {"panel": None} | changes) or "?"
+        return (
+            _address("", {name: self.values(name) for name in self.given} | {"panel": None} | changes) or "?"
+        )
+
+    def values(self, name: str) -> list[str]:
+        """A filter may be repeated. Of any other parameter, the last counts."""
+        if name not in Filters.model_fields:
+            return [self.given[name]]
+        return [value for value in self.request.query_params.getlist(name) if value]
 
     def moment(self, name: str, at: time) -> str | None:
-        """A parameter that is a bare day means that day in the reader's zone."""
+        return self.in_zone(self.given[name], at) if name in self.given else None
+
+    def in_zone(self, value: str, at: time) -> str:
+        """A bare day means that day in the reader's zone."""
+        zone = self._zone()
         try:
-            return datetime.combine(date.fromisoformat(self.given[name]), at, self._zone()).isoformat()
-        except BadQuery:
-            raise
-        except (KeyError, ValueError):
-            return self.given.get(name)
+            return datetime.combine(date.fromisoformat(value), at, zone).isoformat()
+        except ValueError:
+            return value
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         page = environment(self.language).get_template(template)
@@ -73,7 +87,7 @@ class Visit:
 
 
 def _address(path: str, query: dict[str, object]) -> str:
-    encoded = urlencode({name: value for name, value in query.items() if value is not None})
+    encoded = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
     return f"{path}?{encoded}" if encoded else path
 
 

@@ -128,11 +128,14 @@ def _are_versions_by_id(one: Fingerprint, other: Fingerprint) -> bool:
         return True
     is_claimed = one.is_revision or other.is_revision
     is_same_page, is_same_time = _agree(one.page, other.page), not _differ(one.time, other.time)
+    is_elsewhere = _differ(one.page, other.page) or _differ(one.publisher, other.publisher)
+    is_a_stub = min(len(one.lead_pairs), len(other.lead_pairs)) < _FEW_PAIRS
+    if is_a_stub and not is_elsewhere and _overlap(one.title_words, other.title_words) >= _SAME_WORDING:
+        return True
     if _have_one_subject(one, other):
         return is_claimed or is_same_time or (is_same_page and not _are_days_apart(one, other))
-    if _differ(one.page, other.page) or _differ(one.publisher, other.publisher) or not is_same_time:
+    if is_elsewhere or not is_same_time:
         return False
-    is_a_stub = min(len(one.lead_pairs), len(other.lead_pairs)) < _FEW_PAIRS
     return is_claimed or (_agree(one.time, other.time) and (is_same_page or is_a_stub))
 
 

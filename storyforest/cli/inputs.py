@@ -15,7 +15,7 @@ from storyforest.intake.spool import Spool, Stored
 from storyforest.pipeline import receive_all
 
 _PREVIEWED = 3
-_BINARY = ("Parquet", "xlsx", "DOCX", "RTF", "zip")
+_BINARY = ("Parquet", "xlsx", "xlsb", "xls", "ods", "DOCX", "RTF", "zip")
 
 
 class Input:

@@ -41,15 +41,17 @@ class Added(Counts):
 
 
 class SearchArguments(TypedDict, total=False):
+    """A list means any of its values."""
+
     sort: Order
     limit: int | None
-    category: str
-    place: str
-    entity: str
-    fact: str
-    topic: str
-    source: str
-    lang: str
+    category: str | list[str]
+    place: str | list[str]
+    entity: str | list[str]
+    fact: str | list[str]
+    topic: str | list[str]
+    source: str | list[str]
+    lang: str | list[str]
     since: str | date | None
     until: str | date | None
     min_sources: int
@@ -93,9 +95,7 @@ class Forest:
 
         given = [articles] if isinstance(articles, Article | Mapping) else articles
         items = ((str(position), article) for position, article in enumerate(given))
-        with closing(
-            Spool(receive_all(items, self.name, reject, warn), self._reader.stored_version)
-        ) as spool:
+        with closing(Spool(receive_all(items, self.name, reject, warn))) as spool:
             for counts in self._pipeline.ingest(spool, engine_for, set_aside=set_aside):
                 added.include(counts)
             for forest in spool.forests():

@@ -11,7 +11,7 @@ from storyforest.intake.dialect import Dialect
 from storyforest.intake.files import STDIN, Opened, read_files
 from storyforest.intake.layouts import locate
 from storyforest.intake.source import BadFile, Item, Source
-from storyforest.intake.spool import Spool, Stored
+from storyforest.intake.spool import Spool
 from storyforest.pipeline import receive_all
 
 _PREVIEWED = 3
@@ -35,7 +35,7 @@ class Input:
             self.undated += not (received.article.published_at or received.article.withdrawn)
             yield received
 
-    def spool(self, stored: Stored = lambda _: None) -> Spool:
+    def spool(self) -> Spool:
         """All of the articles, sorted by time."""
         with progress("Reading", None) as advance:
 
@@ -44,11 +44,9 @@ class Input:
                     advance(1)
                     yield received
 
-            spool = Spool(counted(), stored)
+            spool = Spool(counted())
         if self.undated:
             note(f"warning: {self.undated} undated, placed at today; see --map published_at=COLUMN.")
-        if spool.renamed:
-            note(f"warning: {spool.renamed} had another article's row number or link, and got a longer id.")
         return spool
 
     def preview(self, as_json: bool) -> None:

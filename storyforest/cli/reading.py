@@ -38,6 +38,17 @@ def _filter(name: str, **more: Any) -> Any:
     return options.option(name.replace("_", "-"), Search.model_fields[name].description or "", **more)
 
 
+def _either(name: str, help: str = "") -> Any:
+    """A filter that may be repeated. Its variable holds one value, which typer would split at spaces."""
+
+    def rejoined(context: typer.Context, values: list[str] | None) -> list[str] | None:
+        source = context.get_parameter_source(name)
+        return [" ".join(values)] if values and source and source.name == "ENVIRONMENT" else values
+
+    help = help or Search.model_fields[name].description or ""
+    return options.option(name, f"{help} Repeat it for either.", callback=rejoined)
+
+
 def _searching(name: Literal["stories", "events"]) -> Callable[..., None]:
     def command(
         query: Annotated[list[str] | None, typer.Argument(help="Words of the titles or keywords.")] = None,
@@ -45,16 +56,18 @@ def _searching(name: Literal["stories", "events"]) -> Callable[..., None]:
         limit: Annotated[
             int | None, options.option("limit", "Default: 20, or all as JSON or CSV.", min=1)
         ] = None,
-        category: Annotated[str, options.option("category", f"One of: {', '.join(CATEGORIES)}.")] = "",
-        place: Annotated[str, _filter("place")] = "",
-        entity: Annotated[str, _filter("entity")] = "",
-        fact: Annotated[str, _filter("fact")] = "",
-        topic: Annotated[str, _filter("topic")] = "",
-        source: Annotated[str, _filter("source")] = "",
-        lang: Annotated[str, _filter("lang")] = "",
-        since: Annotated[str, _filter("since")] = "",
-        until: Annotated[str, _filter("until")] = "",
-        min_sources: Annotated[int, _filter("min_sources", min=0)] = 0,
+        category: Annotated[
+            list[str] | None, _either("category", f"One of: {', '.join(CATEGORIES)}.")
+        ] = None,
+        place: Annotated[list[str] | None, _either("place")] = None,
+        entity: Annotated[list[str] | None, _either("entity")] = None,
+        fact: Annotated[list[str] | None, _either("fact")] = None,
+        topic: Annotated[list[str] | None, _either("topic")] = None,
+        source: Annotated[list[str] | None, _either("source")] = None,
+        lang: Annotated[list[str] | None, _either("lang")] = None,
+        since: Annotated[list[str] | None, _either("since")] = None,
+        until: Annotated[list[str] | None, _either("until")] = None,
+        min_sources: Annotated[list[int] | None, _filter("min_sources", min=0)] = None,
         store: options.StoreOption = DEFAULT_STORE,
         forest: options.ForestOption = DEFAULT_FOREST,
         profile: options.ProfileOption = None,
@@ -154,6 +167,8 @@ def _list(
 @contextmanager
 def _reader(store: str, forest: str) -> Iterator[Reader]:
     with closing(open_store(store, forest, create=False)) as opened:
+        if forest != DEFAULT_FOREST and not opened.head().revision:
+            raise NotFound(f"There is no forest {forest!r}. A forest begins with its first article.")
         yield Reader(opened)
 
 

@@ -12,13 +12,12 @@ from storyforest.cli.inputs import Input
 from storyforest.cli.terminal import progress
 from storyforest.engine import reanalysis
 from storyforest.engine.engine import Counts, Engine
-from storyforest.intake.article import DEFAULT_FOREST, Received
+from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
 from storyforest.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline
 from storyforest.store import DEFAULT_STORE, open_store
 from storyforest.store.base import Store
-from storyforest.store.ledger import Ledger
 from storyforest_models.encoder import DEFAULT_ENCODER
 
 DryRunOption = Annotated[bool, options.option("dry-run", "Only show how the files would be read.")]
@@ -53,14 +52,10 @@ def ingest(
         def store_for(name: str) -> Store:
             return opened.enter_context(closing(open_store(store, name)))
 
-        def stored(received: Received) -> Received | None:
-            (original,) = Ledger(store_for(received.forest)).originals.stored([received.id])
-            return original.received if original else None
-
         def engine_for(name: str) -> Engine:
             return Engine(store_for(name), pipeline.models, keep_text)
 
-        spool = opened.enter_context(closing(given.spool(stored)))
+        spool = opened.enter_context(closing(given.spool()))
         pipeline = Pipeline(encoder, device, models, profile=profile, may_spawn=spool.added > batch_size)
         opened.callback(pipeline.close)
         with progress("Placing", spool.added) as advance:

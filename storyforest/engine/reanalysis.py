@@ -7,7 +7,7 @@ from storyforest.analysis.analyser import Analysis
 from storyforest.engine import enriching
 from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
-from storyforest.engine.versions import original_of
+from storyforest.engine.versions import reanalysed
 from storyforest.errors import StoryForestError
 from storyforest.events.graph import DocumentGraph
 from storyforest.events.screening import screen
@@ -60,7 +60,7 @@ def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Place
         ((screened, _),) = screen(placer.window, [(received, analysis)], [entry.member.number])
         (weighed,) = weigh([screened], [True], placer.window, engine.models.background)
         ledger.entries.put(id, entry_of(entry.member, entry.page, entry.title, screened, weighed))
-        ledger.originals.put(id, original_of(received, analysis, keep_text=True))
+        ledger.originals.put(id, reanalysed(ledger.originals[id], analysis))
 
 
 def _renew_stories(ids: list[str], placer: Placer) -> None:

@@ -85,6 +85,12 @@ def original_of(received: Received, analysis: Analysis, keep_text: bool) -> Orig
     )
 
 
+def reanalysed(old: Original, analysis: Analysis) -> Original:
+    return replace(
+        old, lang=analysis.lang, vector=analysis.vector, model=analysis.model, predicates=analysis.predicates
+    )
+
+
 def restated(old: Original, received: Received) -> Original:
     """The same content, with other own fields or a later `updated_at`."""
     # The first time of receipt may be what dates the article, and so it stays.

@@ -174,14 +174,6 @@ class Received(BaseModel):
         return is_latest_word or self.revised_at >= other.revised_at
 
 
-class DoubtfulId(str):
-    """An id that another article may have too: a row number, or the address of a feed's item."""
-
-
-class Doubtful(Received):
-    """It came with a DoubtfulId; see `namesakes`."""
-
-
 def receive(given: object, forest: str, received_at: datetime, dialect: Dialect = PLAIN) -> Received:
     """Validate an Article, a mapping in a known layout, or a JSON object as bytes. Raises BadArticle."""
     if isinstance(given, BadArticle):  # The reader has refused it already.
@@ -206,8 +198,7 @@ def receive(given: object, forest: str, received_at: datetime, dialect: Dialect 
     if _depth(article.metadata) > MAX_METADATA_DEPTH:
         raise BadArticle(f"its metadata is nested too deeply; the limit is {MAX_METADATA_DEPTH} levels")
     settled = {"id": article.id or _derive_id(article), "forest": article.forest or forest}
-    kind = Doubtful if isinstance(fields.get("id"), DoubtfulId) else Received
-    return kind(article=article.model_copy(update=settled), received_at=received_at)
+    return Received(article=article.model_copy(update=settled), received_at=received_at)
 
 
 def forest_name(name: str) -> str:

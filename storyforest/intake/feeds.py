@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
 
-from storyforest.intake.article import DoubtfulId, page_id
+from storyforest.intake.article import page_id
 from storyforest.intake.dates import parse_date
 from storyforest.intake.dialect import Dialect
 from storyforest.intake.layouts import gregorian_date
@@ -70,7 +70,7 @@ def _identified(rows: list[dict[str, Any]], feed: dict[str, Any]) -> list[dict[s
             id = page_id(f"feed/{row['guid']} {feed.get('link') or feed.get('title')}")
         elif len(guids[id]) > 1:
             id = ""
-        row["id"] = DoubtfulId(id)
+        row["id"] = id
         row["metadata"] = {"guid": row.pop("guid")}
     return rows
 

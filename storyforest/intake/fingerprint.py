@@ -17,7 +17,7 @@ from storyforest.intake.article import Article, page_id
 LEAD = 300  # The characters of a text that are compared.
 
 # A small number, or a long one that a spreadsheet has rounded.
-_ROW_NUMBER = re.compile(r"\d{1,6}|\d[.,]\d+[eE]\+\d+|\d{13,}000")
+ROW_NUMBER = re.compile(r"\d{1,6}|\d[.,]\d+[eE]\+\d+|\d{13,}000")
 _TOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|\w+")  # Scripts without spaces go by characters.
 _MENDED_WITHIN_SECONDS = 20 * 3600  # Less than a day, because a daily bulletin has much the same words.
 _PAIRS = 60
@@ -80,7 +80,7 @@ def fingerprint_of(article: Article) -> Fingerprint:
 def has_doubtful_id(article: Article) -> bool:
     """Whether its id is a row number, a link or a feed's, and so was not chosen for this article alone."""
     is_link = article.id in (article.url, page_id(article.url or ""))
-    return is_link or "guid" in article.metadata or bool(_ROW_NUMBER.fullmatch(article.id))
+    return is_link or "guid" in article.metadata or bool(ROW_NUMBER.fullmatch(article.id))
 
 
 def is_other_news(new: Article, old: Article) -> bool:

@@ -110,8 +110,7 @@ def _settle(fields: dict[str, Any], dialect: Dialect) -> None:
     if fields.get("title") == "[Removed]":
         raise BadArticle("it is NewsAPI's placeholder for a removed article")
     for field in ("id", "url", "source", "lang", "withdrawn"):
-        # Without the check, strip() would turn a marked id into a plain one.
-        if isinstance(value := fields.get(field), str) and value != value.strip():
+        if isinstance(value := fields.get(field), str):
             fields[field] = value.strip()
     if isinstance(id := fields.get("id"), float) and id.is_integer():
         fields["id"] = int(id)

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from storyforest.errors import BadArticle
-from storyforest.intake.article import DoubtfulId
 from storyforest.intake.dialect import Dialect
+from storyforest.intake.fingerprint import ROW_NUMBER
 from storyforest.intake.layouts import fields_among, is_usable, locate
 from storyforest.intake.source import MAX_RECORD, MAX_UNPACKED_BYTES, Item, Source, check_unpacked
 from storyforest.intake.survey import no_usable_column
@@ -21,8 +21,6 @@ _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
 _MAX_COLUMNS = 20_000
 _MAX_PARQUET_ROWS = 256
-# A row number, or a long number that a spreadsheet has rounded.
-_DOUBTFUL_ID = re.compile(r"\d{1,6}|\d[.,]\d+[eE]\+\d+|\d{13,}000")
 _RULE = re.compile(r"\s*(?::?-{3,}:?\s*)?")
 
 Cells = Sequence[Any]
@@ -102,8 +100,8 @@ def _row(names: list[str], cells: Cells, fewest: int, dialect: Dialect) -> dict[
     row = dict.fromkeys(names) | {name: cell for name, cell in row.items() if cell != ""}
     with suppress(BadArticle, KeyError):
         (column, *_), id = locate(row, dialect, ("id",))["id"]
-        if _DOUBTFUL_ID.fullmatch(written := str(id).strip().removesuffix(".0")):
-            row[column] = DoubtfulId(written)
+        if ROW_NUMBER.fullmatch(written := str(id).strip().removesuffix(".0")):
+            row[column] = written
     return row
 
 

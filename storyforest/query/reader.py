@@ -8,7 +8,6 @@ from itertools import chain
 from typing import TypeVar
 
 from storyforest.errors import NotFound, StoreError
-from storyforest.intake.article import Received
 from storyforest.query import views
 from storyforest.query.facts import merged_facts
 from storyforest.query.filters import BadQuery, Search, parse
@@ -57,7 +56,7 @@ class Reader:
 
     def topics(self, until: datetime | None = None) -> list[views.Topic]:
         """Those of the last week that has news, or of the last before `until`."""
-        cards = Finder(self.store, "event", Search(until=until)).first("latest", "", 1)
+        cards = Finder(self.store, "event", parse(Search, until=until)).first("latest", "", 1)
         if not cards:
             return []
         time = cards[0].end if until is None or cards[0].end < until.timestamp() else cards[0].start
@@ -126,11 +125,6 @@ class Reader:
 
     def articles_in(self, story: views.Story) -> list[views.ArticleSummary]:
         return self.articles([id for event in story.events for id in event.articles])
-
-    def stored_version(self, received: Received) -> Received | None:
-        """The article that has this one's id, in this one's forest."""
-        original = Ledger(self.store.of(received.forest)).originals.get(received.id)
-        return original.received if original else None
 
     def all_articles(self) -> Iterator[views.ArticleSummary]:
         """Oldest first."""

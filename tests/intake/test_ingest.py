@@ -43,6 +43,6 @@ def test_a_folder_is_ingested_whole_and_a_second_time_changes_nothing(tmp_path, 
     assert ingest() == "4 new, 0 known, 0 rejected\n"
     saved(folder, "monday.csv", samples.table([DAM | {"id": 1, "views": 2}]))
     saved(folder, "another.csv", samples.table([VOTE | {"id": 1}]))
-    assert (ingest(), ingest()) == ("1 new, 4 known, 0 rejected\n", "0 new, 5 known, 0 rejected\n")
+    assert (ingest(), ingest()) == ("1 new, 3 known, 1 updated, 0 rejected\n", "0 new, 5 known, 0 rejected\n")
     with package.open(store) as forest:
         assert (forest.article(1).title, forest.article(1).text) == (DAM["title"], "")

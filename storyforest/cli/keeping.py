@@ -13,8 +13,8 @@ import typer
 from storyforest.cli import options
 from storyforest.cli.terminal import note, plain, progress
 from storyforest.engine import retention
-from storyforest.engine.engine import Engine, load_models
 from storyforest.intake.article import forest_name
+from storyforest.pipeline import Pipeline
 from storyforest.store import DEFAULT_STORE, backups, checking, copying, is_redis, open_store
 from storyforest.store.base import Store
 
@@ -91,10 +91,10 @@ def expire(
     models: options.ModelsOption = None,
 ) -> None:
     """Remove old articles for good, with the events and stories that they leave empty."""
-    loaded = load_models(models)
+    pipeline = Pipeline(models_folder=models)
     with closing(open_store(store, "", create=False)) as opened:
         for name in copying.forests_of(opened, forest):
-            engine, removed = Engine(opened.of(name), loaded), 0
+            engine, removed = pipeline.engine(opened.of(name)), 0
             relaying = is_redis(store) and engine.relayed > 0
             with progress("Removing", None) as advance:
                 for count in retention.expire(engine, keep_days, relaying=relaying):

@@ -15,7 +15,7 @@ from storyforest.engine.engine import Counts, Engine
 from storyforest.intake.article import DEFAULT_FOREST
 from storyforest.intake.dialect import Dialect
 from storyforest.kafka.settings import Kafka
-from storyforest.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline
+from storyforest.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline, profile_of
 from storyforest.store import DEFAULT_STORE, open_store
 from storyforest.store.base import Store
 from storyforest_models.encoder import DEFAULT_ENCODER
@@ -33,7 +33,7 @@ def ingest(
     encoding: options.EncodingOption = None,
     dry_run: DryRunOption = False,
     keep_text: options.KeepTextOption = True,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
@@ -44,7 +44,6 @@ def ingest(
     given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
     if dry_run:
         return given.preview(as_json)
-    batch_size = batch_size or (FAST_BATCH_SIZE if profile == "fast" else BATCH_SIZE)
     total = Counts()
     with ExitStack() as opened:
 
@@ -53,9 +52,11 @@ def ingest(
             return opened.enter_context(closing(open_store(store, name)))
 
         def engine_for(name: str) -> Engine:
-            return Engine(store_for(name), pipeline.models, keep_text)
+            return pipeline.engine(store_for(name), keep_text)
 
         spool = opened.enter_context(closing(given.spool()))
+        is_fast = all((profile or profile_of(store_for(name))) == "fast" for name in spool.forests())
+        batch_size = batch_size or (FAST_BATCH_SIZE if is_fast else BATCH_SIZE)
         pipeline = Pipeline(encoder, device, models, profile=profile, may_spawn=spool.added > batch_size)
         opened.callback(pipeline.close)
         with progress("Placing", spool.added) as advance:
@@ -99,15 +100,15 @@ def publish(
 def reanalyse(
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    profile: options.ProfileOption = "standard",
+    profile: options.ProfileOption = None,
     encoder: options.EncoderOption = DEFAULT_ENCODER,
     device: options.DeviceOption = "auto",
     models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
     """Bring a forest to new models or another profile. Its ids and trees stay. Stop its writers first."""
-    pipeline = Pipeline(encoder, device, models, profile=profile)
     with closing(open_store(store, forest, create=False)) as opened, progress("Reanalysing", None) as advance:
+        pipeline = Pipeline(encoder, device, models, profile=profile).for_forest(opened)
         pipeline.analyser.analyse([])  # A model that cannot load must fail before the forest is touched.
         done, engine = 0, Engine(opened, pipeline.models)
         for count in reanalysis.reanalyse(engine, pipeline.analyse, batch_size):

@@ -1,13 +1,12 @@
 """Trying everything that a deployment needs, without changing any of it."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from storyforest.engine.engine import Engine
-from storyforest.errors import StoryForestError
+from storyforest.errors import StoreError, StoryForestError
 from storyforest.intake.article import DEFAULT_FOREST, receive
 from storyforest.kafka.admin import Admin
 from storyforest.kafka.settings import Kafka, Step
@@ -23,7 +22,11 @@ class Finding(NamedTuple):
 
 def examine(location: str, kafka: Kafka | None, pipeline: Pipeline) -> Iterator[Finding]:
     """A part that fails does not keep the others from being tried."""
-    parts = {"store": _store(location, pipeline), "kafka": _kafka(kafka), "models": _models(pipeline)}
+    parts = {
+        "store": _store(location, pipeline),
+        "kafka": _kafka(kafka),
+        "models": _models(location, pipeline),
+    }
     for part, findings in parts.items():
         try:
             yield from findings
@@ -42,7 +45,7 @@ def _store(location: str, pipeline: Pipeline) -> Iterator[Finding]:
             yield Finding("warning", "store", f"It is {size.used / size.limit:.0%} full.")
         yield from (Finding("warning", "store", warning) for warning in store.warnings())
         for forest in forests:
-            Engine(store.of(forest), pipeline.models).check([])
+            pipeline.engine(store.of(forest)).check([])
 
 
 def _kafka(kafka: Kafka | None) -> Iterator[Finding]:
@@ -69,7 +72,16 @@ def _kafka(kafka: Kafka | None) -> Iterator[Finding]:
                 yield Finding(status, kafka.group(step), f"workers: {workers}; lag: {admin.lag(step):,}")
 
 
-def _models(pipeline: Pipeline) -> Iterator[Finding]:
+def _models(location: str, pipeline: Pipeline) -> Iterator[Finding]:
+    """Those of the profiles that the store's forests have."""
+    needed = [pipeline]
+    with suppress(StoreError), closing(open_store(location, DEFAULT_FOREST, create=False)) as store:
+        needed = pipeline.for_store(store)
+    for each in needed:
+        yield from _profile(each)
+
+
+def _profile(pipeline: Pipeline) -> Iterator[Finding]:
     pipeline.analyse([receive({"title": "Rain fell in Paris"}, DEFAULT_FOREST, datetime.now(UTC))])
     reader = pipeline.analyser.reader
     yield Finding("ok", "models", f"{pipeline.encoder} ({reader.fingerprint}); heads {reader.version}")

@@ -59,7 +59,7 @@ class EventsOnly(Placer):
 
 def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Path, report: Report) -> Path:
     """Train "lexicon", "background", "same_event" or "same_story" into the folder, and return its file."""
-    profile: ProfileName = "fast" if model == "lexicon" else pipeline.profile
+    profile: ProfileName = "fast" if model == "lexicon" else pipeline.profile or "standard"
     path, encoder, device = weights_in(folder, model_for(profile, model)), pipeline.encoder, pipeline.device
     if model == "lexicon":
         train_lexicon(streams, reader_for("standard", encoder, device, folder)).save(path)

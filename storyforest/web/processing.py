@@ -54,8 +54,9 @@ class Processor:
         self._changed: SimpleQueue[str | None] = SimpleQueue()  # Forests in which summaries may be due.
         self._enriching = Thread(target=self._keep_enriching, name="enriching", daemon=True)
         cached = lru_cache(_CACHED_FORESTS)
-        self._engine = cached(lambda forest: Engine(store.of(forest), pipeline.models, keep_text))
-        self._matcher = cached(lambda forest: Matcher(store.of(forest), pipeline))
+        # By pipeline too, since another process may make a forest, in any profile, while this one runs.
+        self._engines = cached(lambda forest, its: Engine(store.of(forest), its.models, keep_text))
+        self._matchers = cached(lambda forest, its: Matcher(store.of(forest), its))
 
     def start(self, keep_days: int | None) -> None:
         """For a server that is the writer. It can be read while the models load."""
@@ -91,12 +92,18 @@ class Processor:
         return views.Made(id=message.id, story=made.story, event=made.event)
 
     def match(self, forest: str, given: object) -> views.Placing:
-        self._load()
-        return self._run(lambda: self._matcher(forest).match(given))
+        pipeline = self._load(self._pipeline_of(forest))
+        return self._run(lambda: self._matchers(forest, pipeline).match(given))
 
-    def compare(self, a: Article, b: Article) -> views.Comparison:
-        self._load()
-        return self._run(lambda: comparison(self._pipeline, a, b))
+    def compare(self, forest: str, a: Article, b: Article) -> views.Comparison:
+        pipeline = self._load(self._pipeline_of(forest))
+        return self._run(lambda: comparison(pipeline, a, b))
+
+    def _pipeline_of(self, forest: str) -> Pipeline:
+        return self._pipeline.for_forest(self._store.of(forest))
+
+    def _engine(self, forest: str) -> Engine:
+        return self._engines(forest, self._pipeline_of(forest))
 
     def _run(self, work: Callable[[], T]) -> T:
         return self._thread.submit(work).result()
@@ -130,9 +137,9 @@ class Processor:
             failures[id(received)] = error
             self._monitor.rejected("analyse", received.id, str(error), received.article.title)
 
-        self._load()
+        pipeline = self._load(self._pipeline.for_profile(engine.models.profile))
         start = perf_counter()
-        messages = self._pipeline.analyse(batch, set_aside)
+        messages = pipeline.analyse(batch, set_aside)
         analysed = perf_counter()
         self._monitor.batch("analyse", len(batch), len(messages), analysed - start)
         placed = iter(engine.place(messages))
@@ -141,11 +148,12 @@ class Processor:
         self._changed.put(engine.store.forest)
         return [failures.get(id(received)) or next(placed) for received in batch]
 
-    def _load(self) -> None:
+    def _load(self, pipeline: Pipeline) -> Pipeline:
         with self._loading:
-            reader = self._pipeline.analyser.reader
+            reader = pipeline.analyser.reader
         self._monitor.describe(str(reader.device), reader.version)
         self._monitor.set_problem("starting", None)
+        return pipeline
 
     def _keep_enriching(self) -> None:
         """Only the commit goes through the writer's thread, so that no article waits for the rest."""
@@ -155,9 +163,9 @@ class Processor:
                 for stories in due_stories(store):
                     if self._closed.is_set():
                         return
-                    self._load()
+                    pipeline = self._load(self._pipeline_of(forest))
                     start = perf_counter()
-                    made = self._pipeline.enricher.make(store, stories)
+                    made = pipeline.enricher.make(store, stories)
                     self._run(partial(self._store_enrichments, forest, made))
                     self._monitor.batch("enrich", len(made), len(made), perf_counter() - start)
             except Exception as error:  # The next change tries again.
@@ -168,7 +176,8 @@ class Processor:
 
     def _tend(self, keep_days: int | None) -> None:
         try:
-            self._load()
+            for pipeline in self._pipeline.for_store(self._store):
+                self._load(pipeline)
             for forest in self._store.forests():
                 self._changed.put(forest)
         except StoryForestError as error:  # Each article that comes tries again.

@@ -172,7 +172,8 @@ async def compare(
 
     def work() -> views.Comparison:
         processor: Processor = request.app.state.processor
-        return processor.compare(article_of(reader.store, pair.a), article_of(reader.store, pair.b))
+        a, b = article_of(reader.store, pair.a), article_of(reader.store, pair.b)
+        return processor.compare(reader.store.forest, a, b)
 
     return await _in_thread(work)
 

@@ -36,7 +36,8 @@ def test_it_ingests_checks_and_compares_without_torch(tmp_path):
     storyforest("check", **options)
     compared = storyforest("compare", "sample-001", "sample-002", *FAST, "--json", **options)
     assert json.loads(compared.stdout)["verdict"] == "same"
-    refused = storyforest("ingest", write_jsonl(tmp_path / "dam.jsonl", [DAM]), cwd=tmp_path, status=1)
+    dam = write_jsonl(tmp_path / "dam.jsonl", [DAM])
+    refused = storyforest("ingest", dam, "--profile", "standard", cwd=tmp_path, status=1)
     assert "--profile fast" in refused.stderr
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+import httpx
 import pytest
 
 import storyforest as library
@@ -18,6 +19,7 @@ from storyforest_workers.owning import Forests
 from storyforest_workers.step import Incoming
 from tests.keeping.helpers import command, opened
 from tests.news import DAM, DAM_AGAIN, NOW, VOTE, analyse, groups, write_jsonl
+from tests.serving import serving, wait_for
 
 TOGETHER = {frozenset({"dam", "dam-again"})}
 
@@ -85,6 +87,26 @@ def test_compare_and_follow_take_the_forests_profile(path, tmp_path):
     item = "<item><guid>urn:vote</guid><title>Orlu elected mayor</title></item>"
     feed.write_text(f'<rss version="2.0"><channel><title>News</title>{item}</channel></rss>')
     assert json.loads(command("follow", feed, "--once", "--json"))["delivered"] == 1
+
+
+def test_ingest_reanalyse_expire_and_doctor_take_the_forests_profile(path, tmp_path):
+    assert command("ingest", write_jsonl(tmp_path / "more.jsonl", [DAM_AGAIN])).startswith("1 new")
+    assert command("reanalyse") == "2 reanalysed\n"
+    assert command("expire", "--keep-days", 100_000) == "default: 0 removed\n"
+    assert "failed" not in command("doctor")
+    with opened(path) as store:
+        assert profile_of(store) == "fast" and groups(store) == TOGETHER
+
+
+def test_a_server_takes_each_forests_profile(path, tmp_path, fast):
+    with serving(path, pipeline=Pipeline(str(tmp_path))) as address, opened(path, "later") as later:
+        wait_for(lambda: httpx.get(f"{address}/readyz").is_success)
+        Engine(later, fast.models).apply(analyse(fast, [DAM]))
+        for forest in ("default", "later"):
+            with httpx.Client(base_url=f"{address}/v1", params={"forest": forest}, timeout=60) as api:
+                assert api.post("/match", json=DAM_AGAIN).json()["event"] == "event-1"
+                assert api.post("/articles", json=[DAM_AGAIN]).json()["items"][0]["outcome"] == "new"
+                assert api.post("/compare", json={"a": "dam", "b": "dam-again"}).json()["verdict"] == "same"
 
 
 def test_workers_learn_a_forests_profile_from_the_store(path, tmp_path):

@@ -24,12 +24,15 @@ HEADLINES = {
     "mixed": accuracy.mixed_with_the_wire,
     "speed": speed.against_the_bare_encoder,
     "fast": speed.against_tf_idf,
+    "headlines": speed.on_headlines,
     "scale": scale.at_two_sizes,
     "latency": latency.at_half_the_top_rate,
 }
 BENCHMARKS = HEADLINES | {
     "together": accuracy.in_one_forest,
+    "thinned": accuracy.thinned,
     "order": accuracy.order_of_arrival,
+    "large-event": scale.in_a_large_event,
     "resume": paths.resume_on_both_stores,
     "kafka": paths.through_kafka,
     "trees": trees.largest,
@@ -41,7 +44,7 @@ BENCHMARKS = HEADLINES | {
     "backfill": faults.backfill,
     "deep": deep.against_standard,
     "facts": facts.draw_for_reading,
-    "facets": ablation.without_each_facet,
+    "ablation": ablation.without_each_part,
     "cig-parts": deep.without_each_part,
     "gcgcn-blocks": facts.without_each_block,
 }

@@ -1,64 +1,48 @@
-"""What triggers, entities, places and times add: the classifiers are fitted again without each."""
+"""What each part of the linker adds: the dev sets are linked without it, by the shipped SVM."""
 
 from dataclasses import replace
+from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.accuracy import WITH_EVENTS
 from benchmarks.streams import PIPELINE, analysed, labelled
-from storyforest.analysis.frame import FACETS
-from storyforest.engine.steps import Placer
-from storyforest.profile import FACT_KINDS
-from storyforest.store import open_store
-from storyforest.store.ledger import Ledger
-from storyforest.training import clustering
-from storyforest.training.labelled import b_cubed, read_labelled
-from tests.data import DATA
+from storyforest.linking.features import FEATURE_GROUPS, FEATURES
+from storyforest.linking.linker import Linker
+from storyforest.topics.tracker import Topics
+from storyforest.training.rehearsal import Rehearsal
+from storyforest_models.same_event import LearnedKernelSvm
+from storyforest_models.weights import find_weights
 
-LEFT_OUT = {
-    "nothing": (),
-    "all four": (*FACETS, "main_place"),
-    "triggers and category": ("triggers", "trigger_types", "category"),
-    "entities": ("actors",),
-    "places": ("places", "main_place"),
-    "dates": ("dates",),
+STEPS = {
+    "merging": patch.object(Linker, "_merge_neighbours", lambda self, event, *_: event),
+    "splitting": patch.object(Linker, "_split", lambda *_: None),
+    "topics": patch.object(Topics, "number_of", lambda *_: 0),
 }
-SCORED_ON = {"same_event": ("gva", "allsides", "dtels"), "same_story": ("dtels", "wiki")}
 
 
-def without_each_facet():
-    """It fits on the train splits as they are, without the retold and invented lessons of the recipe."""
-    models = PIPELINE.models
-    gva, dtels, allsides, wiki = map(_lesson, ("gva", "dtels", "allsides", "wiki"))
-    _compare("same_event", clustering.event_examples([gva, dtels, allsides], models.background, print))
-    lessons = [gva, dtels, wiki]
-    _compare("same_story", clustering.story_examples(lessons, models.background, models.same_event, print))
+def without_each_part():
+    """A group of features is held at its mean in training. The SVM is not fitted again."""
+    _print("nothing", PIPELINE.models)
+    for name, left_out in STEPS.items():
+        with left_out:
+            _print(name, PIPELINE.models)
+    svm = LearnedKernelSvm.load(find_weights("same_event", None), FEATURES)
+    for name, fields in FEATURE_GROUPS.items():
+        is_held = np.array([feature.split()[0] in fields for feature in FEATURES])
+
+        def judge(rows, *_, is_held=is_held):
+            return svm.probability(np.where(is_held, svm.arrays["mean"], rows))
+
+        _print(f"features of {name}", replace(PIPELINE.models, same_event=judge))
 
 
-def _lesson(name):
-    rows = read_labelled(DATA / "labelled" / f"{name}.train.jsonl.gz")
-    return list(zip(rows, PIPELINE.analyser.analyse([row.received for row in rows]), strict=True))
+@cache
+def _rehearsal(name):
+    analyses = {message.id: message.body.analysis for message in analysed(name)}
+    return Rehearsal.of([(row, analyses[row.received.id]) for row in labelled(name)], PIPELINE.models)
 
 
-def _compare(model, examples):
-    for name, facets in LEFT_OUT.items():
-        print(f"{model} without {name}: {refitted(model, examples, facets)}")
-
-
-def refitted(model, examples, facets):
-    # The facets are the last features of both classifiers.
-    kept = np.ones(examples[0][0].shape[1])
-    kept[-len(FACT_KINDS) :] = [kind not in facets for kind in FACT_KINDS]
-    svm = clustering.fit(model, [(rows * kept, *rest) for rows, *rest in examples], lambda _: None)
-    models = replace(PIPELINE.models, **{model: lambda rows, *_: svm.probability(rows * kept)})
-    return ", ".join(
-        f"{name} {_f1(name, model.removeprefix('same_'), models):.3f}" for name in SCORED_ON[model]
-    )
-
-
-def _f1(name, level, models):
-    ledger = Ledger(open_store(":memory:", "default"))
-    placer = (clustering.EventsOnly if level == "event" else Placer)(ledger, models)
-    placer.place([(message.body, message.body.analysis) for message in analysed(name)])
-    events = ledger.events.many(ledger.placements[row.received.id].event for row in labelled(name))
-    found = [event.id if level == "event" else event.story for event in events]
-    return b_cubed([getattr(row, level) for row in labelled(name)], found)["f1"]
+def _print(part, models):
+    print(f"without {part}:", *(f"{name} {_rehearsal(name).score(models)['f1']:.3f}" for name in WITH_EVENTS))

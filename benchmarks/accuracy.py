@@ -3,22 +3,20 @@ from random import Random
 
 from benchmarks.streams import PIPELINE, PIPELINES, analysed, analysed_wire, clustered, f1, in_order, labelled
 from storyforest.intake.article import Received
+from storyforest.query.reader import Reader
 from storyforest.store.records import DAY
+from storyforest.training.evaluation import score_stream
+from storyforest.training.variants import changed
 
-AIMS = {
-    "gva": "event 0.93",
-    "allsides": "event 0.95",
-    "dtels": "event 0.91, story 0.92",
-    "wiki": "story 0.62",
-}
-SETS = tuple(AIMS)
+WITH_EVENTS = ("gnews", "ntrex", "gva", "allsides", "dtels")
+SETS = (*WITH_EVENTS, "wiki")
+WEEKS = 16
 
 
-def both_profiles():
-    for name, aim in AIMS.items():
-        print(f"{name} (aim: {aim}; fast's events within 0.03)")
-        for profile in PIPELINES:
-            print(f"  {profile}: {f1(name, clustered(analysed(name, profile), profile=profile))}")
+def both_profiles(profiles=PIPELINES):
+    for name in SETS:
+        for profile in profiles:
+            print(f"{name}, {profile}: {f1(name, clustered(analysed(name, profile), profile=profile))}")
 
 
 def mixed_with_the_wire():
@@ -48,17 +46,34 @@ def retimed(rows, days, arrange):
         yield Received(article=article, received_at=row.received.received_at)
 
 
-def in_one_forest():
-    together = clustered(in_order(message for name in SETS for message in analysed(name)))
-    for name in SETS:
-        print(f"{name}, with all four in one forest: {f1(name, together)}")
+def in_one_forest(profile="standard"):
+    """Each set starts on the same day. A longer one is wrapped round to its start, and events stay whole."""
+    moved = []
+    for name in WITH_EVENTS:
+        rows, starts = sorted(labelled(name), key=lambda row: row.received.time), {}
+        for row in rows:
+            start = starts.setdefault(row.block or row.event, row.received.time // DAY)
+            shift = timedelta(18_000 + (start - rows[0].received.time // DAY) % (7 * WEEKS) - start)
+            moved.append(changed(row, published_at=row.received.moment + shift).received)
+    together = clustered(in_order(PIPELINES[profile].analyse(moved)), profile=profile)
+    for name in WITH_EVENTS:
+        print(f"{name}, with all five in the same {WEEKS} weeks of one forest: {f1(name, together)}")
 
 
-def order_of_arrival():
+def thinned(profile="standard"):
+    for seed in range(3):
+        rows = Random(seed).sample(labelled("gnews"), len(labelled("gnews")) // 10)
+        ids = {row.received.id for row in rows}
+        store = clustered([it for it in analysed("gnews", profile) if it.id in ids], profile=profile)
+        scores = score_stream(rows, Reader(store).all_articles())
+        print(f"a tenth of gnews, seed {seed}: event F1 {scores['f1']:.3f}")
+
+
+def order_of_arrival(profile="standard"):
     random = Random(0)
-    messages = analysed("gva")
-    within_days = sorted(messages, key=lambda message: (message.body.time // DAY, random.random()))
-    print("gva in batches:", f1("gva", clustered(messages)))
-    print("one at a time:", f1("gva", clustered(messages, 1)))
-    print("one at a time, shuffled within each day:", f1("gva", clustered(within_days, 1)))
-    print("shuffled wholly:", f1("gva", clustered(random.sample(messages, len(messages)), 16)))
+    for name in WITH_EVENTS:
+        shuffled = sorted(analysed(name, profile), key=lambda it: (it.body.time // DAY, random.random()))
+        print(
+            f"{name}, shuffled within each day and sent one at a time:",
+            f1(name, clustered(shuffled, 1, profile)),
+        )

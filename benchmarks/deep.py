@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.streams import PIPELINE, analysed, f1, labelled
 from storyforest.engine.engine import Engine, load_models
-from storyforest.events.graph import JOIN
 from storyforest.events.second_opinion import UNSURE, answer
+from storyforest.linking.linker import SAME_EVENT
 from storyforest.store import open_store
 from storyforest.training import pairs
 from storyforest_models.cig.graph import VIEWS
@@ -83,6 +83,6 @@ def errors(scores_of):
     counts = {}
     for name in WITH_EVENTS:
         scores = np.array(scores_of([each.question for each in unsure(name)]))
-        counts[name] = int(((scores >= JOIN) != [each.same for each in unsure(name)]).sum())
+        counts[name] = int(((scores >= SAME_EVENT) != [each.same for each in unsure(name)]).sum())
     shown = ", ".join(f"{name} {count} of {len(unsure(name))}" for name, count in counts.items())
     return f"{shown}; in all {sum(counts.values())}"

@@ -52,8 +52,8 @@ def _delays(publisher, store, rows, rate):
             waiting |= {row["id"]: start + number / rate for number, row in enumerate(due, sent)}
             sent += len(due)
         oldest = list(waiting)[:512]
-        for id, placement in zip(oldest, Ledger(store).placements.stored(oldest), strict=True):
-            if placement:
+        for id, membership in zip(oldest, Ledger(store).memberships.stored(oldest), strict=True):
+            if membership:
                 delays.append(time.monotonic() - waiting.pop(id))
         time.sleep(TICK)
     return delays

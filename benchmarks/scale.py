@@ -3,12 +3,16 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
+import numpy as np
+
 from storyforest.engine.engine import Engine, load_models
-from storyforest.messages import parse_message
+from storyforest.messages import Analysed, parse_message
 from storyforest.store import open_store
 from tests.services import redis_server
 
@@ -48,6 +52,34 @@ def at_two_sizes():
         command = [sys.executable, "-m", "benchmarks.scale", url, str(LARGE)]
         subprocess.run(command, input=lines.encode(), check=True)
         print(f"a new owner starts, commits a batch and exits in {perf_counter() - start:.1f} s (aim: 30)")
+
+
+def in_a_large_event():
+    """Invented reports of one happening, each from another publisher, in a commit of its own."""
+    from benchmarks.streams import PIPELINES
+    from tests.big_event import reports
+    from tests.news import analyse, feed
+
+    pipeline, sizes, timed = PIPELINES["fast"], (5, 50, 5000), 25
+    rows = [row | {"source": row["id"]} for row in reports(max(sizes) + timed)]
+    messages = [_without_passages(it) for it in analyse(pipeline, rows)]
+    always = replace(pipeline.models, same_event=lambda features, *_: np.ones(len(features)))
+    engines = {size: Engine(open_store(":memory:", "default"), always) for size in sizes}
+    for size, engine in engines.items():
+        feed(engine, messages[:size])
+    seconds = {size: [] for size in sizes}
+    for turn in range(timed):
+        for size, engine in engines.items():
+            start = perf_counter()
+            engine.apply([messages[size + turn]])
+            seconds[size].append(perf_counter() - start)
+    for size in sizes:
+        print(f"an event of {size:,} or a few more: {median(seconds[size]) * 1000:.1f} ms an article")
+
+
+def _without_passages(message):
+    """So that none is taken for a reprint."""
+    return Analysed.of(message.body, message.body.analysis.model_copy(update={"passages": []}))
 
 
 def _resident():

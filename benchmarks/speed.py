@@ -39,6 +39,11 @@ def against_tf_idf():
     print(f"TfidfVectorizer {reference:.2f} s: ingest takes {ingest / reference:.1f} times that (aim: 12)")
 
 
+def on_headlines():
+    """To be read beside `fast`: dense news should cost no more an article than the wire."""
+    _ingest(read_jsonl(WIRE.with_name("gnews.all.jsonl.gz")), "fast")
+
+
 def _ingest(rows, profile):
     with TemporaryDirectory() as folder:
         file = write_jsonl(Path(folder, "news.jsonl"), rows)

@@ -14,6 +14,7 @@ set -- "$labelled/gva.train.jsonl.gz" "$labelled/dtels.train.jsonl.gz" "$labelle
 allsides=$labelled/allsides.train.jsonl.gz
 if [ "$profile" = fast ]; then train lexicon "$@" "$allsides" recipes/invented-news.jsonl; fi
 train background "$@" "$allsides"
-train same-event "$@" "$allsides" recipes/invented-news.jsonl "$notices"
+train same-event "$@" "$allsides" "$labelled/gnews.train.jsonl.gz" \
+    recipes/invented-news.jsonl recipes/invented-multilingual.jsonl "$notices"
 # Not allsides: its events do form stories, and it has no labels for them.
 train same-story "$@" recipes/invented-news.jsonl "$notices"

@@ -124,7 +124,7 @@ class Update(BaseModel):
 
     version: Literal[1] = 1
     forest: str
-    seq: int = Field(description="Counts from 1 in each forest, without gaps.")
+    seq: int = Field(description="Counts from 1 in each forest, and jumps only at `restored`.")
     type: Literal[
         "story",
         "event",
@@ -135,6 +135,7 @@ class Update(BaseModel):
         "story_merged",
         "story_removed",
         "correction",
+        "restored",
         "enrichment",
     ]
     story: str

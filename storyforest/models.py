@@ -1,10 +1,11 @@
 """The trained models that the cluster step decides by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from storyforest.domain.group import Group
 from storyforest.errors import ModelMismatch
 from storyforest_models import fast, reader
 from storyforest_models.background import Background
@@ -18,12 +19,17 @@ from storyforest_models.weights import find_weights
 ProfileName = Literal["fast", "standard", "deep"]
 
 
-class Judge(Protocol):
-    def __call__(self, features: Matrix, subjects: Sequence[str], candidates: Sequence[str]) -> Matrix:
-        """For each row, the probability that its subject belongs with its candidate.
+class EventJudge(Protocol):
+    def __call__(self, features: Matrix, group: Group, candidates: Sequence[Group], /) -> Matrix:
+        """For each row, the probability that the group and that candidate report the same happening.
 
-        The ids are for training, which looks up their labels. A shipped judge ignores them.
+        The groups are for training, which looks up their labels. A shipped judge ignores them.
         """
+
+
+class StoryJudge(Protocol):
+    def __call__(self, features: Matrix, subjects: Sequence[str], candidates: Sequence[str], /) -> Matrix:
+        """For each row, the probability that its subject, an event or a story, belongs with that story."""
 
 
 class PairJudge(Protocol):
@@ -34,8 +40,9 @@ class PairJudge(Protocol):
 @dataclass(frozen=True)
 class Models:
     background: Background
-    same_event: Judge
-    same_story: Judge
+    common_axes: Matrix  # Of news vectors. They belong to the same-event model, whose features use them.
+    same_event: EventJudge
+    same_story: StoryJudge
     second_opinion: PairJudge | None = None
     is_fast: bool = False
 
@@ -63,9 +70,8 @@ def load_background(folder: Path | None, profile: ProfileName = "standard") -> B
     return Background.load(find_weights(model_for(profile, "background"), folder))
 
 
-def load_judge(model: str, features: Sequence[str], folder: Path | None) -> Judge:
-    svm = Svm.load(find_weights(model, folder), features)
-    return lambda features, subjects, candidates: svm.probability(features)
+def judge_of(svm: Svm) -> Callable[..., Matrix]:
+    return lambda features, *_: svm.probability(features)
 
 
 def load_pair_judge(context: Sequence[str], folder: Path | None) -> PairJudge:

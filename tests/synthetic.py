@@ -7,13 +7,14 @@ from itertools import accumulate, product
 import numpy as np
 
 from storyforest.analysis.frame import Account
+from storyforest.domain.membership import Member, Membership, sample_of
 from storyforest.engine.changes import build_commit
 from storyforest.intake.article import Article, Received
 from storyforest.profile import CHANNELS, make_profiles
 from storyforest.store import records
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY
-from storyforest.stories.describing import describe_event, describe_story
+from storyforest.stories.describing import describe_changes
 from storyforest_models.category import CATEGORIES
 
 END = int(datetime(2025, 6, 1, tzinfo=UTC).timestamp())
@@ -53,6 +54,7 @@ def grow(store, articles, days, seed=0):
         events = min(int(rng.paretovariate(2)), LARGEST_STORY) if ledger.state.stories else LARGEST_STORY
         _add_story(rng, ledger, min(events, articles // 10), days * DAY)
         if ledger.state.stories % 1000 == 0 or ledger.state.articles >= articles:
+            describe_changes(ledger)
             store.commit(build_commit(ledger, store.head()))
             ledger = Ledger(store)
 
@@ -68,27 +70,28 @@ def _add_story(rng, ledger, size, period):
         event = _add_event(rng, ledger, start, theme, lang)
         event.story, event.topic = story.id, story.topic
         event.parent = rng.choice(story.nodes[-5:]).event if story.nodes else None
-        describe_event(ledger, event)
         story.nodes.append(records.Node(event.id, event.start, event.end, event.articles, event.parent))
-    describe_story(ledger, story)
     ledger.stories.put(story.id, story)
 
 
 def _add_event(rng, ledger, start, theme, lang):
     facts = {"places": skewed(rng, PLACES, 2), "actors": skewed(rng, ENTITIES, 3)}
-    event = records.Event(f"event-{ledger.next_number('events')}", [], _PROFILE, records.Reason())
+    event = records.Event(
+        f"event-{ledger.next_number('events')}", 0, start, start, [], _PROFILE, records.Reason()
+    )
     words = theme + skewed(rng, WORDS, 10)
     account = Account(skewed(rng, CATEGORIES)[0], words[-1], facts["actors"], facts["places"][0], None, {})
     size = min(int(rng.paretovariate(2)), 200)
     for time in [start, *sorted(start + int(rng.expovariate(2 / DAY)) + 1 for _ in range(size - 1))]:
         number, (source,) = ledger.next_number("articles"), skewed(rng, SOURCES)
-        member = records.Member(time, f"a{number:07}", number, source)
+        member = Member(time, f"a{number:07}", number, source)
         title, moment = " ".join(rng.sample(words, 6) + skewed(rng, WORDS, 2)), records.moment(time)
         article = Article(id=member.id, title=title, text=title * 20, published_at=moment, source=source)
         json = Received(article=article, received_at=moment).model_dump_json()
         ledger.originals.put(member.id, records.Original(json, lang))
         ledger.entries.put(member.id, entry_of(member, title, rng.sample(words, 10), lang, account, **facts))
-        ledger.placements.put(member.id, records.Placement(event.id, {}))
-        event.members.append(member)
+        ledger.memberships.put(member.id, Membership(event.id, member))
+        ledger.links.put(member.id, {})
+        event.articles, event.end, event.sample = event.articles + 1, time, sample_of([*event.sample, member])
     ledger.events.put(event.id, event)
     return event

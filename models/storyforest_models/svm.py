@@ -1,9 +1,10 @@
-"""The classifier behind the same-event and same-story decisions."""
+"""The classifier behind the same-story decision, and what the same-event one shares with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,7 @@ class Svm:
     arrays: Arrays
 
     @classmethod
-    def load(cls, path: Path, features: Sequence[str]) -> "Svm":
+    def load(cls, path: Path, features: Sequence[str]) -> Self:
         arrays, notes = read_weights(path)
         if notes.get("features") != ",".join(features):
             raise ModelError(f"{path} was trained on other features. Run `storyforest train` again.")
@@ -42,7 +43,7 @@ class Svm:
 
     def probability(self, rows: Matrix) -> Matrix:
         arrays = self.arrays
-        points = _standardise(rows, arrays["mean"], arrays["scale"])
+        points = standardise(rows, arrays["mean"], arrays["scale"])
         margin = points @ arrays["linear"] + arrays["intercept"]
         scales = np.exp(-arrays["gamma"] * (points**2).sum(1))
         axes, dual = self._factored
@@ -74,14 +75,9 @@ def fit_svm(
     from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
 
-    same = int(labels.sum())
-    if min(same, len(labels) - same) < 10:
-        raise ModelError(
-            f"The labels give {same} pairs that belong together and {len(labels) - same} that do not. "
-            "Training needs at least 10 of each."
-        )
+    require_both_classes(labels)
     mean, scale = rows.mean(0), rows.std(0) + 1e-3
-    points = _standardise(rows, mean, scale)
+    points = standardise(rows, mean, scale)
     gamma = 1 / (width * len(features))
     random = np.random.default_rng(0)
     kept, stands_for = _thin(points, labels, random)
@@ -116,6 +112,15 @@ def fit_svm(
     )
 
 
+def require_both_classes(labels: Matrix) -> None:
+    same = int(labels.sum())
+    if min(same, len(labels) - same) < 10:
+        raise ModelError(
+            f"The labels give {same} pairs that belong together and {len(labels) - same} that do not. "
+            "Training needs at least 10 of each."
+        )
+
+
 def _thin(points: Matrix, labels: Matrix, random: np.random.Generator) -> tuple[NDArray[np.bool_], Matrix]:
     """Keep one in ten of the pairs that even a linear model finds obvious, and weigh it tenfold."""
     from sklearn.linear_model import LogisticRegression
@@ -126,5 +131,5 @@ def _thin(points: Matrix, labels: Matrix, random: np.random.Generator) -> tuple[
     return kept, 1 / chance[kept]
 
 
-def _standardise(rows: Matrix, mean: Matrix, scale: Matrix) -> Matrix:
+def standardise(rows: Matrix, mean: Matrix, scale: Matrix) -> Matrix:
     return ((rows - mean) / scale).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

@@ -86,6 +86,7 @@ def article_page(article: views.ArticleDetail) -> Group:
         plain(f"{article.id} in {article.event} of {article.story}: {origin}", "dim"),
         *_frame(article.frame),
         plain(f"Keywords: {', '.join(article.keywords)}"),
+        plain(article.reason.sentence),
         "",
         *map(plain, article.text.splitlines()),
         "",

@@ -6,7 +6,8 @@ from itertools import chain
 from json import loads
 from typing import Any
 
-from storyforest.engine.shifts import noted_for_filters
+from storyforest.domain.membership import Membership
+from storyforest.engine.shifts import Transitions, noted_for_filters
 from storyforest.messages import LogEntry
 from storyforest.store.base import Commit, Head
 from storyforest.store.indexes import rows_of
@@ -23,7 +24,10 @@ def build_commit(ledger: Ledger, head: Head) -> Commit:
     commit = Commit(head)
     events, stories = list(ledger.events.transitions()), list(ledger.stories.transitions())
     enrichments = list(ledger.enrichments.transitions())
-    for _, before, after in chain(ledger.entries.transitions(), events, stories, enrichments):
+    memberships, publishers = list(ledger.memberships.transitions()), list(ledger.publishers.transitions())
+    for _, before, after in chain(
+        ledger.entries.transitions(), memberships, publishers, events, stories, enrichments
+    ):
         old, new = rows_of(before), rows_of(after)
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
@@ -34,13 +38,14 @@ def build_commit(ledger: Ledger, head: Head) -> Commit:
             commit.indexes[index][member] = (index, member) in new
     outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
     updates = [
-        *_updates(ledger, events, stories, outdated),
+        *_updates(ledger, memberships, events, stories, outdated),
         *_articles_updated(ledger, originals),
         *_enriched(enrichments),
         *_corrections(ledger),
     ]
     for seq, fields in enumerate(
-        noted_for_filters(ledger, updates, events, stories, enrichments), head.seq + 1
+        noted_for_filters(ledger, updates, memberships, publishers, events, stories, enrichments),
+        head.seq + 1,
     ):
         commit.changes.append(LogEntry(forest=ledger.store.forest, seq=seq, **fields).body())
     commit.records = ledger.drain()
@@ -49,26 +54,26 @@ def build_commit(ledger: Ledger, head: Head) -> Commit:
 
 def _updates(
     ledger: Ledger,
-    events: Sequence[tuple[str, Event | None, Event | None]],
-    stories: Sequence[tuple[str, Story | None, Story | None]],
+    memberships: Transitions[Membership],
+    events: Transitions[Event],
+    stories: Transitions[Story],
     outdated: set[str],
 ) -> Iterator[Fields]:
     """Things are announced before they are named, and retired after the last mention of them."""
+    joined, removed = _moves(memberships)
     for id, earlier, story in stories:
         if story and (not earlier or earlier.title != story.title):
             yield {"type": "story", "story": id}
     living = [(before, after) for _, before, after in events if after]
     for before, after in sorted(living, key=lambda pair: pair[1].rank):
-        joined = _articles_only_in(after, before)
-        if joined or not before or after.id in outdated or _is_changed(before, after):
-            yield from _in_parts(_fields(after), joined)
+        if joined[after.id] or not before or after.id in outdated or _is_changed(before, after):
+            yield from _in_parts(_fields(after), joined[after.id])
     for id, old, new in events:
         if old:
-            removed = [
-                article for article in _articles_only_in(old, new) if not ledger.placements.get(article)
-            ]
-            if removed:
-                yield from _in_parts({"type": "articles_removed", "story": old.story, "event": id}, removed)
+            if removed[id]:
+                yield from _in_parts(
+                    {"type": "articles_removed", "story": old.story, "event": id}, removed[id]
+                )
             if not new:
                 yield _retirement(ledger, "event", id) | {"story": old.story}
     for id, earlier, story in stories:
@@ -82,7 +87,7 @@ def _articles_updated(
     by_event: defaultdict[str, list[str]] = defaultdict(list)
     for id, before, after in originals:
         if before and after and before.vector and after.vector and _shown(before) != _shown(after):
-            by_event[ledger.placements[id].event].append(id)
+            by_event[ledger.memberships[id].event].append(id)
     for event, ids in by_event.items():
         fields = {"type": "articles_updated", "story": ledger.events[event].story, "event": event}
         yield from _in_parts(fields, ids)
@@ -106,7 +111,9 @@ def _corrections(ledger: Ledger) -> Iterator[Fields]:
 
 
 def _is_changed(before: Event, after: Event) -> bool:
-    return before.title != after.title or _fields(before) != _fields(after)
+    return (before.title, before.articles) != (after.title, after.articles) or _fields(before) != _fields(
+        after
+    )
 
 
 def _fields(event: Event) -> Fields:
@@ -120,9 +127,16 @@ def _fields(event: Event) -> Fields:
     }
 
 
-def _articles_only_in(event: Event, other: Event | None) -> list[str]:
-    shared = {member.id for member in other.members} if other else set()
-    return [member.id for member in event.members if member.id not in shared]
+def _moves(memberships: Transitions[Membership]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """By event, the articles that have joined it, and those that have left it and the forest."""
+    joined, removed = defaultdict(list), defaultdict(list)
+    moves = [(row.member, before, after) for _, before, after in memberships if (row := after or before)]
+    for member, before, after in sorted(moves, key=lambda move: move[0]):
+        if after and (not before or before.event != after.event):
+            joined[after.event].append(member.id)
+        elif before and not after:
+            removed[before.event].append(member.id)
+    return joined, removed
 
 
 def _in_parts(fields: Fields, articles: list[str]) -> Iterator[Fields]:

@@ -1,13 +1,13 @@
-"""Making editors' corrections. What they touch is marked as edited, and clustering then leaves it so."""
+"""Making editors' corrections. What they touch gets a constraint, and clustering then leaves it so."""
 
 from msgspec.structs import replace
 
 from storyforest import corrections as edits
+from storyforest.domain.membership import Constraint, Member, originals_among
 from storyforest.engine.steps import Placer
 from storyforest.engine.versions import tombstone
 from storyforest.errors import BadCorrection, NotFound
 from storyforest.events import reprints
-from storyforest.events.graph import Group
 from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Story
@@ -26,7 +26,7 @@ def make(placer: Placer, correction: edits.Correction) -> tuple[str, str | None]
         case edits.MergeEvents():
             one, other = _event(ledger, correction.event), _event(ledger, correction.other)
             if one.id != other.id:
-                _regroup(placer, [one, other], [one.members + other.members])
+                _regroup(placer, [one, other], [ledger.members(one) + ledger.members(other)])
             return _keep(ledger, _event(ledger, one.id))
         case edits.MergeStories():
             story, second = _story(ledger, correction.story), _story(ledger, correction.other)
@@ -36,8 +36,7 @@ def make(placer: Placer, correction: edits.Correction) -> tuple[str, str | None]
         case edits.MoveArticle():
             home, target = _home(ledger, correction.article), _event(ledger, correction.event)
             if home.id != target.id:
-                leaving, home.members = _part(placer, home, {correction.article})
-                _regroup(placer, [home, target], [home.members, target.members + leaving])
+                _move_articles(placer, home, target, {correction.article})
             return _keep(ledger, target)
         case edits.SplitEvent():
             event = _event(ledger, correction.event)
@@ -47,7 +46,8 @@ def make(placer: Placer, correction: edits.Correction) -> tuple[str, str | None]
             return _move_event(placer, correction)
         case edits.Rename():
             named = _named(ledger, correction.id)
-            named.name = correction.title
+            constraint = ledger.constraints.get(named.id) or Constraint()
+            ledger.constraints.put(named.id, replace(constraint, title=correction.title))
             return _keep(ledger, named) if isinstance(named, Event) else (_keep_story(ledger, named.id), None)
         case edits.DeleteArticle():
             home, old = _home(ledger, correction.article), ledger.originals[correction.article]
@@ -69,9 +69,10 @@ def _vet(ledger: Ledger, correction: edits.Correction) -> None:
             _event(ledger, correction.event)
         case edits.SplitEvent():
             event, leaving = _event(ledger, correction.event), set(correction.articles)
-            if strangers := leaving - {member.id for member in event.members}:
+            members = ledger.members(event)
+            if strangers := leaving - {member.id for member in members}:
                 raise BadCorrection(f"The article {min(strangers)!r} is not in {event.id}.")
-            if all(member.id in leaving or member.duplicate_of in leaving for member in event.members):
+            if all(member.id in leaving or member.duplicate_of in leaving for member in members):
                 raise BadCorrection(f"No article would stay in {event.id}: reprints go with their original.")
         case edits.MoveEvent():
             event = _event(ledger, correction.event)
@@ -101,37 +102,53 @@ def _move_event(placer: Placer, correction: edits.MoveEvent) -> tuple[str, str]:
     return _keep(ledger, event)
 
 
-def _part(placer: Placer, event: Event, ids: set[str]) -> tuple[Group, Group]:
+def _move_articles(placer: Placer, home: Event, target: Event, ids: set[str]) -> None:
+    ledger, events = placer.ledger, placer.events
+    _keep(ledger, home)
+    leaving, staying = _part(placer, home, ids)
+    originals = ledger.entries.many(member.id for member in originals_among(leaving))
+    events.amend(home, staying, lost=originals)
+    events.amend(target, ledger.members(target) + leaving, gained=originals)
+    if not staying:
+        events.retire(home, None)
+    placer.filer.follow(events.finish(), into=target.story)
+
+
+def _part(placer: Placer, event: Event, ids: set[str]) -> tuple[list[Member], list[Member]]:
     """Those that leave, and those that stay. Reprints follow their original, unless they leave alone."""
-    alone = [m.id for m in event.members if m.id in ids and m.duplicate_of and m.duplicate_of not in ids]
-    reprints.mark(placer.ledger, placer.window, event, dict.fromkeys(alone, ""))
-    leaving = {
-        member.id: member for member in event.members if not ids.isdisjoint((member.id, member.duplicate_of))
-    }
-    return list(leaving.values()), [member for member in event.members if member.id not in leaving]
+    named = [member for member in placer.ledger.members(event) if member.id in ids]
+    alone = [member.id for member in named if member.duplicate_of and member.duplicate_of not in ids]
+    reprints.mark(placer.events, placer.window, event, dict.fromkeys(alone, ""))
+    members = placer.ledger.members(event)
+    leaving = {it.id: it for it in members if not ids.isdisjoint((it.id, it.duplicate_of))}
+    return list(leaving.values()), [member for member in members if member.id not in leaving]
 
 
-def _regroup(placer: Placer, events: list[Event], parts: list[Group]) -> None:
+def _regroup(placer: Placer, events: list[Event], parts: list[list[Member]]) -> None:
     for event in events:
         _keep(placer.ledger, event)
     story = events[0].story
-    regrouping = placer.grouper.settle(events, parts)
-    placer.filer.follow(regrouping, into=story)
-    for event in regrouping.changed:
+    found = placer.events.regroup(events, parts)
+    placer.filer.follow(placer.events.finish(), into=story)
+    for event in found:
         _keep(placer.ledger, event)
 
 
 def _keep(ledger: Ledger, event: Event) -> tuple[str, str]:
-    event.edited = True
+    _constrain(ledger, event.id)
     ledger.events.put(event.id, event)
     return _keep_story(ledger, event.story), event.id
 
 
 def _keep_story(ledger: Ledger, id: str) -> str:
     story = _story(ledger, id)
-    story.edited = True
+    _constrain(ledger, story.id)
     ledger.stories.put(story.id, story)
     return story.id
+
+
+def _constrain(ledger: Ledger, id: str) -> None:
+    ledger.constraints.put(id, ledger.constraints.get(id) or Constraint())
 
 
 def _event(ledger: Ledger, id: str) -> Event:
@@ -153,8 +170,8 @@ def _named(ledger: Ledger, id: str) -> Event | Story:
 
 
 def _home(ledger: Ledger, id: str) -> Event:
-    if placement := ledger.placements.get(id):
-        return ledger.events[placement.event]
+    if membership := ledger.memberships.get(id):
+        return ledger.events[membership.event]
     raise _not_found(ledger, "article", id)
 
 

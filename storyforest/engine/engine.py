@@ -15,15 +15,18 @@ from storyforest.engine.identity import identify
 from storyforest.engine.steps import Arrival, Placer
 from storyforest.engine.versions import original_of, restated, tombstone, winner_of, with_history
 from storyforest.errors import ModelMismatch, StaleWriter
-from storyforest.events.matching import load_same_event
 from storyforest.events.second_opinion import CONTEXT
 from storyforest.intake.article import Received
+from storyforest.linking import features as event_features
 from storyforest.messages import Analysed, Corrected, Enriched
-from storyforest.models import Models, ProfileName, load_background, load_judge, load_pair_judge, model_for
+from storyforest.models import Models, ProfileName, judge_of, load_background, load_pair_judge, model_for
 from storyforest.store.base import Head, Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Applied, Original
 from storyforest.stories import matching as story_matching
+from storyforest_models.same_event import LearnedKernelSvm
+from storyforest_models.svm import Svm
+from storyforest_models.weights import find_weights
 
 T = TypeVar("T")
 Outcome = Literal["new", "known", "updated", "withdrawn"]
@@ -52,10 +55,13 @@ class Counts:
 
 
 def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
+    events, stories = (find_weights(model_for(profile, it), folder) for it in ("same_event", "same_story"))
+    same_event = LearnedKernelSvm.load(events, event_features.FEATURES)
     return Models(
         load_background(folder, profile),
-        load_same_event(folder, model_for(profile, "same_event")),
-        load_judge(model_for(profile, "same_story"), story_matching.FEATURES, folder),
+        same_event.arrays["common_axes"],
+        judge_of(same_event),
+        judge_of(Svm.load(stories, story_matching.FEATURES)),
         load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
         is_fast=profile == "fast",
     )
@@ -126,6 +132,7 @@ class Engine:
             if not winner_of(identity, batch):
                 for row in identity.rows:
                     ids[row] = identity.id
+        self.store.confirm()  # An article is not known until a failover could no longer lose it.
         return ids
 
     def check(self, messages: Sequence[Analysed]) -> list[ModelMismatch | None]:

@@ -22,16 +22,16 @@ def follow_events(ledger: Ledger) -> None:
                 ledger.enrichments.put(id, None)
             continue
         record = old or Enrichment(id, event.story)
-        sources = _sources(event)
+        sources, doublings = _sources(ledger, event, record), event.articles.bit_length()
         if (record.sources, record.parent) != (sources, event.parent):
             unchanged = {id for id, _ in record.sources.items() & sources.items()}
             record.summary = [quote for quote in record.summary if quote.article in unchanged]
             record.facts = [fact for fact in record.facts if fact.sentence.article in unchanged]
             record.sources, record.parent = sources, event.parent
             _outdate(record)
-        elif record.story == event.story:
+        elif (record.story, record.doublings) == (event.story, doublings):
             continue
-        record.story = event.story
+        record.story, record.doublings = event.story, doublings
         ledger.enrichments.put(id, record)
 
 
@@ -68,12 +68,13 @@ def take(ledger: Ledger, messages: Sequence[Enriched]) -> None:
             ledger.enrichments.put(child.event, child)
 
 
-def _sources(event: Event) -> dict[str, int]:
+def _sources(ledger: Ledger, event: Event, record: Enrichment) -> dict[str, int]:
     """A large event's change only as it doubles, or a burst would outdate every summary on its way."""
-    originals = event.originals
-    if len(originals) > CANDIDATES:
-        originals = originals[: 1 << len(originals).bit_length() - 1]
-    return {member.id: member.number for member in spread(originals, CANDIDATES)}
+    if len(record.sources) == CANDIDATES and record.doublings == event.articles.bit_length():
+        rows = ledger.memberships.find(list(record.sources))
+        if {it.member.id: it.member.number for it in rows if it and it.event == event.id} == record.sources:
+            return record.sources
+    return {member.id: member.number for member in spread(event.sampled_originals, CANDIDATES)}
 
 
 def _outdate(record: Enrichment) -> None:

@@ -1,5 +1,6 @@
 """Where an article would go: it is placed in a ledger that is never committed."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,11 +8,14 @@ from storyforest.engine.engine import check_forest
 from storyforest.engine.steps import Arrival, Placer
 from storyforest.errors import BadArticle
 from storyforest.events.window import Window
+from storyforest.linking.events import Events
 from storyforest.messages import Analysed
 from storyforest.models import Models
 from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import age
+
+MAX_CATCH_UP = 10_000  # Changes. Past it, reading the index afresh is quicker.
 
 
 @dataclass(frozen=True)
@@ -23,18 +27,18 @@ class Preview:
     event: str | None  # The one that it would merge into.
     parent: str | None
     duplicate_of: str | None
-    links: dict[str, float]  # The articles that it was compared with, and their scores.
+    links: dict[str, float]  # The events that it was compared with, and their scores.
     story_scores: dict[str, float]
     keywords: dict[str, str]  # From term to label.
 
 
 class Previewer:
-    """For one thread at a time. It keeps its window between calls, and reads only what has changed."""
+    """For one thread at a time. It keeps its window and index between calls, and reads what has changed."""
 
     def __init__(self, store: Store, models: Models) -> None:
         self._store = store
         self._models = models
-        self._window = Window(Ledger(store))
+        self._start_afresh()
 
     def match(self, message: Analysed) -> Preview:
         if message.body.analysis is None:
@@ -42,20 +46,35 @@ class Previewer:
         while True:
             head = self._store.head()
             try:
-                return self._match((message.body, message.body.analysis))
+                return self._match((message.body, message.body.analysis), head.seq)
             except KeyError:
-                self._window = Window(Ledger(self._store))
+                self._start_afresh()
                 if self._store.head() == head:  # Otherwise a commit fell between two reads.
                     raise
 
-    def _match(self, arrival: Arrival) -> Preview:
+    def _start_afresh(self) -> None:
+        self._seq = self._store.head().seq
+        self._window = Window(Ledger(self._store))
+        self._events = Events(Ledger(self._store), within_language=self._models.is_fast)
+
+    def _catch_up(self, ledger: Ledger, seq: int) -> None:
+        log = self._store.log(self._seq, seq - self._seq) if 0 < seq - self._seq <= MAX_CATCH_UP else []
+        if [change.seq for change in (*log[:1], *log[-1:])] != (
+            [self._seq + 1, seq] if seq != self._seq else []
+        ):
+            self._start_afresh()
+            log = []
+        self._seq = seq
+        self._window.catch_up(ledger)
+        changed = {json.loads(change.body).get("event") for change in log}
+        self._events.catch_up(ledger, sorted(filter(None, changed)))
+
+    def _match(self, arrival: Arrival, seq: int) -> Preview:
         ledger = Ledger(self._store)
         check_forest(ledger, self._models)
         events, stories = ledger.state.events, ledger.state.stories
-        self._window.catch_up(ledger)
-        entry = Placer(ledger, self._models, self._window).rehearse(arrival)
-        placement = ledger.placements[entry.member.id]
-        event = ledger.events[placement.event]
+        self._catch_up(ledger, seq)
+        entry, links, event = Placer(ledger, self._models, self._window, self._events).rehearse(arrival)
         merges, is_new_story = age(event.id) <= events, age(event.story) > stories
         parent = event.parent if event.parent and age(event.parent) <= events else None
         return Preview(
@@ -64,7 +83,7 @@ class Previewer:
             event=event.id if merges else None,
             parent=parent,
             duplicate_of=entry.member.duplicate_of or None,
-            links=placement.links,
+            links=links,
             story_scores={}
             if merges
             else {id: s for id, s in event.reason.stories.items() if age(id) <= stories},

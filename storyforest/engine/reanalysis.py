@@ -9,7 +9,6 @@ from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
 from storyforest.engine.versions import reanalysed
 from storyforest.errors import StoryForestError
-from storyforest.events.graph import DocumentGraph
 from storyforest.events.screening import screen
 from storyforest.events.weighing import entry_of, weigh
 from storyforest.intake.article import Received
@@ -68,7 +67,8 @@ def _renew_stories(ids: list[str], placer: Placer) -> None:
     stories = ledger.stories.many(ids)
     for story in stories:
         for event in ledger.events.many(node.event for node in story.nodes):
-            event.profile = DocumentGraph(ledger).profile_of(event.members)
-            ledger.events.put(event.id, event)
+            event.coverage = None  # Its tolls and languages are read again.
+            placer.events.regroup([event], [ledger.members(event)])
         enriching.outdate(ledger, [node.event for node in story.nodes])
+    placer.events.finish()
     placer.filer.save(stories)

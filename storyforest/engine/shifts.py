@@ -8,33 +8,36 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
+from storyforest.domain.membership import Membership, PublisherCount
 from storyforest.messages import Extent, Shift, word_mark
-from storyforest.store.indexes import rows_of, word_index
+from storyforest.store.indexes import rows_of, source_word, word_index, words_of
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Enrichment, Event, Story
 
 T = TypeVar("T")
 Transitions = Sequence[tuple[str, T | None, T | None]]
 Fields = dict[str, Any]
-Indexed = Event | Story | Enrichment
+Indexed = Event | Story | Enrichment | PublisherCount
 
 
 def noted_for_filters(
     ledger: Ledger,
     updates: list[Fields],
+    memberships: Transitions[Membership],
+    publishers: Transitions[PublisherCount],
     events: Transitions[Event],
     stories: Transitions[Story],
     enrichments: Transitions[Enrichment],
 ) -> list[Fields]:
     """One commit's updates, with the fields that a LogEntry adds."""
-    _note_moves(ledger, updates, events)
+    _note_moves(updates, memberships, events)
     new = {id for id, before, _ in stories if not before}
     for update in updates:
         if update["type"] == "story" and update["story"] in new:
             update["is_new"] = True
     last = {update["story"]: update for update in updates}
     unannounced = []
-    for story, shift in _shifts(ledger, [*events, *stories, *enrichments], stories).items():
+    for story, shift in _shifts(ledger, [*events, *stories, *enrichments, *publishers], stories).items():
         if story not in last:
             unannounced.append({"type": "story", "story": story, "shift": shift})
         elif last[story]["type"] != "story_removed":  # That reaches every consumer anyway.
@@ -42,15 +45,12 @@ def noted_for_filters(
     return unannounced + updates
 
 
-def _note_moves(ledger: Ledger, updates: list[Fields], events: Transitions[Event]) -> None:
+def _note_moves(
+    updates: list[Fields], memberships: Transitions[Membership], events: Transitions[Event]
+) -> None:
     story_before = {id: before.story for id, before, _ in events if before}
     placing = [update for update in updates if update["type"] == "event"]
-    joined = [id for update in placing for id in update["articles"]]
-    came_from = {
-        id: story_before[placement.event]
-        for id, placement in zip(joined, ledger.placements.stored(joined), strict=True)
-        if placement
-    }
+    came_from = {id: story_before[before.event] for id, before, _ in memberships if before}
     for update in placing:
         story = update["story"]
         if story_before.get(update["event"], story) != story:
@@ -94,7 +94,7 @@ def _words_of_the_rest(ledger: Ledger, story: Story, wanted: set[str]) -> set[st
     found: set[str] = set()
     if plain := wanted - (facts := {word for word in wanted if word.startswith("fact=")}):
         for event in ledger.events.many(id for id in ids if not ledger.events.uncommitted(id)):
-            found |= plain.intersection(event.words)
+            found |= plain & _words(event)
     if facts:
         for record in ledger.enrichments.find([id for id in ids if not ledger.enrichments.uncommitted(id)]):
             found |= facts & _words(record) if record else set()
@@ -105,7 +105,9 @@ def _words(record: Indexed) -> set[str]:
     if isinstance(record, Enrichment):
         prefix = word_index("")
         return {index.removeprefix(prefix) for index, _ in rows_of(record) if index.startswith(prefix)}
-    return set(record.words)
+    if isinstance(record, PublisherCount):  # The story's own count says it for all its events.
+        return {source_word(record.publisher)} if record.publisher and not record.event else set()
+    return words_of(record)
 
 
 def _extent(story: Story) -> Extent:

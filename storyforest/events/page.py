@@ -1,19 +1,14 @@
 """One page of one day's articles, with its indexes. Each is built when it is first needed."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storyforest.analysis.passages import ends_of
-from storyforest.profile import vectors_of
 from storyforest.ragged import Ints, sizes_of
 from storyforest.store.records import KEYWORDS, Brief
 from storyforest.topics.graph import KeywordCounts
-
-if TYPE_CHECKING:
-    from usearch.index import Index
 
 
 def passages_in(brief: Brief) -> list[int]:
@@ -40,11 +35,8 @@ class Page:
         self.last_near = self.last_in_reach = 0  # In moves of the window.
         self.ids: list[str] = []
         self.briefs: list[Brief] = []
-        self.shards: set[Index] = set()  # The approximate indexes that hold its first `sharded` vectors.
-        self.sharded = 0
         self._postings, self._posted = np.zeros(0, np.int64), 0
         self._keywords: KeywordCounts | None = None
-        self._vectors: NDArray[np.float32] | None = None
         self.add(briefs)
 
     def add(self, briefs: Iterable[Brief]) -> list[Brief]:
@@ -75,15 +67,3 @@ class Page:
     def keywords(self) -> KeywordCounts:
         self._keywords = self._keywords or KeywordCounts.of(keys_of(self.briefs))
         return self._keywords
-
-    @property
-    def vectors(self) -> NDArray[np.float32]:
-        known = 0 if self._vectors is None else len(self._vectors)
-        if self._vectors is None or known < len(self.briefs):
-            new = vectors_of([brief.profile for brief in self.briefs[known:]]).astype(np.float32)
-            self._vectors = new if self._vectors is None else np.vstack([self._vectors, new])
-        return self._vectors
-
-    def drop_vectors(self) -> None:
-        """As floats they take four times the room."""
-        self._vectors = None

@@ -3,41 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from statistics import fmean
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from storyforest.analysis.analyser import Analyser, Analysis
 from storyforest.analysis.concepts import Concept, Reading, concepts_of, read_article
+from storyforest.domain.group import Group
+from storyforest.domain.membership import Member
 from storyforest.errors import BadArticle
-from storyforest.events.features import features_alone
-from storyforest.events.graph import JOIN
 from storyforest.events.weighing import entry_of, title_of, weigh
 from storyforest.events.window import REACH_DAYS
 from storyforest.intake.article import Article, Received
+from storyforest.linking import signatures
+from storyforest.linking.features import features_of
+from storyforest.linking.linker import SAME_EVENT, Links
 from storyforest.models import Models
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Entry, Member
+from storyforest.store.records import DAY, Entry
 from storyforest_models import ModelError
 from storyforest_models.background import Background
 from storyforest_models.cig.graph import Graph, build_graph
 from storyforest_models.svm import Matrix
 
-UNSURE = 0.1, 0.8  # The SVM's scores that get a second opinion.
-# A step's budget of pairs. What an article leaves unspent goes to those after it.
-PAIRS_A_STEP, PAIRS_AN_ARTICLE = 10, 2
+UNSURE = 0.15, 0.85  # The SVM's scores that get a second opinion.
+PAIRS_AN_ARTICLE = 2
 AGREEMENT = 0.5  # The score from which two articles agree on a concept.
-CONTEXT = (
-    "margin",
-    "log_gap",
-    "closeness",
-    "undated",
-    "chinese",
-    "event_margin",
-    "has_event",
-    "rival_margin",
-)
+CONTEXT = ("margin", "log_gap", "closeness", "undated", "chinese", "log_event_size", "rival_margin")
 _CACHED_TEXTS = 2048
 
 
@@ -70,45 +63,33 @@ class Comparison:
 
 
 class Reviewer:
-    """Goes over the SVM's scores for each article of a step. Its answers depend on the records alone."""
+    """Goes over the SVM's scores for a new article. Its answers depend on the records alone."""
 
     def __init__(self, ledger: Ledger, models: Models) -> None:
         self._ledger = ledger
         self._models = models
-        self._budget = 0
         self._texts: dict[tuple[int, int], tuple[Reading | None, bool]] = {}
 
-    def start_step(self) -> None:
-        self._budget = PAIRS_A_STEP
-
-    def review(self, entry: Entry, links: dict[str, float]) -> dict[str, float]:
-        """The links again, the likeliest first. Those nearest to the threshold are reviewed first."""
-        self._budget += PAIRS_AN_ARTICLE
+    def review(self, entry: Entry, links: Links) -> Links:
+        """The links again, the likeliest first."""
         unsure = [id for id, score in links.items() if UNSURE[0] <= score <= UNSURE[1]]
-        questions = self.questions(
-            entry, links, sorted(unsure, key=lambda id: abs(links[id] - JOIN)), self._budget
-        )
-        if not questions:
+        if not (questions := self.questions(entry, links, unsure[:PAIRS_AN_ARTICLE])):
             return links
-        self._budget -= len(questions)
-        scores = answer(questions, self._models)[:, 0].tolist()
-        reviewed = {each.other.entry.member.id: score for each, score in zip(questions, scores, strict=True)}
-        return dict(sorted((links | reviewed).items(), key=lambda link: -link[1]))
+        scores = answer(list(questions.values()), self._models)[:, 0].tolist()
+        reviewed = links | dict(zip(questions, scores, strict=True))
+        return dict(sorted(reviewed.items(), key=lambda link: -link[1]))
 
-    def questions(self, entry: Entry, links: dict[str, float], ids: list[str], most: int) -> list[Question]:
-        if not ids or not (one := self._side(entry)).reading:
-            return []
-        homes = {
-            id: place.event for id, place in zip(links, self._ledger.placements.many(links), strict=True)
-        }
-        questions: list[Question] = []
-        for id, other in zip(ids, self._ledger.entries.many(ids), strict=True):
-            if len(questions) == most:
-                break
-            fellows = [score for each, score in links.items() if homes[each] == homes[id] and each != id]
-            rivals = [score for each, score in links.items() if homes[each] != homes[id]]
-            if question := ask(one, self._side(other), links[id], fellows, rivals):
-                questions.append(question)
+    def questions(self, entry: Entry, links: Links, events: list[str]) -> dict[str, Question]:
+        """The graph reads two articles, so each event is represented by its article most like the new one."""
+        if not events or not (one := self._side(entry)).reading:
+            return {}
+        questions = {}
+        for event in self._ledger.events.many(events):
+            articles = self._ledger.entries.many(member.id for member in event.sampled_originals)
+            nearest = articles[entry.profile.compare([it.profile for it in articles]).overall.argmax()]
+            rival = max((score for id, score in links.items() if id != event.id), default=0)
+            if question := ask(one, self._side(nearest), links[event.id], len(articles), rival):
+                questions[event.id] = question
         return questions
 
     def _side(self, entry: Entry) -> Side:
@@ -128,18 +109,21 @@ class Reviewer:
         return Side(entry, *self._texts[key])
 
 
-def ask(
-    one: Side, other: Side, score: float, fellows: Sequence[float] = (), rivals: Sequence[float] = ()
-) -> Question | None:
-    """`fellows` are the SVM's scores for the rest of the other's event, and `rivals` for other events."""
+def ask(one: Side, other: Side, score: float, event_size: int = 1, rival: float = 0) -> Question | None:
+    """`score` is the SVM's for the other's event, and `rival` its best for any other event."""
     is_chinese = one.entry.lang == "zh"
-    if not (one.reading and other.reading) or is_chinese != (other.entry.lang == "zh"):
+    if not (one.reading and other.reading) or one.entry.lang != other.entry.lang:
         return None  # They share no words.
     is_undated = one.is_undated or other.is_undated
     gap = 0 if is_undated else _gap(one.entry, other.entry)
     context = (
-        *(_margin(score), np.log1p(gap), np.exp(-gap), is_undated, is_chinese),
-        *(fmean(map(_margin, fellows or [score])), bool(fellows), _margin(max(rivals, default=0))),
+        _margin(score),
+        np.log1p(gap),
+        np.exp(-gap),
+        is_undated,
+        is_chinese,
+        np.log(event_size),
+        _margin(rival),
     )
     return Question(one, other, score, build_graph(one.reading.text, other.reading.text), np.array(context))
 
@@ -171,7 +155,7 @@ def compare(one: Article, other: Article, analyser: Analyser, models: Models) ->
         assert mine.reading and theirs.reading
         concepts = concepts_of(question.graph, mine.reading, theirs.reading)
     return Comparison(
-        "same" if score >= JOIN else "different",
+        "same" if score >= SAME_EVENT else "different",
         score,
         svm_score,
         graph_score,
@@ -196,12 +180,19 @@ def side_alone(received: Received, analysis: Analysis, background: Background) -
 
 def score_alone(one: Side, other: Side, models: Models) -> float:
     """The SVM's score, whichever of the two comes first."""
-    gap = 0 if one.is_undated or other.is_undated else _gap(one.entry, other.entry)
-    scores = [
-        models.same_event(features_alone(a, b, gap, models.background), [a.member.id], [b.member.id])[0]
-        for a, b in ((one.entry, other.entry), (other.entry, one.entry))
+    gap = 0 if one.is_undated or other.is_undated else round(_gap(one.entry, other.entry) * DAY)
+    groups = [
+        Group(
+            replace(signatures.of_article(side.entry), start=time, end=time, time_sum=time),
+            members=[side.entry.member],
+        )
+        for side, time in ((one, 0), (other, gap))
     ]
-    return round(fmean(scores), 3)
+    scores = [
+        models.same_event(features_of(a.signature, [b.signature], [False], models), a, [b])[0]
+        for a, b in (groups, reversed(groups))
+    ]
+    return round(float(np.mean(scores)), 3)
 
 
 def _read(article: Article, entry: Entry, background: Background) -> Reading | None:

@@ -6,16 +6,16 @@ from itertools import chain
 import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS, Analysis
-from storyforest.analysis.cleaning import headline_of
+from storyforest.analysis.cleaning import shown_title
 from storyforest.analysis.frame import FACETS, MAX_FACTS
-from storyforest.analysis.lead import opening
 from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
+from storyforest.domain.membership import Member
 from storyforest.events.headlines import wording_of
 from storyforest.events.window import Window
 from storyforest.intake.article import Article
 from storyforest.profile import FACET_SHIFT, FACT_KINDS, Profile, make_profiles
 from storyforest.ragged import Ints, Tally, best_of, borders_of, owners_of, sizes_of, split
-from storyforest.store.records import KEYWORDS, Entry, Member
+from storyforest.store.records import KEYWORDS, Entry
 from storyforest_models.background import Background, hash_terms, rarity_of
 
 PRIOR_ARTICLES = 100  # How many of the window's articles the shipped prior is worth.
@@ -90,8 +90,7 @@ def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed:
 
 
 def title_of(article: Article) -> str:
-    title = headline_of(article.title).strip() or article.title.strip() or opening(article.text.strip(), 60)
-    return " ".join(title[:MAX_TITLE].split())
+    return " ".join(shown_title(article)[:MAX_TITLE].split())
 
 
 def _facts_by_kind(analysis: Analysis) -> list[Sequence[str]]:

@@ -1,12 +1,13 @@
-"""The articles near one day: a cache of the store's pages of article time."""
+"""The articles near one day: a cache of the store's pages of article time.
 
-from collections.abc import Sequence
+It serves the rarity of terms, the keyword graph and the search for reprints.
+"""
+
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.events.neighbours import FarIndex, exactly
 from storyforest.events.page import Page, posting
 from storyforest.ragged import LOW_HALF, Ints, Tally, best_of, ranges, split
 from storyforest.store.ledger import Ledger
@@ -16,7 +17,7 @@ from storyforest_models.background import hash_terms
 
 REACH_DAYS = 30  # On each side.
 TOPIC_REACH_DAYS = 7
-NEAR = 16_384  # The articles nearest in time, which are always read, and are searched exactly.
+NEAR = 16_384  # The articles nearest in time, which are always read.
 CAPACITY = 250_000  # Articles. Past it, the window reaches less far.
 PAGE_SIZE = 2048
 MAX_POSTINGS = 64  # Read for one keyword, the nearest in time first.
@@ -35,7 +36,6 @@ class Window:
         self._in_reach: dict[str, Page] = {}  # The nearest first.
         self._by_turn: dict[int, Brief] = {}
         self._term_counts = np.zeros(_TERM_SLOTS, np.int32)
-        self._far = FarIndex()
 
     def __len__(self) -> int:
         return len(self._by_turn)
@@ -129,16 +129,9 @@ class Window:
         best = votes.keys[best_of(votes.keys >> 32, votes.totals, count)]
         return split([self._by_turn[turn] for turn in (~best & LOW_HALF).tolist()], best >> 32, len(before))
 
-    def nearest(self, briefs: Sequence[Brief], count: int) -> list[list[Brief]]:
-        """For each of a step's articles, those with the most similar vectors that come before it."""
-        near = [page for page in self._in_reach.values() if page.last_near == self._moves]
-        far = [page for page in self._in_reach.values() if page.last_near != self._moves]
-        return [
-            close + [self._by_turn[turn] for turn in turns if turn in self._by_turn]
-            for close, turns in zip(
-                exactly(near, briefs, count), self._far.search(far, briefs, count // 3), strict=True
-            )
-        ]
+    def pages(self) -> list[tuple[str, Page, bool]]:
+        """The pages in reach, the nearest first: each with its name, and whether it is one of the NEAR."""
+        return [(name, page, page.last_near == self._moves) for name, page in self._in_reach.items()]
 
     def keyword_counts(self) -> KeywordCounts:
         return KeywordCounts.total(
@@ -205,8 +198,6 @@ class Window:
         """Keep lately used pages while there is room: late articles often come in runs."""
         unused = [item for item in reversed(self._cached.items()) if item[1].last_near != self._moves]
         for name, page in sorted(unused, key=lambda item: (item[1].last_near, item[1].day)):
-            if self._moves - page.last_near > 1:
-                page.drop_vectors()
             if room < 0 or self._moves - page.last_in_reach > _IDLE_MOVES:
                 room += len(page.briefs)
                 del self._cached[name]

@@ -16,8 +16,8 @@ def measure_drift(store: Store, seq: int) -> Drift | None:
     events = [event for event in Ledger(store).events.stored(ids) if event]
     if not events:
         return None
-    largest = max(events, key=lambda event: len(event.members))
-    singles = sum(len(event.members) == 1 for event in events)
+    largest = max(events, key=lambda event: event.articles)
+    singles = sum(event.articles == 1 for event in events)
     return Drift(
-        len(events), singles / len(events), len(largest.members), largest.id, largest.story, largest.title
+        len(events), singles / len(events), largest.articles, largest.id, largest.story, largest.title
     )

@@ -123,7 +123,7 @@ class _FilteredPage:
 
     def _passes(self, entry: LogEntry) -> bool:
         # A story that is gone cannot be tested, and a correction may have taken from one that matches.
-        if entry.story in self._chosen or entry.type in ("story_removed", "correction"):
+        if entry.story in self._chosen or entry.type in ("story_removed", "correction", "restored"):
             return True
         if entry.type in _REMOVALS:  # A withdrawal must reach whoever has ever been given the article.
             return entry.story in self._followed

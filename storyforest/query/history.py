@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
+from storyforest.domain.membership import sample_of
 from storyforest.errors import NotFound
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Story, moment
-from storyforest.stories.describing import describe_event, describe_story
+from storyforest.stories.describing import coverage_of, describe_event, describe_story
 
 
 def cut(ledger: Ledger, story: Story, until: datetime) -> list[Event]:
@@ -17,9 +18,13 @@ def cut(ledger: Ledger, story: Story, until: datetime) -> list[Event]:
         )
     story.nodes = [node for node in story.nodes if node.start <= time]  # No parent starts after its child.
     events = ledger.events.many(node.event for node in story.nodes)
-    for node, event in zip(story.nodes, events, strict=True):
+    kept = [[member for member in ledger.members(event) if member.time <= time] for event in events]
+    story.source_count = len({member.publisher for members in kept for member in members})
+    for node, event, members in zip(story.nodes, events, kept, strict=True):
         if event.end > time:
-            event.members = [member for member in event.members if member.time <= time]
+            event.articles, event.end, event.sample = len(members), members[-1].time, sample_of(members)
+            event.source_count = len({member.publisher for member in members})
+            event.coverage = coverage_of(ledger, members) if event.coverage else None
             node.end, node.articles = event.end, event.articles
             describe_event(ledger, event)
     describe_story(ledger, story)

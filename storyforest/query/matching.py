@@ -8,7 +8,7 @@ from storyforest.errors import BadArticle
 from storyforest.intake.article import Received, receive
 from storyforest.pipeline import Pipeline
 from storyforest.query import views
-from storyforest.query.viewing import matches_of
+from storyforest.query.reasons import matches_of
 from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
+from math import inf
 from typing import TypeVar
 
 from storyforest.errors import NotFound, StoreError
@@ -12,8 +13,9 @@ from storyforest.query import views
 from storyforest.query.facts import merged_facts
 from storyforest.query.filters import BadQuery, Search, parse
 from storyforest.query.history import cut
+from storyforest.query.reasons import matches_of, reason_of
 from storyforest.query.search import Finder
-from storyforest.query.viewing import articles_of, events_of, matches_of, summary_of
+from storyforest.query.viewing import articles_of, events_of, summary_of
 from storyforest.store import indexes, records
 from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
@@ -74,7 +76,9 @@ class Reader:
                     raise _Moved
             if until:
                 events = cut(ledger, story, until)
-            shown = events_of(ledger, events)
+            shown = events_of(ledger, events, until.timestamp() if until else inf)
+            if any(len(event.articles) != event.article_count for event in shown):
+                raise _Moved
             return views.Story(**summary_of(story), events=shown, facts=merged_facts(shown))
 
         return self._consistently(read)
@@ -93,7 +97,7 @@ class Reader:
         if not (event := ledger.events.get(ledger.resolve(id))):
             raise self._not_found("event", id)
         after = (int(place[1]), int(place[2])) if cursor else ()
-        rest = sorted((m.time, m.number, m.id) for m in event.members if (m.time, m.number) > after)
+        rest = sorted((m.time, m.number, m.id) for m in ledger.members(event) if (m.time, m.number) > after)
         return views.Page[views.ArticleSummary](
             items=self.articles([id for _, _, id in rest[:limit]]),
             next_cursor="{}_{}".format(*rest[limit - 1]) if len(rest) > limit else None,
@@ -103,13 +107,15 @@ class Reader:
         def read(ledger: Ledger) -> views.ArticleDetail:
             if not (found := articles_of(ledger, [id])):
                 raise self._not_found("article", id)
-            keywords, original = ledger.entries[id].keywords, ledger.originals[id]
+            entry, original = ledger.entries[id], ledger.originals[id]
+            matches = matches_of(ledger, entry.keywords, ledger.links[id], entry.member)
             return views.ArticleDetail(
                 **dict(found[0]),
                 text=original.received.article.text,
                 model=original.model,
-                keywords=list(keywords.values()),
-                matches=matches_of(ledger, keywords, ledger.placements[id].links),
+                keywords=list(entry.keywords.values()),
+                reason=reason_of(ledger, entry, ledger.events[found[0].event], matches),
+                matches=matches,
             )
 
         return self._consistently(read)

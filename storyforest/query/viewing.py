@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC
+from math import inf
 from typing import Any
 
 from msgspec.structs import asdict
@@ -29,19 +30,20 @@ def summary_of(story: records.Story) -> dict[str, Any]:
     }
 
 
-def events_of(ledger: Ledger, events: Sequence[records.Event]) -> list[views.Event]:
+def events_of(ledger: Ledger, events: Sequence[records.Event], until: float = inf) -> list[views.Event]:
+    """Events that have been cut at some time are given with that time."""
     ids = {id for event in events for id in event.reason.stories}
     while ids:  # One read for each generation of merges.
         ids = set(filter(None, ledger.successors.find(list(ids))))
     enrichments = ledger.enrichments.stored([event.id for event in events])
     return [
-        _event(ledger, event, enrichment or records.Enrichment(event.id, event.story))
+        _event(ledger, event, enrichment or records.Enrichment(event.id, event.story), until)
         for event, enrichment in zip(events, enrichments, strict=True)
     ]
 
 
-def _event(ledger: Ledger, event: records.Event, enrichment: records.Enrichment) -> views.Event:
-    articles = [member.id for member in event.members]
+def _event(ledger: Ledger, event: records.Event, enrichment: records.Enrichment, until: float) -> views.Event:
+    articles = [member.id for member in ledger.members(event) if member.time <= until]
     quotable = enrichment.sources.keys() & articles  # A cut leaves out the later ones.
     reason = event.reason
     # The scores come highest first, and a story that has merged since keeps its highest.
@@ -91,11 +93,12 @@ def _frame(frame: records.Frame) -> views.Frame:
 
 
 def articles_of(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary]:
-    placed = {id: place.event for id, place in zip(ids, ledger.placements.find(ids), strict=True) if place}
+    rows = list(filter(None, ledger.memberships.find(ids)))
+    placed = {row.member.id: row.event for row in rows}
     summaries = []
     events = ledger.events.many(placed.values())
     frames = {id: _frame(ledger.events[id].frame) for id in set(placed.values())}
-    reprinted = {m.id: m.duplicate_of for id in frames for m in ledger.events[id].members if m.duplicate_of}
+    reprinted = {row.member.id: row.member.duplicate_of for row in rows if row.member.duplicate_of}
     for original, event in zip(ledger.originals.many(placed), events, strict=True):
         received = original.received
         article = received.article
@@ -116,19 +119,3 @@ def articles_of(ledger: Ledger, ids: Sequence[str]) -> list[views.ArticleSummary
             )
         )
     return summaries
-
-
-def matches_of(ledger: Ledger, keywords: dict[str, str], links: dict[str, float]) -> list[views.Match]:
-    """The nearest first, without those that have since been removed."""
-    ids = sorted(links, key=lambda id: -links[id])
-    return [
-        views.Match(
-            article=other.member.id,
-            title=other.title,
-            event=placement.event,
-            score=links[other.member.id],
-            shared_keywords=[label for term, label in keywords.items() if term in other.keywords],
-        )
-        for other, placement in zip(ledger.entries.find(ids), ledger.placements.find(ids), strict=True)
-        if other and placement
-    ]

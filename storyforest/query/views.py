@@ -121,7 +121,7 @@ class ArticleSummary(View):
 
 
 class Match(View):
-    """An article that another was compared with when it was placed."""
+    """An event that an article was compared with when it was placed, and its article most like that one."""
 
     article: str
     title: str
@@ -130,10 +130,20 @@ class Match(View):
     shared_keywords: list[str]
 
 
+class ArticleReason(View):
+    """Why an article is in its event."""
+
+    action: Literal["start", "join", "regroup", "reprint", "edit"]
+    sentence: str
+    score: float | None = Field(default=None, description="With which it joined.")
+    shared_keywords: list[str] = Field(default=[], description="With the event's other articles.")
+
+
 class ArticleDetail(ArticleSummary):
     text: str
     model: str  # The version of the models that analysed it.
     keywords: list[str]
+    reason: ArticleReason
     matches: list[Match]
 
 

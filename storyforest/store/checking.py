@@ -1,12 +1,13 @@
-"""Every invariant of a stored forest, in memory that does not grow with it.
+"""Every invariant of a stored forest, in memory that grows only with its largest story.
 
-Most say that two parts agree: an article's placement and its event's members, say. One pass files what each
+Most say that two parts agree: a story's nodes and its events, say. One pass files what each
 part says in a scratch database on disk, which is then asked where they differ.
 """
 
 import sqlite3
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from typing import Any
 
 from storyforest.errors import StoreError
 from storyforest.messages import Update
@@ -14,6 +15,7 @@ from storyforest.store import facts
 from storyforest.store.base import UNREADABLE, Head, Logged, Piece, Store
 from storyforest.store.copying import snapshot
 from storyforest.store.facts import Fact
+from storyforest.store.indexes import members_of
 from storyforest.store.ledger import Ledger, Table
 from storyforest.store.records import State
 from storyforest.store.resuming import marks_resumption
@@ -84,9 +86,11 @@ class _Inspection:
 
     def _read_record(self, kind: str, key: str) -> Iterator[str]:
         try:
-            (record,) = self._tables[kind].stored([key])
-            self._file(facts.facts_of(kind, key, record))
-            yield from facts.flaws_of(kind, key, record, self._counters())
+            record: Any = self._tables[kind].stored([key])[0]
+            events = [node.event for node in record.nodes] if kind == "story" else [key] * (kind == "event")
+            members = [member for event in events for member in members_of(self._store, event)]
+            self._file(facts.facts_of(kind, key, record, members))
+            yield from facts.flaws_of(kind, key, record, members, self._counters())
         except UNREADABLE:
             yield "it is empty, or cannot be read"
 

@@ -5,17 +5,21 @@ each order, and once under its path. A word's index holds paths alone, so a stor
 its cards. An event's path starts with its story's, so one row serves the search for either.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, takewhile
 from typing import Literal, get_args
 from zlib import crc32
 
 from msgspec import Struct, json
 
 from storyforest.analysis.terms import search_words
+from storyforest.domain.membership import Member, Membership, PublisherCount
+from storyforest.store.base import Store
 from storyforest.store.records import DAY, Enrichment, Entry, Event, Story
 
 ARTICLES = "articles"  # Oldest first.
 LATEST = "latest"  # Stories, the most recently active first.
+MEMBERS = "members"  # Each article as JSON, after the id of its event.
 DUE = "due"  # The paths of the events whose summaries and facts are to be made.
 
 Level = Literal["story", "event"]
@@ -26,6 +30,8 @@ Rows = set[tuple[str, str]]
 _OFFSET = 10**12
 RANK_LENGTH = 13
 _MARKS = 384
+ALL_MARKS = b"\xff" * (_MARKS // 8)
+_MEMBERS_A_PAGE = 256
 # The orders of time are shelved by how long after its start a card ranks. On each shelf, the cards that
 # start before a date then begin at a known place, however much has happened since.
 _REACHES = (2 * DAY, 16 * DAY, 128 * DAY, _OFFSET)
@@ -49,6 +55,7 @@ class Card(Struct, array_like=True, gc=False):
 
 
 parse_card = json.Decoder(Card).decode
+_parse_member = json.Decoder(Member).decode
 
 
 def card_prefix(path: str) -> str:
@@ -94,6 +101,16 @@ def word_index(word: str) -> str:
     return f"word:{word}"
 
 
+def source_word(publisher: str) -> str:
+    return f"source={publisher}"
+
+
+def words_of(record: Event | Story) -> set[str]:
+    """What it is found by, but for its publishers and facts, which have records of their own."""
+    coverage = record.coverage if isinstance(record, Event) else None
+    return {*record.words, *(coverage.title_words if coverage else ())}
+
+
 def fact_words(text: str) -> set[str]:
     return {f"fact={word}" for word in search_words(text, in_names=True)}
 
@@ -103,8 +120,19 @@ def id_in(member: str) -> str:
     return member.split(" ", 1)[1]
 
 
-def rows_of(record: Entry | Event | Story | Enrichment | None) -> Rows:
+def members_of(store: Store, event: str) -> Iterator[Member]:
+    """As last committed, in no order."""
+    prefix = f"{event}/"
+    rows = chain.from_iterable(store.scan(MEMBERS, _MEMBERS_A_PAGE, after=prefix))
+    return (_parse_member(row[len(prefix) :]) for row in takewhile(lambda row: row.startswith(prefix), rows))
+
+
+def rows_of(record: object) -> Rows:
     match record:
+        case Membership():
+            return {(MEMBERS, f"{record.event}/{json.encode(record.member).decode()}")}
+        case PublisherCount() if record.event and record.publisher:
+            return {(word_index(source_word(record.publisher)), path_of(record.story, record.event))}
         case Entry(member=member):
             return {(ARTICLES, f"{_OFFSET + member.time:013} {member.id}")}
         case Event():
@@ -123,7 +151,7 @@ def _filed(level: Level, path: str, record: Event | Story) -> Rows:
         path, record.start, record.end, record.articles, record.source_count, record.heat, record.marks
     )
     text = json.encode(card).decode()
-    rows = {(word_index(word), path) for word in record.words}
+    rows = {(word_index(word), path) for word in words_of(record)}
     rows.add((card_index(level), text))
     for order in get_args(Order):
         value = card.value(order)

@@ -6,6 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 
+from storyforest.domain.membership import Constraint, Member, Membership, PublisherCount
+from storyforest.domain.signature import Signature
+from storyforest.store import indexes
 from storyforest.store.base import Store
 from storyforest.store.records import (
     Applied,
@@ -14,7 +17,6 @@ from storyforest.store.records import (
     Entry,
     Event,
     Original,
-    Placement,
     Schedule,
     State,
     Story,
@@ -101,7 +103,10 @@ class Ledger:
         # By article id:
         self.originals = Table(store, "original", Original, cached=0)
         self.entries = Table(store, "entry", Entry, cached=12_000)
-        self.placements = Table(store, "placement", Placement, cached=50_000)
+        self.memberships = Table(store, "membership", Membership, cached=50_000)
+        self.links = Table(
+            store, "links", dict[str, float]
+        )  # Its score for each event that it was compared with.
         # By day, its number of pages; by page, the ids of its articles:
         self.days = Table(store, "day", int)
         self.pages = Table(store, "page", list[str])
@@ -110,10 +115,14 @@ class Ledger:
         self.schedules = Table(store, "schedule", Schedule)
         # By id:
         self.events = Table(store, "event", Event)
+        self.signatures = Table(store, "signature", Signature, cached=4000)
         self.enrichments = Table(store, "enrichment", Enrichment)
         self.stories = Table(store, "story", Story)
         self.successors = Table(store, "successor", str)
+        self.constraints = Table(store, "constraint", Constraint)
         self.corrections = Table(store, "correction", Applied)
+        # By an event's or a story's id and a publisher:
+        self.publishers = Table(store, "publisher", PublisherCount)
         # By the hash of a term, the stories that are posted under it; see `stories.postings`:
         self.postings = Table(store, "postings", list[int], cached=100_000)
 
@@ -122,16 +131,33 @@ class Ledger:
         return self.states.get("") or State()
 
     def briefs(self, ids: Sequence[str]) -> list[Brief]:
-        """Of entries that must exist. The window keeps them, and so the cache does not."""
-        briefs = []
-        for id, raw in zip(ids, self.store.get(self.entries.kind, ids), strict=True):
-            if entry := self.entries.uncommitted(id):
-                briefs.append(entry.brief)
-            elif raw is None:
-                raise KeyError(f"entry {id}")
-            else:
-                briefs.append(_decode_brief(raw))
-        return briefs
+        """Of entries that must exist. They are read in bulk, and so the cache does not keep them."""
+        written = [self.entries.uncommitted(id) for id in ids]
+        unread = [id for id, entry in zip(ids, written, strict=True) if not entry]
+        stored = dict(zip(unread, self.store.get(self.entries.kind, unread), strict=True))
+        if missing := [id for id, raw in stored.items() if raw is None]:
+            raise KeyError(f"entry {missing[0]}")
+        return [entry or _decode_brief(stored[id] or b"") for id, entry in zip(ids, written, strict=True)]
+
+    def members(self, event: Event) -> list[Member]:
+        """All of an event's members, in order of time."""
+        if event.articles == len(event.sample):
+            return list(event.sample)
+        changed = self.memberships.changes()
+        stored = (it for it in indexes.members_of(self.store, event.id) if it.id not in changed)
+        return sorted([*stored, *(it.member for it in changed.values() if it and it.event == event.id)])
+
+    def forget_article(self, id: str) -> None:
+        self.memberships.put(id, None)
+        self.links.put(id, None)
+
+    def pass_on_constraint(self, retired: str, heir: str | None) -> None:
+        """The heir keeps a title and a parent of its own."""
+        if constraint := self.constraints.get(retired):
+            self.constraints.put(retired, None)
+            if heir:
+                own = self.constraints.get(heir) or Constraint()
+                self.constraints.put(heir, Constraint(own.title or constraint.title, own.parent))
 
     def update_state(self, **fields: Any) -> None:
         state = self.state

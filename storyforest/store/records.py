@@ -1,27 +1,25 @@
-"""What a forest stores. Records are MessagePack arrays, so a new field goes last and needs a default.
-
-Times are whole seconds since 1970.
-"""
+"""What a forest stores, with the records in `domain`. Times are whole seconds since 1970."""
 
 from datetime import UTC, datetime
 from datetime import date as Date
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import field
 from msgspec.structs import astuple
 
 from storyforest.analysis.frame import Account
 from storyforest.analysis.predicates import Predicate
+from storyforest.domain.membership import Member, originals_among
+from storyforest.domain.record import Record
 from storyforest.intake.article import Received
 from storyforest.intake.fingerprint import Fingerprint, fingerprint_of
 from storyforest.profile import Profile
 
 DAY = 86400
+# Room for a story's number where it is packed with another. It is large after a restore; see `resuming`.
+STORY_BITS = 44
+STORY_MASK = (1 << STORY_BITS) - 1
 KEYWORDS = 16  # Of an article.
-
-
-class Record(Struct, array_like=True, gc=False):
-    pass
 
 
 class State(Record):
@@ -69,14 +67,6 @@ class Original(Record):
         return None if article.withdrawn else fingerprint_of(article)
 
 
-class Member(Record, order=True):
-    time: int
-    id: str
-    number: int  # Its turn in the order of placing. A corrected article takes a new turn.
-    publisher: str
-    duplicate_of: str = ""  # The article of its event that it reprints.
-
-
 class Brief(Record):
     """The first fields of an entry: all that the window keeps in memory."""
 
@@ -103,12 +93,6 @@ class Entry(Brief):
         return Brief(*astuple(self)[: len(Brief.__struct_fields__)])
 
 
-class Placement(Record):
-    event: str
-    # The classifier's score against each article that it was compared with, all placed before it.
-    links: dict[str, float]
-
-
 class Reason(Record):
     """Why an event is where it is."""
 
@@ -133,47 +117,46 @@ class Frame(Record):
     tolls: dict[str, Toll] = {}
 
 
+class Coverage(Record):
+    """What an event's sample cannot tell, once it holds only some of the articles. Each part is capped."""
+
+    title_words: list[str] = []  # With the languages, as words to search by.
+    grain: int = 1  # Seconds.
+    volume: dict[int, int] = {}  # The articles in each span of that length.
+    tolls: dict[str, Toll] = {}
+
+
 class Event(Record):
+    """Its articles are `Membership` rows, so that no part of this record grows with them."""
+
     id: str
-    members: list[Member]  # Sorted.
+    articles: int
+    start: int
+    end: int
+    sample: list[Member]  # All of a small event's members; see `sample_of`.
     profile: Profile
     reason: Reason
     story: str = ""
     parent: str | None = None
+    # The rest is for readers, and is derived at each commit; see `stories.describing`.
     title: str = ""
     keywords: dict[str, str] = {}
     words: list[str] = []  # What it is found by in a search.
     frame: Frame = field(default_factory=Frame)
-    edited: bool = False  # By an editor. It no longer splits, and never merges with another such event.
-    name: str = ""  # An editor's title.
+    edited: bool = False  # Whether it has a constraint.
     topic: str | None = None
+    source_count: int = 0
     heat: int = 0  # What it trends by; see `stories.coverage`.
     marks: bytes = b""  # Of its words; see `indexes.marks_of`.
-
-    @property
-    def start(self) -> int:
-        return self.members[0].time
-
-    @property
-    def end(self) -> int:
-        return self.members[-1].time
+    coverage: Coverage | None = None
 
     @property
     def rank(self) -> tuple[int, int]:
         return self.start, age(self.id)
 
     @property
-    def articles(self) -> int:
-        return len(self.members)
-
-    @property
-    def originals(self) -> list[Member]:
-        """Its articles without the reprints. There is always one."""
-        return [member for member in self.members if not member.duplicate_of]
-
-    @property
-    def source_count(self) -> int:
-        return len({member.publisher for member in self.members})
+    def sampled_originals(self) -> list[Member]:
+        return originals_among(self.sample)
 
 
 class Node(Record):
@@ -185,7 +168,6 @@ class Node(Record):
     articles: int
     parent: str | None = None
     compatibility: float = 0.0  # With the parent.
-    pinned: bool = False  # An editor chose the parent.
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -201,8 +183,7 @@ class Story(Record):
     title: str = ""
     keywords: dict[str, str] = {}
     topic: str | None = None
-    edited: bool = False  # By an editor. It never unites with another such story.
-    name: str = ""  # An editor's title.
+    edited: bool = False  # Whether it has a constraint.
     words: list[str] = []  # What it is found by, besides its events' words.
     category: str = ""
     latest: str = ""  # The title of its last event.
@@ -251,6 +232,7 @@ class Enrichment(Record):
     is_due: bool = True
     summary: list[Quote] = []
     facts: list[Fact] = []
+    doublings: int = 0  # Of its event, when the sources were last looked at.
 
 
 class Applied(Record):
@@ -276,6 +258,10 @@ class Schedule(Record):
 def age(id: str) -> int:
     """Ids end in a number that counts up, so the older has the smaller."""
     return int(id.rpartition("-")[2])
+
+
+def event_id(number: int) -> str:
+    return f"event-{number}"
 
 
 def story_id(number: int) -> str:

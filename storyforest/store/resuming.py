@@ -17,7 +17,6 @@ from storyforest.store.base import Head, Logged, Piece, Store
 from storyforest.store.records import State
 
 IDS_A_SECOND = 10_000
-STORY_IDS_A_SECOND = 2  # A story's number must fit in 31 bits; see `stories.postings`.
 CHANGES_A_SECOND = 100_000
 _CLOCK_START = datetime(2025, 1, 1, tzinfo=UTC).timestamp()
 
@@ -51,12 +50,12 @@ def resumption(forest: str, head: Head, state: State, lost: Reach) -> Piece:
     state = structs.replace(
         state,
         events=max(int(seconds * IDS_A_SECOND), state.events, lost.state.events),
-        stories=max(int(seconds * STORY_IDS_A_SECOND), state.stories, lost.state.stories),
+        stories=max(int(seconds * IDS_A_SECOND), state.stories, lost.state.stories),
         topics=max(int(seconds * IDS_A_SECOND), state.topics, lost.state.topics),
     )
     # At least one number is left out, or the last lost change would pass for the one before this.
     seq = max(int(seconds * CHANGES_A_SECOND), head.seq + 2, lost.seq + 2)
-    marker = Update(forest=forest, seq=seq, type="correction", story="", articles=[])
+    marker = Update(forest=forest, seq=seq, type="restored", story="", articles=[])
     return Piece(
         {"state": {"": msgpack.encode(state)}},
         log=[Logged(seq, int(now), marker.model_dump_json().encode())],
@@ -66,7 +65,7 @@ def resumption(forest: str, head: Head, state: State, lost: Reach) -> Piece:
 
 def marks_resumption(update: Update) -> bool:
     """Only such a change may follow a gap in the log."""
-    return update.type == "correction" and not update.story
+    return update.type == "restored"
 
 
 def resumed(forest: str, dump: Iterable[Piece], lost: Reach) -> Iterator[Piece]:

@@ -2,70 +2,100 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
 
 from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
-from storyforest.events.framing import TOLL_ARTICLES, frame_of
-from storyforest.events.graph import PROFILE_ARTICLES
+from storyforest.domain.membership import Constraint, Member
 from storyforest.profile import Profile, spread
-from storyforest.store.indexes import marks_of
+from storyforest.store.indexes import ALL_MARKS, marks_of, source_word
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Event, Story
-from storyforest.stories.coverage import heat_of, volume_of
+from storyforest.store.records import DAY, Coverage, Event, Story
+from storyforest.stories.coverage import extended, heat_of, title_words_of, volume_of
 from storyforest.stories.filing import PROFILE_EVENTS
+from storyforest.stories.frames import frame_of, latest_tolls
+from storyforest.stories.moves import Moves
 from storyforest.topics.tracker import TopicTracker
 
 KEYWORDS = 10
+DESCRIBED_ARTICLES = 8  # Of an event, those that its keywords come from.
+RECOUNTED_ARTICLES = 256  # When a large event has lost an article, the latest are read again.
 EDITED = "story edited"  # No word of a text has a space, so no search finds this one.
 
-_title_words = lru_cache(maxsize=20_000)(search_words)  # An event is described again as each article joins.
+
+def describe_changes(ledger: Ledger, topics: TopicTracker | None = None) -> None:
+    """Describe the events and stories that have changed. The engine calls this once for each commit."""
+    moves = Moves(ledger)
+    moves.count_publishers()
+    events, stories = ledger.events.changed(), ledger.stories.changed()
+    ledger.constraints.find([it.id for it in events] + [it.id for it in stories])  # One read for all.
+    for event in events:
+        if event.articles == len(event.sample):
+            event.coverage = None
+        elif event.coverage is None or event.id in moves.left:
+            event.coverage = coverage_of(ledger, ledger.members(event))
+        elif joined := moves.joined.get(event.id):
+            entries = ledger.entries.many(member.id for member in joined)
+            event.coverage = extended(event.coverage, (member.time for member in joined), entries)
+        describe_event(ledger, event, topics)
+    for story in stories:
+        describe_story(ledger, story, topics)
+
+
+def coverage_of(ledger: Ledger, members: Sequence[Member]) -> Coverage:
+    latest = ledger.entries.many(member.id for member in members[-RECOUNTED_ARTICLES:])
+    return extended(Coverage(), (member.time for member in members), latest)
 
 
 def describe_event(ledger: Ledger, event: Event, topics: TopicTracker | None = None) -> None:
-    originals = event.originals or event.members  # A cut may leave only a reprint that came out first.
-    entries = ledger.entries.many(member.id for member in spread(originals, PROFILE_ARTICLES))
-    event.title = event.name or entries[_central(event.profile, [entry.profile for entry in entries])].title
-    event.keywords = _leading([entry.keywords for entry in entries])
-    frame = event.frame = frame_of(ledger, event)
+    constraint = ledger.constraints.get(event.id)
+    name = (constraint or Constraint()).title
+    entries = ledger.entries.many(member.id for member in event.sample)
+    # A cut may leave only a reprint that came out first.
+    originals = [entry for entry in entries if not entry.member.duplicate_of] or entries
+    some = spread(originals, DESCRIBED_ARTICLES)
+    event.edited = constraint is not None
+    event.title = name or originals[_central(event.profile, [entry.profile for entry in originals])].title
+    event.keywords = _leading([entry.keywords for entry in some])
+    tolls = event.coverage.tolls if event.coverage else latest_tolls(entries, {})
+    frame = event.frame = frame_of(originals, tolls)
     event.heat = heat_of([event])
     event.topic = _topic(event, topics)
 
-    places, actors = _usual([it.places for it in entries]), _usual([it.actors for it in entries])
-    if len(event.members) > len(entries):
-        entries += ledger.entries.many(member.id for member in event.members[-TOLL_ARTICLES:])
+    places, actors = _usual([it.places for it in some]), _usual([it.actors for it in some])
     event.words = sorted(
-        search_words(" ".join([event.name, *event.keywords.values()])).union(
-            *(_title_words(entry.title) for entry in entries),
+        search_words(" ".join([name, *event.keywords.values()])).union(
+            title_words_of(entries),
             filter_words(
                 frame.category,
                 ", ".join([frame.place or "", *places]),
                 ", ".join([*frame.participants, *actors]),
             ),
-            (f"lang={entry.lang}" for entry in entries),
-            (f"source={member.publisher}" for member in event.members if member.publisher),
             [f"event topic={event.topic}"] if event.topic else (),
         )
     )
-    event.marks = marks_of(event.words)
+    publishers = (source_word(member.publisher) for member in event.sample)
+    event.marks = ALL_MARKS if event.coverage else marks_of(chain(event.words, publishers))
 
 
 def describe_story(ledger: Ledger, story: Story, topics: TopicTracker | None = None) -> None:
+    constraint = ledger.constraints.get(story.id)
+    name = (constraint or Constraint()).title
     events = ledger.events.many(node.event for node in story.nodes)
     some = spread(events, PROFILE_EVENTS)
-    story.title = story.name or some[_central(story.profile, [event.profile for event in some])].title
+    story.edited = constraint is not None
+    story.title = name or some[_central(story.profile, [event.profile for event in some])].title
     story.keywords = _leading([event.keywords for event in some])
-    story.category = Counter(event.frame.category for event in some).most_common(1)[0][0]
+    categories = Counter(event.frame.category for event in some if event.frame.category)
+    story.category = max(categories, key=categories.__getitem__, default="")
     story.latest = events[-1].title
-    story.source_count = len({member.publisher for event in events for member in event.members})
     story.heat = heat_of(events)
     story.volume = volume_of(events)
     story.topic = _topic(story, topics)
     flags = {f"story topic={story.topic}": story.topic, EDITED: story.edited}
-    story.words = [*sorted(search_words(story.name)), *(flag for flag, holds in flags.items() if holds)]
+    story.words = [*sorted(search_words(name)), *(flag for flag, holds in flags.items() if holds)]
     story.marks = marks_of(story.words, *(event.marks for event in events))
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import chain
 from math import log2
 
-from storyforest.events.grouping import Regrouping
-from storyforest.models import Judge
+from storyforest.linking.events import Regrouping
+from storyforest.models import StoryJudge
 from storyforest.profile import blend, spread
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Event, Story, age, story_id
@@ -19,13 +19,13 @@ FILE = 0.45  # The score at which an event joins a story.
 PROPOSE = 0.1  # An event's score for another story at which its own is compared with that one.
 # The score at which two stories become one. None ever splits, so it rises as the smaller doubles.
 UNITE, UNITE_STEP, UNITE_AT_MOST = 0.2, 0.12, 0.9
-LINKED = 0.02  # An article's score for one of another new event at which it waits for that to be filed.
+LINKED = 0.02  # An article's score for another new event at which it waits for that to be filed.
 PROFILE_EVENTS = 16
 PROFILE_TERMS = 192
 
 
 class StoryFiler:
-    def __init__(self, ledger: Ledger, judge: Judge) -> None:
+    def __init__(self, ledger: Ledger, judge: StoryJudge) -> None:
         self._ledger = ledger
         self._postings = StoryPostings(ledger)
         self._matcher = StoryMatcher(ledger, self._postings, judge)
@@ -52,7 +52,7 @@ class StoryFiler:
     def refile(self, event: Event) -> None:
         """Decide afresh for an event whose only article has been corrected."""
         story = self._ledger.stories[event.story]
-        if len(story.nodes) > 1 and not story.edited:
+        if len(story.nodes) > 1 and not self._ledger.constraints.get(story.id):
             self._drop([(event, None)])
             event.story = ""
             self._file([event], [])
@@ -120,13 +120,13 @@ class StoryFiler:
         ):
             best, score = next(iter(matches.items()))
             other = self._ledger.stories.get(best)
-            if other and united.isdisjoint((story.id, best)) and _may_unite(story, other, score):
+            if other and united.isdisjoint((story.id, best)) and self._may_unite(story, other, score):
                 united |= {story.id, best}
                 self._unite(story, other)
 
     def _unite(self, one: Story, other: Story) -> None:
         older, younger = sorted((one, other), key=lambda story: age(story.id))
-        older.edited, older.name = older.edited or younger.edited, older.name or younger.name
+        self._ledger.pass_on_constraint(younger.id, older.id)
         for event in self._ledger.events.many(node.event for node in younger.nodes):
             event.story = older.id
             self._ledger.events.put(event.id, event)
@@ -150,6 +150,7 @@ class StoryFiler:
 
     def _delete(self, story: Story) -> None:
         self._postings.unpost(story)
+        self._ledger.pass_on_constraint(story.id, None)
         self._touched.pop(story.id, None)
         self._ledger.stories.put(story.id, None)
 
@@ -166,12 +167,17 @@ class StoryFiler:
         self._trees.attach()
 
     def _neighbours(self, event: Event) -> list[tuple[Event, float]]:
-        """The events of the articles that its latest article was compared with, and their scores."""
-        links = self._ledger.placements[event.originals[-1].id].links
-        found = zip(self._ledger.placements.find(list(links)), links.values(), strict=True)
-        return [(self._ledger.events[placement.event], score) for placement, score in found if placement]
+        """The events that a late article of this one was compared with, and their scores."""
+        ledger = self._ledger
+        links = ledger.links[event.sampled_originals[-1].id]
+        found = [
+            it or ledger.events.get(ledger.resolve(id))
+            for id, it in zip(links, ledger.events.find(list(links)), strict=True)
+        ]
+        return [(other, score) for other, score in zip(found, links.values(), strict=True) if other]
 
-
-def _may_unite(one: Story, other: Story, score: float) -> bool:
-    needed = UNITE + UNITE_STEP * log2(min(len(one.nodes), len(other.nodes)))
-    return score >= min(needed, UNITE_AT_MOST) and not (one.edited and other.edited)
+    def _may_unite(self, one: Story, other: Story, score: float) -> bool:
+        needed = UNITE + UNITE_STEP * log2(min(len(one.nodes), len(other.nodes)))
+        return score >= min(needed, UNITE_AT_MOST) and not all(
+            self._ledger.constraints.find([one.id, other.id])
+        )

@@ -7,9 +7,7 @@ from itertools import chain
 import numpy as np
 
 from storyforest.analysis.analyser import MAX_TERMS
-from storyforest.events.matching import ranked
-from storyforest.events.rivals import Rivals
-from storyforest.models import Judge
+from storyforest.models import StoryJudge
 from storyforest.profile import (
     FACT_KINDS,
     FULL_WEIGHT,
@@ -23,10 +21,11 @@ from storyforest.profile import (
     compare,
     spread,
 )
-from storyforest.ragged import LOW_HALF, Ints, best_of, owners_of, sizes_of, split
+from storyforest.ragged import Ints, best_of, owners_of, sizes_of, split
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Event, Node, Story, age, story_id
+from storyforest.store.records import DAY, STORY_BITS, STORY_MASK, Event, Node, Story, age, story_id
 from storyforest.stories.postings import StoryPostings
+from storyforest.stories.rivals import Rivals
 from storyforest_models.svm import Matrix
 
 BY_POSTINGS = 16
@@ -46,7 +45,7 @@ FEATURES = (
 
 
 class StoryMatcher:
-    def __init__(self, ledger: Ledger, postings: StoryPostings, judge: Judge) -> None:
+    def __init__(self, ledger: Ledger, postings: StoryPostings, judge: StoryJudge) -> None:
         self._ledger = ledger
         self._postings = postings
         self._judge = judge
@@ -60,8 +59,8 @@ class StoryMatcher:
         """
         mine = [subject.profile for subject in subjects]
         votes = self._postings.votes(mine)
-        best = votes.keys[best_of(votes.keys >> 32, votes.totals, BY_POSTINGS)]
-        voted = split(list(map(story_id, (best & LOW_HALF).tolist())), best >> 32, len(subjects))
+        best = votes.keys[best_of(votes.keys >> STORY_BITS, votes.totals, BY_POSTINGS)]
+        voted = split(list(map(story_id, (best & STORY_MASK).tolist())), best >> STORY_BITS, len(subjects))
         pools = [dict.fromkeys(chain(*ids)) for ids in zip(voted, hints, strict=True)]
         for subject, ids in zip(subjects, pools, strict=True):
             ids.pop(subject.story if isinstance(subject, Event) else subject.id, None)
@@ -72,10 +71,10 @@ class StoryMatcher:
         rows = best_of(owners, likeness.overall + likeness.cosine[:, NAMES] / 3, CANDIDATES)
         stories, owners = [pool[row] for row in rows.tolist()], owners[rows]
         candidates = [story.id for story in stories]
-        voted_for = np.log1p(votes[owners << 32 | np.array(list(map(age, candidates)))] / _ONE_VOTE)
+        voted_for = np.log1p(votes[owners << STORY_BITS | np.array(list(map(age, candidates)))] / _ONE_VOTE)
         features = self._features(subjects, stories, owners, likeness[rows], voted_for)
         scores = self._judge(features, [subjects[owner].id for owner in owners.tolist()], candidates)
-        return ranked(candidates, scores, owners, len(subjects))
+        return _ranked(candidates, scores, owners, len(subjects))
 
     def _features(
         self,
@@ -96,7 +95,7 @@ class StoryMatcher:
         before = start.repeat(sizes) - np.array([node.end for node in nodes])
         gaps = np.maximum(np.maximum(after, before), 0) / DAY
         cosine, overall = np.sqrt(whole.cosine), whole.overall
-        rivals = Rivals(owners, np.arange(len(stories)))
+        rivals = Rivals(owners)
         columns = (
             whole.vector,
             *(cosine[:, channel] for channel in (TEXT, TITLE, LEAD, NAMES, RARE_NAMES)),
@@ -121,6 +120,14 @@ class StoryMatcher:
             *agreement(mine, [story.profile for story in stories], owners).T,
         )
         return np.array(columns, np.float64).T
+
+
+def _ranked(ids: Sequence[str], scores: Matrix, owners: Ints, lists: int) -> list[dict[str, float]]:
+    """Each owner's scores by id, the best first, at the precision that is stored."""
+    scores = scores.round(3)
+    order = np.lexsort((-scores, owners))
+    items = list(zip([ids[row] for row in order.tolist()], scores[order].tolist(), strict=True))
+    return [dict(some) for some in split(items, owners, lists)]
 
 
 def _sample(nodes: list[Node], time: int) -> list[Node]:

@@ -1,7 +1,7 @@
 """The stored index from terms to stories of any age.
 
-A term's record is a sorted list of numbers, each with a story's weight in its high half and the story's
-number in its low half.
+A term's record is a sorted list of numbers, each with a story's weight in its high bits and the story's
+number in its low STORY_BITS.
 """
 
 from bisect import insort
@@ -11,9 +11,9 @@ from itertools import chain
 import numpy as np
 
 from storyforest.profile import Profile
-from storyforest.ragged import LOW_HALF, Tally, owners_of, sizes_of
+from storyforest.ragged import Tally, owners_of, sizes_of
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import Story, age
+from storyforest.store.records import STORY_BITS, STORY_MASK, Story, age
 
 POSTED_TERMS = 24
 MAX_STORIES_A_TERM = 32  # A common term keeps the stories in which it weighs most.
@@ -33,7 +33,7 @@ class StoryPostings:
             for term, weight in weights.items():
                 if term not in story.posted:
                     story.posted[term] = weight
-                    items, item = self._postings.get(key := str(term)) or [], weight << 32 | number
+                    items, item = self._postings.get(key := str(term)) or [], weight << STORY_BITS | number
                     if len(items) < MAX_STORIES_A_TERM or item > items[0]:
                         insort(items, item)
                         self._postings.put(key, items[-MAX_STORIES_A_TERM:])
@@ -48,13 +48,13 @@ class StoryPostings:
         found = [it or () for it in self._postings.find([str(term) for some in heaviest for term in some])]
         sizes, items = sizes_of(found), np.fromiter(chain.from_iterable(found), np.int64)
         weights = np.fromiter(chain.from_iterable(some.values() for some in heaviest), np.int64)
-        shares = (weights / np.sqrt(np.maximum(sizes, 1))).repeat(sizes) * (items >> 32)
+        shares = (weights / np.sqrt(np.maximum(sizes, 1))).repeat(sizes) * (items >> STORY_BITS)
         owners = owners_of(sizes_of(heaviest)).repeat(sizes)
-        return Tally.of(owners << 32 | items & LOW_HALF, shares.astype(np.int64))
+        return Tally.of(owners << STORY_BITS | items & STORY_MASK, shares.astype(np.int64))
 
     def _unpost(self, story: Story, terms: list[int]) -> None:
         for term in terms:
-            item = story.posted.pop(term) << 32 | age(story.id)
+            item = story.posted.pop(term) << STORY_BITS | age(story.id)
             if (items := self._postings.get(str(term))) and item in items:
                 items.remove(item)
                 self._postings.put(str(term), items or None)

@@ -5,6 +5,7 @@ from math import exp
 
 import numpy as np
 
+from storyforest.domain.membership import Constraint
 from storyforest.profile import compare, spread
 from storyforest.ragged import owners_of, sizes_of, split
 from storyforest.store.ledger import Ledger
@@ -26,14 +27,14 @@ class Trees:
         self._loose: dict[str, Node] = {}
 
     def add(self, story: Story, event: Event) -> None:
-        node = Node(event.id, event.start, event.end, len(event.members))
+        node = Node(event.id, event.start, event.end, event.articles)
         insort(story.nodes, node, key=_rank)
         row = _row(story, node)
         self._loosen(story.nodes[row : row + 1 + REATTACHED])
 
     def update(self, story: Story, event: Event) -> None:
         node = _node(story, event.id)
-        node.end, node.articles = event.end, len(event.members)
+        node.end, node.articles = event.end, event.articles
         if node.start != event.start:
             node.start = event.start
             story.nodes.sort(key=_rank)
@@ -55,19 +56,24 @@ class Trees:
 
     def pin(self, story: Story, event: Event, parent: Event | None) -> None:
         """Hang an event from an editor's choice of parent; with none, from the best again."""
-        node = _node(story, event.id)
-        node.parent, node.pinned = parent.id if parent else None, parent is not None
-        self._loosen([node])
+        constraint = self._ledger.constraints.get(event.id) or Constraint()
+        self._ledger.constraints.put(event.id, Constraint(constraint.title, parent.id if parent else None))
+        self._loosen([_node(story, event.id)])
 
     def attach(self) -> None:
         """Find a parent for each loose node, the earliest first."""
         nodes, self._loose = sorted(self._loose.values(), key=_rank), {}
         events = self._ledger.events.many(node.event for node in nodes)
         stories = self._ledger.stories.many(event.story for event in events)
-        options = list(map(_options, stories, nodes))
+        self._ledger.constraints.find([node.event for node in nodes])  # One read for all.
+        pins = list(map(self._pinned_parent, stories, nodes))
+        options = [
+            [pin] if pin else _options(story, node)
+            for pin, story, node in zip(pins, stories, nodes, strict=True)
+        ]
         by_id = {node.event: node for story in {it.id: it for it in stories}.values() for node in story.nodes}
-        for node, event, story, some, compatibilities in zip(
-            nodes, events, stories, options, self._compatibilities(events, options), strict=True
+        for node, event, story, pin, some, compatibilities in zip(
+            nodes, events, stories, pins, options, self._compatibilities(events, options), strict=True
         ):
             span = max(event.start - story.start, DAY)
             score, compatibility, parent = max(
@@ -83,12 +89,22 @@ class Trees:
                 ),
                 default=(0.0, 0.0, None),
             )
-            is_kept = node.pinned or score >= EXTEND
+            is_kept = pin or score >= EXTEND
             node.parent, node.compatibility = (parent, compatibility) if is_kept else (None, 0.0)
             event.parent = node.parent
             event.reason.action = "extend" if node.parent else "insert" if some else "start"
             event.reason.score = round(score, 3)
             self._ledger.events.put(event.id, event)
+
+    def _pinned_parent(self, story: Story, node: Node) -> Node | None:
+        """An editor's choice lapses if the parent goes, or a late article shows that the child came first."""
+        constraint = self._ledger.constraints.get(node.event)
+        if not (constraint and constraint.parent):
+            return None
+        parent = next((it for it in story.nodes[: _row(story, node)] if it.event == constraint.parent), None)
+        if not parent:
+            self._ledger.constraints.put(node.event, Constraint(constraint.title))
+        return parent
 
     def _compatibilities(self, events: list[Event], options: list[list[Node]]) -> list[list[float]]:
         if not (others := self._ledger.events.many([node.event for some in options for node in some])):
@@ -103,10 +119,7 @@ class Trees:
 
 def _options(story: Story, node: Node) -> list[Node]:
     earlier = story.nodes[: _row(story, node)]
-    # A pin lapses if the parent goes, or if a late article shows that the child came first.
-    chosen = [other for other in earlier if other.event == node.parent] if node.pinned else []
-    node.pinned = bool(chosen)
-    return chosen or [*spread(earlier[:-PARENTS_NEAR], PARENTS_THROUGHOUT), *earlier[-PARENTS_NEAR:]]
+    return [*spread(earlier[:-PARENTS_NEAR], PARENTS_THROUGHOUT), *earlier[-PARENTS_NEAR:]]
 
 
 def _node(story: Story, id: str) -> Node:

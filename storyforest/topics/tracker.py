@@ -5,10 +5,6 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from storyforest.ragged import Ints, Tally, owners_of, sizes_of
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import Schedule, Topic
 from storyforest.topics.graph import KEYWORDS_AN_ARTICLE, KeywordCounts
@@ -19,7 +15,6 @@ DAYS_A_WEEK = 7
 RERUN_SHARE = 0.5
 RERUN_MINIMUM = 16
 MIN_OVERLAP = 0.4
-LEADING_KEYWORDS = 3  # Of a topic. Its articles look for candidates by these too.
 _CACHED_WEEKS = 16
 _WEEKS_TO_INHERIT_FROM = (0, -1, 1, -2, 2)
 
@@ -37,13 +32,12 @@ class Topics:
 
     def __init__(self, topics: list[Topic]) -> None:
         self._of_term = {term: topic for topic in topics for term in topic.keywords}
-        keywords = [topic.keywords for topic in topics]
-        keys = hash_terms([term for terms in keywords for term in terms])
-        distinct, rows = np.unique(keys, return_index=True)
-        self._numbers = Tally(distinct, owners_of(sizes_of(keywords))[rows] + 1)
-        self._leading = np.zeros((len(topics) + 1, LEADING_KEYWORDS), np.int64)
-        for number, terms in enumerate(keywords, 1):
-            self._leading[number, : len(terms)] = hash_terms(list(islice(terms, LEADING_KEYWORDS)))
+        numbers = (number for number, topic in enumerate(topics, 1) for _ in topic.keywords)
+        hashes = hash_terms([term for topic in topics for term in topic.keywords])
+        self._of_hash = dict(zip(hashes.tolist(), numbers, strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Topics) and (self is other or self._of_hash == other._of_hash)
 
     def of(self, keywords: Iterable[str]) -> Topic | None:
         """The topic that holds most of these terms, which come heaviest first."""
@@ -53,16 +47,10 @@ class Topics:
         votes = [topic.id for topic in found]
         return max(found, key=lambda topic: votes.count(topic.id), default=None)
 
-    def numbers_of(self, keys: NDArray[np.uint32]) -> Ints:
-        """The same for rows of hashes. Topics count from 1, and 0 is none."""
-        found = self._numbers[keys[:, :KEYWORDS_AN_ARTICLE]]
-        votes = (found[:, :, None] == found[:, None, :]).sum(2) * (found > 0)
-        return np.asarray(found[np.arange(len(found)), votes.argmax(1)])
-
-    def widen(self, keys: NDArray[np.uint32], numbers: Ints) -> Ints:
-        """Each row with the leading keywords of its topic, or a 0 for one that it has already."""
-        leading = self._leading[numbers]
-        return np.hstack([keys, leading * (leading[:, :, None] != keys[:, None, :]).all(2)])
+    def number_of(self, hashes: list[int]) -> int:
+        """The same for terms' hashes. Topics count from 1, and 0 is none."""
+        found = [number for key in hashes[:KEYWORDS_AN_ARTICLE] if (number := self._of_hash.get(key))]
+        return max(found, key=found.count, default=0)
 
 
 class TopicTracker:

@@ -1,7 +1,7 @@
-"""Training the background and the two classifiers on the questions that the running engine really asks."""
+"""Training the lexicon, the background and the two classifiers from labelled streams."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,56 +10,35 @@ from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.cleaning import cleaned
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
+from storyforest.engine.engine import load_models
 from storyforest.engine.steps import Placer
-from storyforest.events import features as event_features
-from storyforest.events import matching as event_matching
-from storyforest.events.grouping import Regrouping
-from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.models import (
-    Judge,
-    Models,
-    ProfileName,
-    check_models,
-    load_background,
-    model_for,
-    reader_for,
-)
+from storyforest.models import Models, ProfileName, check_models, load_background, model_for, reader_for
 from storyforest.pipeline import Pipeline
-from storyforest.store import open_store
-from storyforest.store.ledger import Ledger
-from storyforest.stories import matching as story_matching
+from storyforest.stories.matching import FEATURES as STORY_FEATURES
+from storyforest.training.imitation import FULL_FILE, HANDFUL, Report, train_same_event
 from storyforest.training.labelled import Labelled
-from storyforest.training.teachers import EventTeacher, StoryTeacher, Teacher
-from storyforest.training.variants import Lesson, lessons_from, look_alikes
-from storyforest_models import ModelError, same_event, same_story
+from storyforest.training.rehearsal import scratch_ledger
+from storyforest.training.teachers import Examples, StoryTeacher
+from storyforest.training.variants import Lesson, lessons_from
+from storyforest_models import ModelError, same_story
 from storyforest_models.background import Background
+from storyforest_models.background.centres import encode, with_language_centres
 from storyforest_models.background.recipe import Document, fit_background
 from storyforest_models.encoder import Encoder, load_encoder
 from storyforest_models.fast.lexicon import Lexicon
 from storyforest_models.fast.reader import LexiconReader
 from storyforest_models.reader import Reader
-from storyforest_models.svm import Matrix, Svm
+from storyforest_models.svm import Svm
 from storyforest_models.weights import weights_in
 
-FULL_FILE = 2500  # Articles.
-MAX_WEIGHT = 8
-HANDFUL, HANDFUL_WEIGHT = 20, 2  # There are many lessons of so few articles.
+MAX_WEIGHT, HANDFUL_WEIGHT = 8, 2  # Of a lesson. There are many handfuls.
 
 Stream = list[Labelled]
-Examples = list[tuple[Matrix, Matrix, Matrix]]  # Features, labels and weights.
-Report = Callable[[str], None]
-
-
-class EventsOnly(Placer):
-    """Events do not depend on stories, so their training leaves the stories out."""
-
-    def _follow(self, regrouping: Regrouping) -> None:
-        pass
 
 
 def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Path, report: Report) -> Path:
     """Train "lexicon", "background", "same_event" or "same_story" into the folder, and return its file."""
-    profile: ProfileName = "fast" if model == "lexicon" else pipeline.profile or "standard"
+    profile: ProfileName = "fast" if model == "lexicon" or pipeline.profile == "fast" else "standard"
     path, encoder, device = weights_in(folder, model_for(profile, model)), pipeline.encoder, pipeline.device
     if model == "lexicon":
         train_lexicon(streams, reader_for("standard", encoder, device, folder)).save(path)
@@ -70,14 +49,12 @@ def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Pat
         return path
     background, reader = load_background(folder, profile), reader_for(profile, encoder, device, folder)
     check_models(background, reader.fingerprint)
-    files = [lessons_from(stream, Analyser(reader, background)) for stream in streams]
-    lessons = [lesson for file in files for lesson in file]
+    analyser = Analyser(reader, background)
     if model == "same_event":
-        examples = event_examples(lessons + look_alikes(files, background), background, report)
+        train_same_event(streams, analyser, background, profile == "fast", report).save(path)
     else:
-        events = event_matching.load_same_event(folder, model_for(profile, "same_event"))
-        examples = story_examples(lessons, background, events, report)
-    fit(model, examples, report).save(path)
+        lessons = [lesson for stream in streams for lesson in lessons_from(stream, analyser)]
+        train_same_story(lessons, load_models(folder, profile), report).save(path)
     return path
 
 
@@ -95,66 +72,42 @@ def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
     documents = []
     for number, stream in enumerate(streams):
         articles = [row.received.article for row in stream]
-        vectors = encoder.encode([lead_of(article.title, article.text) for article in articles])
-        for row, article, vector in zip(stream, articles, vectors, strict=True):
-            lang, terms = read_terms(article.title, article.text, article.lang)
+        read = [read_terms(article.title, article.text, article.lang) for article in articles]
+        leads = [lead_of(article.title, article.text) for article in articles]
+        vectors = encode(encoder, leads, [lang for lang, _ in read])
+        for row, (lang, terms), vector in zip(stream, read, vectors, strict=True):
             lower_case = [key for key, term in terms.items() if term.flags & LOWER_CASE]
             names = [key for key, term in terms.items() if term.flags & (NAME | LOWER_CASE) == NAME]
             documents.append(Document(f"{number} {row.group}", lang, list(terms), lower_case, names, vector))
-    return fit_background(documents, encoder.fingerprint)
+    return with_language_centres(fit_background(documents, encoder.fingerprint), encoder)
 
 
-def event_examples(lessons: Sequence[Lesson], background: Background, report: Report) -> Examples:
-    """A first classifier learns from a run that follows the labels. The examples are from its own run."""
-
-    def placer(ledger: Ledger, judge: Judge) -> Placer:
-        return EventsOnly(ledger, Models(background, judge, judge))
-
-    pupil = fit("same_event", _collect(lessons, EventTeacher, None, placer), report, roughly=True)
-    return _collect(lessons, EventTeacher, pupil, placer)
+def train_same_story(lessons: Sequence[Lesson], models: Models, report: Report) -> Svm:
+    """One run follows the labels, and one the first classifier. Only the first shows heaps, so it is kept."""
+    first = _story_examples(lessons, models, None)
+    return _fit_stories(first + _story_examples(lessons, models, _fit_stories(first, report)), report)
 
 
-def story_examples(
-    lessons: Sequence[Lesson], background: Background, events: Judge, report: Report
-) -> Examples:
-    """From two runs too. The first one's examples are kept, because only they show heaps."""
-
-    def placer(ledger: Ledger, judge: Judge) -> Placer:
-        return Placer(ledger, Models(background, events, judge))
-
-    first = _collect(lessons, StoryTeacher, None, placer)
-    return first + _collect(lessons, StoryTeacher, fit("same_story", first, report), placer)
-
-
-def _collect(
-    lessons: Sequence[Lesson],
-    teacher_class: type[Teacher],
-    pupil: Svm | None,
-    placer_for: Callable[[Ledger, Judge], Placer],
-) -> Examples:
-    examples = []
+def _story_examples(lessons: Sequence[Lesson], models: Models, pupil: Svm | None) -> list[Examples]:
+    found = []
     for lesson in lessons:
-        with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
-            ledger = Ledger(store)
-            teacher = teacher_class([row for row, _ in lesson], ledger, pupil)
-            placer_for(ledger, teacher).place([(row.received, analysis) for row, analysis in lesson])
-        if teacher.rows:
-            rows, labels = np.concatenate(teacher.rows), np.concatenate(teacher.labels)
-            known = ~np.isnan(labels)
+        with scratch_ledger() as ledger:
+            teacher = StoryTeacher({row.received.id: row for row, _ in lesson}, ledger, pupil)
+            Placer(ledger, replace(models, same_story=teacher)).place(
+                [(row.received, it) for row, it in lesson]
+            )
+        if examples := teacher.examples():
             # A small file counts for more than its size, so that a large one does not drown what it teaches.
             weight = np.clip(
                 FULL_FILE / len(lesson), 1, MAX_WEIGHT if len(lesson) > HANDFUL else HANDFUL_WEIGHT
             )
-            examples.append((rows[known], labels[known], np.full(known.sum(), weight)))
-    return examples
+            found.append(examples._replace(weights=examples.weights * weight))
+    return found
 
 
-def fit(model: str, examples: Examples, report: Report, roughly: bool = False) -> Svm:
-    if not examples:
+def _fit_stories(found: list[Examples], report: Report) -> Svm:
+    if not found:
         raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
-    rows, labels, weights = map(np.concatenate, zip(*examples, strict=True))
-    report(f"Fitting {len(labels):,} pairs, of which {labels.sum():,.0f} belong together.")
-    if model == "same_event":
-        recipe = same_event.fit_roughly if roughly else same_event.fit
-        return recipe(event_features.FEATURES, rows, labels, weights)
-    return same_story.fit(story_matching.FEATURES, rows, labels, weights)
+    examples = Examples.joined(found)
+    report(f"Fitting {len(examples.labels):,} pairs, of which {examples.labels.sum():,.0f} belong together.")
+    return same_story.fit(STORY_FEATURES, *examples)

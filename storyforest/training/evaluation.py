@@ -32,7 +32,8 @@ def score_stream(stream: Sequence[Labelled], articles: Iterable[ArticleSummary])
     found = {article.id: article for article in articles}
     levels = {
         level: b_cubed(
-            [getattr(row, level) for row in rows], [getattr(found[row.received.id], level) for row in rows]
+            [getattr(row, level) for row in rows],
+            [(row.block, getattr(found[row.received.id], level)) for row in rows],
         )
         for level in GOLD_LABELS
         if (rows := [row for row in stream if getattr(row, level)])

@@ -16,6 +16,7 @@ class Labelled:
     received: Received
     event: str | None
     story: str | None
+    block: str | None = None  # Labels hold only within one, such as a single crawl of a news site.
 
     @property
     def group(self) -> str:
@@ -37,7 +38,9 @@ def read_labelled(*paths: Path) -> list[Labelled]:
         assert isinstance(fields, dict)
         given = {key.strip().lower(): str(value) for key, value in fields.items() if value not in (None, "")}
         article = received.article.model_copy(update={"forest": DEFAULT_FOREST})
-        rows[received.id] = Labelled(Received(article=article, received_at=now), *map(given.get, GOLD_LABELS))
+        block = given.get("block")
+        event, story = (f"{block} {it}" if it and block else it for it in map(given.get, GOLD_LABELS))
+        rows[received.id] = Labelled(Received(article=article, received_at=now), event, story, block)
     if not any(row.event or row.story for row in rows.values()):
         raise StoryForestError(f"No article of {paths[0]} has an `event` or a `story` label.")
     return list(rows.values())

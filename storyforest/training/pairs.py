@@ -1,7 +1,6 @@
 """Training the concept graph on hard pairs, and scoring the comparison of two articles."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +14,6 @@ from storyforest.analysis.analyser import Analyser
 from storyforest.engine.engine import load_models
 from storyforest.engine.versions import original_of
 from storyforest.errors import BadArticle
-from storyforest.events.graph import JOIN
 from storyforest.events.second_opinion import (
     CONTEXT,
     Question,
@@ -29,13 +27,13 @@ from storyforest.events.second_opinion import (
 )
 from storyforest.intake.article import DEFAULT_FOREST, Article, decode, receive
 from storyforest.intake.files import read_lines
+from storyforest.linking.linker import SAME_EVENT, Links
 from storyforest.models import Models, check_models
 from storyforest.profile import vectors_of
-from storyforest.store import open_store
-from storyforest.store.ledger import Ledger
 from storyforest.store.records import Entry
-from storyforest.training.clustering import EventsOnly, Report
+from storyforest.training.imitation import Report
 from storyforest.training.labelled import read_labelled
+from storyforest.training.rehearsal import Rehearsal, scratch_ledger
 from storyforest.training.variants import Lesson, lessons_from
 from storyforest_models import ModelError
 from storyforest_models.encoder import Device
@@ -91,7 +89,7 @@ def evaluate_pairs(
             rows.append((same, score, *(answer([question], models)[0] if question else [score] * 2)))
     if not rows:
         raise ModelError("The files hold no pairs. Two articles need an `event` label each to make one.")
-    gold, svm, combined, graph = np.array(rows).T >= JOIN
+    gold, svm, combined, graph = np.array(rows).T >= SAME_EVENT
     alone = {"svm_f1": _figures(gold, svm)["f1"], "graph_f1": _figures(gold, graph)["f1"]}
     return {"pairs": len(rows), "same": int(gold.sum()), **_figures(gold, combined), **alone}
 
@@ -128,30 +126,22 @@ def asked_of(lessons: Sequence[Lesson], models: Models) -> list[Asked]:
 
 def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -> list[Asked]:
     """Run the standard profile, and note each labelled candidate whose score is in the band."""
-    gold = {row.received.id: row for row, _ in lesson}
+    rehearsal = Rehearsal.of(lesson, models)
     asked: list[Asked] = []
 
-    class Recorder(Reviewer):
-        def review(self, entry: Entry, links: dict[str, float]) -> dict[str, float]:
-            own = gold[entry.member.id]
-            ids = [
-                id
-                for id, score in links.items()
-                if band[0] <= score <= band[1] and own.event and gold[id].event
-            ]
-            asked.extend(
-                Asked(question, gold[question.other.entry.member.id].event == own.event, own.group)
-                for question in self.questions(entry, links, ids, len(ids))
-            )
-            return links
+    def note(entry: Entry, links: Links) -> Links:
+        own = rehearsal.gold[entry.member.id]
+        events = [id for id, score in links.items() if band[0] <= score <= band[1] and own.event]
+        for question in reviewer.questions(entry, links, events).values():
+            if theirs := rehearsal.gold[question.other.entry.member.id].event:
+                asked.append(Asked(question, theirs == own.event, own.group))
+        return links
 
-    with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
-        ledger = Ledger(store)
+    with scratch_ledger() as ledger:
         for row, analysis in lesson:
             ledger.originals.put(row.received.id, original_of(row.received, analysis, keep_text=True))
-        placer = EventsOnly(ledger, models)
-        placer.reviewer = Recorder(ledger, models)
-        placer.place([(row.received, analysis) for row, analysis in lesson])
+        reviewer = Reviewer(ledger, models)
+        rehearsal.run(ledger, models, note)
     return asked
 
 

@@ -1,5 +1,6 @@
 """A labelled stream, also retold as other feeds would carry it, so that the classifiers meet those too."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -16,8 +17,14 @@ from storyforest.training.labelled import Labelled
 from storyforest_models.background import Background
 
 CROWDINGS = 5, 16
+DENSE = 20  # Articles to an event, on average.
+THINNINGS = 0.25, 0.1, 0.1, 0.03
+INTERLEAVED_ARTICLES, INTERLEAVED_DAYS = 3000, 42  # From each stream, and for all together.
+INTERLEAVED_START = 18_000  # A day in 2019.
 HEADLINES_SHARE = 0.2
 HANDFULS = 120  # From one stream.
+HEADED_HANDFULS, LOOK_ALIKE_HANDFULS = 24, 300
+SMALL_FILE, REORDERINGS = 500, 3
 STRANGERS = 8, 64, 512  # A look-alike is the nearest of so many articles.
 STRANGER_DAYS = 14  # Nearer in time, two files may report the same event.
 
@@ -29,25 +36,79 @@ def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]
         return list(zip(rows, analyser.analyse([row.received for row in rows]), strict=True))
 
     random = Random(0)
-    lessons = [analysed(stream)]
+    lessons = [analysed(sorted(stream, key=lambda row: row.received.time))]
     if any(row.event for row in stream):
-        lessons.append(analysed([_shortened(_timed(row, random), random) for row in stream]))
-        if not any(row.story for row in stream):  # Whole stories crowd a stream already.
+        if any(row.received.article.text for row in stream):
+            lessons.append(
+                analysed([_shortened(_timed(row, random), Random(row.received.id)) for row in stream])
+            )
+        if is_dense(lessons[0]):
+            lessons += [_thinned(lessons[0], share, random) for share in THINNINGS]
+        elif not any(row.story for row in stream):  # Whole stories crowd a stream already.
             for times in CROWDINGS:
                 lessons.append(_crowded([(_timed(row, random), it) for row, it in lessons[0]], times))
-    return lessons + _handfuls(lessons[:2], random)
+    return lessons + _handfuls(whole_lessons(lessons), random)
+
+
+def headed(lessons: Sequence[Lesson], analyser: Analyser) -> list[Lesson]:
+    """Handfuls of one file in which all articles share a heading that says nothing of them."""
+    random = Random(0)
+    headings = [title for row, _ in lessons[0] if (title := row.received.article.title)]
+    handfuls = [
+        _under_one_heading(handful, random.choice(headings), random)
+        for handful in (lessons[-HEADED_HANDFULS:] if headings else ())
+    ]
+    analyses = iter(analyser.analyse([row.received for handful in handfuls for row in handful]))
+    return [[(row, next(analyses)) for row in handful] for handful in handfuls]
+
+
+def reordered(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """A small file again, with the times swapped within each event, so that any report may come first."""
+    random, again = Random(0), []
+    for lesson in whole_lessons(lessons) * REORDERINGS if len(lessons[0]) <= SMALL_FILE else ():
+        moments = defaultdict(list)
+        for row, _ in random.sample(lesson, len(lesson)):
+            moments[row.event or row.received.id].append(row.received.moment)
+        again.append(
+            [
+                (changed(row, published_at=moments[row.event or row.received.id].pop()), it)
+                for row, it in lesson
+            ]
+        )
+    return again
+
+
+def is_dense(lesson: Lesson) -> bool:
+    return len(lesson) >= DENSE * len({row.event or row.received.id for row, _ in lesson})
+
+
+def whole_lessons(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Of one file's lessons, the plain one and the shortened one."""
+    return [each for each in lessons[:2] if len(each) == len(lessons[0])]
+
+
+def interleaved(files: Sequence[Sequence[Lesson]]) -> Lesson:
+    """The start of each file, all in the same weeks, so that sparse and dense news share a window."""
+    mixed: Lesson = []
+    for file, lessons in enumerate(files):
+        some = sorted(lessons[0], key=lambda pair: pair[0].received.time)[:INTERLEAVED_ARTICLES]
+        first = some[0][0].received.time // DAY
+        starts: dict[str, int] = {}
+        for row, analysis in some:
+            start = starts.setdefault(row.event or row.received.id, row.received.time // DAY)
+            days = INTERLEAVED_START + (start - first) % INTERLEAVED_DAYS - start
+            mixed.append(_days_later(of_file(row, file), analysis, days))
+    return mixed
 
 
 def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> list[Lesson]:
-    """New forests in which a story meets its like from other files and languages, on one day."""
+    """New forests in which a story meets its like, of any file and language, on one day."""
     random = Random(0)
     stories: dict[tuple[int, int, str], Lesson] = {}
     for file, lessons in enumerate(files):
-        for number, lesson in enumerate(each for each in lessons[:2] if len(each) == len(lessons[0])):
+        for number, lesson in enumerate(whole_lessons(lessons)):
             for row, analysis in sorted(lesson, key=lambda pair: pair[0].received.time):
-                named = replace(_changed(row, id=f"{file} {row.received.id}"), story=f"{file} {row.group}")
-                named = replace(named, event=row.event and f"{file} {row.event}")
-                stories.setdefault((file, number, row.group), []).append((named, analysis))
+                stories.setdefault((file, number, row.group), []).append((of_file(row, file), analysis))
     parts: list[list[Lesson]] = [[] for _ in files]
     for (file, *_), story in stories.items():
         parts[file] += [story[start : start + random.randint(1, 3)] for start in range(len(story))]
@@ -60,17 +121,32 @@ def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> li
     def day(part: Lesson) -> int:
         return part[0][0].received.time // DAY
 
+    directions = [np.array(list(map(direction, some))) for some in parts]
     handfuls = []
-    for own in parts if len(parts) > 1 else ():
-        for seed in random.choices(own, k=HANDFULS):
-            handful, others = list(seed), [other for other in parts if other is not own]
-            for other in random.sample(others, min(len(others), random.randint(1, 3))):
-                drawn = random.choices(other, k=random.choice(STRANGERS))
-                part = drawn[int(np.argmax(np.array(list(map(direction, drawn))) @ direction(seed)))]
-                if abs(days := day(seed) - day(part)) > STRANGER_DAYS:
-                    handful += [_days_later(row, analysis, days) for row, analysis in part]
+    for own, some in enumerate(parts):
+        for seed in random.choices(some, k=min(LOOK_ALIKE_HANDFULS, len(some))):
+            handful = list(seed)
+            for file in random.choices([own, own, *range(len(parts))], k=random.randint(1, 3)):
+                drawn = random.choices(range(len(parts[file])), k=random.choice(STRANGERS))
+                part = parts[file][drawn[int(np.argmax(directions[file][drawn] @ direction(seed)))]]
+                is_near = file != own and abs(day(seed) - day(part)) <= STRANGER_DAYS
+                if not is_near and all(row.group != part[0][0].group for row, _ in handful):
+                    # All start within a few hours, where time says nothing.
+                    hours = timedelta(hours=random.choice((0, random.uniform(-6, 6))))
+                    shift = seed[0][0].received.moment - part[0][0].received.moment + hours
+                    handful += [_later(row, analysis, shift) for row, analysis in part]
             handfuls.append(handful)
     return handfuls
+
+
+def of_file(row: Labelled, file: int) -> Labelled:
+    """With an id and labels that no other file has."""
+    named = replace(changed(row, id=f"{file} {row.received.id}"), story=f"{file} {row.group}")
+    return replace(named, event=row.event and f"{file} {row.event}")
+
+
+def _thinned(lesson: Lesson, share: float, random: Random) -> Lesson:
+    return [pair for pair in lesson if random.random() < share]
 
 
 def _timed(row: Labelled, random: Random) -> Labelled:
@@ -108,24 +184,37 @@ def _handfuls(lessons: Sequence[Lesson], random: Random) -> list[Lesson]:
 
 
 def _days_later(row: Labelled, analysis: Analysis, days: int) -> tuple[Labelled, Analysis]:
-    shift = timedelta(days)
-    dates = [str(date.fromisoformat(day) + shift) for day in analysis.facts["dates"] if day > "1900"]
+    return _later(row, analysis, timedelta(days))
+
+
+def _later(row: Labelled, analysis: Analysis, shift: timedelta) -> tuple[Labelled, Analysis]:
+    days = (row.received.moment + shift).date() - row.received.moment.date()
+    dates = [str(date.fromisoformat(day) + days) for day in analysis.facts["dates"] if day > "1900"]
     return _moved(row, shift), analysis.model_copy(update={"facts": analysis.facts | {"dates": dates}})
+
+
+def _under_one_heading(handful: Lesson, heading: str, random: Random) -> list[Labelled]:
+    """As a column's standing headline replaces each article's own, or a live blog's name precedes it."""
+    rows = [_shortened(row, Random(row.received.id)) for row, _ in handful]
+    name = " ".join(heading.split()[:3])[: 30 if heading.isascii() else 5]
+    if random.random() < 0.5 and all(row.received.article.text for row in rows):
+        return [changed(row, title=name) for row in rows]
+    return [changed(row, title=f"{name}: {row.received.article.title}") for row in rows]
 
 
 def _shortened(row: Labelled, random: Random) -> Labelled:
     """A headline alone, or with a summary's worth of text."""
     article = row.received.article
     if article.title and random.random() < HEADLINES_SHARE:
-        return _changed(row, text="")
+        return changed(row, text="")
     characters = random.choice((100, 200, 400)) // (1 if article.text[:50].isascii() else 2)
-    return _changed(row, text=opening(body_of(article.title, article.text), characters))
+    return changed(row, text=opening(body_of(article.title, article.text), characters))
 
 
 def _moved(row: Labelled, shift: timedelta) -> Labelled:
-    return _changed(row, published_at=row.received.moment + shift)
+    return changed(row, published_at=row.received.moment + shift)
 
 
-def _changed(row: Labelled, **fields: object) -> Labelled:
+def changed(row: Labelled, **fields: object) -> Labelled:
     article = row.received.article.model_copy(update=fields)
     return replace(row, received=Received(article=article, received_at=row.received.received_at))

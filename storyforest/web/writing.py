@@ -269,6 +269,8 @@ def _refuse_other_forest(named: str, asked: str) -> None:
 
 
 def _locate(ledger: Ledger, items: list[Receipt]) -> None:
-    for item, placement in zip(items, ledger.placements.find([item.id or "" for item in items]), strict=True):
-        if event := placement and ledger.events.get(ledger.resolve(placement.event)):
+    for item, membership in zip(
+        items, ledger.memberships.find([item.id or "" for item in items]), strict=True
+    ):
+        if event := membership and ledger.events.get(ledger.resolve(membership.event)):
             item.event, item.story = event.id, event.story

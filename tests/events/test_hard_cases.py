@@ -5,12 +5,13 @@ from pathlib import Path
 import pytest
 
 from storyforest.engine.engine import Engine
+from storyforest.intake.files import read_files
 from storyforest.query.reader import Reader
 from storyforest.store.ledger import Ledger
 from storyforest.store.records import DAY
 from storyforest.topics.tracker import DAYS_A_WEEK
 from tests.invariants import check_forest
-from tests.news import DAM, DAM_AGAIN, VOTE, analyse, feed, groups, read_jsonl
+from tests.news import DAM, DAM_AGAIN, SAMPLE, VOTE, analyse, feed, groups, read_jsonl
 
 WALL = (
     "You have reached your limit of free articles this month. Members of the Gazette Circle get unlimited "
@@ -23,6 +24,10 @@ CHINESE_WALL = (
 
 def case(name):
     return read_jsonl(Path(__file__).parents[1] / "cases" / f"{name}.jsonl")
+
+
+def feed_case(name):
+    return [row for _, row in read_files([Path(__file__).parents[1] / "cases" / f"{name}.xml"])]
 
 
 def sets(*groups):
@@ -54,7 +59,7 @@ def test_reprints_are_marked_and_counted_by_publisher(store, ingest):
 def test_reprints_add_no_weight(store, pipeline, ingest):
     ingest([DAM] + [DAM | {"id": f"dam{number}", "source": f"paper {number}"} for number in range(40)])
     ingest([DAM_AGAIN])
-    assert list(Ledger(store).placements["dam-again"].links) == ["dam"]
+    assert Ledger(store).signatures["event-1"].size == 2
     week = Ledger(store).entries["dam"].member.time // DAY // DAYS_A_WEEK
     assert Ledger(store).schedules[str(week)].arrivals == 2
     assert len(groups(store)) == 1
@@ -115,6 +120,27 @@ def test_a_long_footer_joins_nothing_and_parts_nothing(store, ingest):
     assert not originals(store)
 
 
+def test_a_live_blogs_prefix_is_no_evidence(store, ingest):
+    ingest(case("live-blog-prefix"))
+    assert groups(store) == sets("v1 v2 v3 v4", "v5", "v6")
+
+
+@pytest.mark.parametrize("title", ["News in brief", "Pellwick Diary"], ids=["listed", "unlisted"])
+def test_a_standing_headline_is_no_evidence(store, ingest, title):
+    ingest([row | {"title": title} for row in case("standing-headline")])
+    assert len(groups(store)) == 5
+
+
+def test_a_publishers_name_is_no_evidence(store, ingest):
+    ingest(feed_case("publisher-in-headline"))
+    assert len(groups(store, "story")) == 5
+
+
+def test_two_publishers_behind_one_redirect_report_one_event(store, ingest):
+    ingest(feed_case("links-through-a-redirect"))
+    assert sorted(event.source_count for tree in Reader(store).all_trees() for event in tree.events) == [1, 2]
+
+
 def test_a_date_in_the_future_moves_no_window(store, ingest):
     ingest(case("future-date"))
     assert groups(store) == sets("f1 f3", "f2")
@@ -155,3 +181,11 @@ def test_other_languages_join_through_the_encoder(store, ingest):
         ]
     )
     assert groups(store) == sets("dam de fr", "vote es")
+
+
+def test_the_samples_first_reports_are_one_node_and_its_developments_are_their_own(store, pipeline, sample):
+    feed(Engine(store, pipeline.models), sample)
+    assert sets("sample-006 sample-007 sample-008") <= groups(store)
+    rows = read_jsonl(SAMPLE)
+    for development in ("dam-director-charged", "election-treasurer-arrested", "election-appeal-dismissed"):
+        assert frozenset(row["id"] for row in rows if row["event"] == development) in groups(store)

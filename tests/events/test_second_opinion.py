@@ -57,7 +57,7 @@ def certain(graphs, context):
 
 
 def links(store, id):
-    return Ledger(store).placements[id].links
+    return Ledger(store).links[id]
 
 
 @pytest.mark.parametrize(
@@ -124,17 +124,16 @@ def test_only_unsure_pairs_with_text_are_reviewed_and_a_preview_agrees(
     engine.apply([first])
     preview = Previewer(store, models).match(second)
     engine.apply([second])
-    assert links(store, "dam-again") == preview.links == {"dam": stored}
+    assert links(store, "dam-again") == preview.links == {"event-1": stored}
 
 
-def test_the_budget_goes_to_the_most_doubtful_pairs(pipeline, store, monkeypatch):
-    monkeypatch.setattr(second_opinion, "PAIRS_A_STEP", 0)
+def test_the_budget_goes_to_the_likeliest_of_the_unsure_events(pipeline, store, monkeypatch):
     monkeypatch.setattr(second_opinion, "PAIRS_AN_ARTICLE", 1)
     *earlier, last = analyse(pipeline, [DAM, VOTE, OTHER_DAM, DAM_AGAIN])
     Engine(store, replace(pipeline.models, same_event=scoring(0), second_opinion=certain)).apply(earlier)
-    models = replace(pipeline.models, same_event=scoring(0.15, 0.38, 0.7), second_opinion=certain)
+    models = replace(pipeline.models, same_event=scoring(0.15, 0.38, 0.45), second_opinion=certain)
     Engine(store, models).apply([last])
-    assert list(links(store, "dam-again").values()) == [0.987, 0.7, 0.15]
+    assert list(links(store, "dam-again").values()) == [0.987, 0.38, 0.15]
 
 
 def test_a_restart_changes_nothing_even_after_a_correction(pipeline, store, deep_models):

@@ -175,7 +175,7 @@ def given(location, after):
         topics = {
             it.id for some in store.records("topics") for week in some for it in Ledger(store).topics[week]
         }
-    names = {change[field] for change in changes for field in ("seq", "story", "event")}
+    names = {change.get(field) for change in changes for field in ("seq", "story", "event")}
     return (names | topics) - {None, ""} - after, changes[-1]["seq"]
 
 
@@ -200,7 +200,7 @@ def test_after_a_restore_nothing_that_was_seen_is_given_again(empty, saved, news
         elif fate == "unreadable":
             with opened(empty) as store:
                 store.commit(Commit(store.head(), {"state": {"": b"\xc1"}}))
-        shift = turn * (-600 if fate == "clock set back" else 600)
+        shift = -600 * turn if fate == "clock set back" else 0
         monkeypatch.setattr(time, "time", lambda shift=shift: now() + shift)
         command("restore", saved / "backup.db", "--store", empty, "--replace")
         with opened(empty) as store:

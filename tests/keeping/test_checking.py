@@ -6,6 +6,7 @@ from itertools import islice
 import pytest
 from msgspec.structs import replace
 
+from storyforest.domain.membership import Constraint, Membership
 from storyforest.engine.engine import Engine
 from storyforest.store import indexes
 from storyforest.store.base import Commit
@@ -32,7 +33,7 @@ class Damage:
         stories = ledger.stories.many(next(store.records("story")))
         self.story = next(story for story in stories if story.nodes[-1].parent)
         self.event = ledger.events[self.story.nodes[-1].event]
-        self.member = self.event.members[0]
+        self.member = self.event.sample[0]
         self.id = self.member.id
         self.entry = ledger.entries[self.id]
 
@@ -42,6 +43,9 @@ class Damage:
     def story_with(self, **fields):
         self.ledger.stories.put(self.story.id, replace(self.story, **fields))
 
+    def member_row(self, member, present):
+        self.row(*min(indexes.rows_of(Membership(self.event.id, member))), present)
+
     def row(self, index, member, present):
         self.commit.indexes[index][member] = present
 
@@ -49,29 +53,40 @@ class Damage:
 DAMAGES = {
     "no such original": lambda it: it.ledger.originals.put(it.id, None),
     "no such entry": lambda it: it.ledger.entries.put(it.id, None),
-    "no such placement": lambda it: it.ledger.placements.put(it.id, None),
+    "no such membership": lambda it: it.ledger.memberships.put(it.id, None),
     "no such event's article": lambda it: it.ledger.events.put(it.event.id, None),
     "no such story's node": lambda it: it.ledger.stories.put(it.story.id, None),
     "no such page's article": lambda it: it.ledger.pages.put(it.entry.page, []),
     "no such day's page": lambda it: it.ledger.days.put(str(it.member.time // DAY), None),
     "no such page$": lambda it: it.ledger.days.put("1", 1),
     "no such topics": lambda it: it.ledger.topics.put(str(it.member.time // DAY // 7), None),
-    "no such story's term": lambda it: it.ledger.postings.put("1", [1 << 32 | 999]),
+    "no such story's term": lambda it: it.ledger.postings.put("1", [1 << 44 | 999]),
     "no such index row": lambda it: it.row(*min(indexes.rows_of(it.event)), False),
     "no such record's row": lambda it: it.row(indexes.word_index("ghost"), "story-999/", True),
-    "but the event's article is": lambda it: it.ledger.placements.put(
-        it.id, replace(it.ledger.placements[it.id], event="event-999")
+    "but the event's article is": lambda it: it.ledger.memberships.put(
+        it.id, replace(it.ledger.memberships[it.id], event="event-999")
     ),
     "but the story's node is": lambda it: it.event_with(parent=None),
-    "it is there 2 times": lambda it: it.event_with(members=[it.member, *it.event.members]),
-    "no original here": lambda it: it.event_with(members=[replace(it.member, duplicate_of="gone")]),
-    "is empty": lambda it: it.event_with(members=[]),
+    "it is there 2 times": lambda it: it.member_row(replace(it.member, number=0), True),
+    "no original here": lambda it: it.member_row(replace(it.member, id="copy", duplicate_of="gone"), True),
+    "is empty": lambda it: [it.member_row(member, False) for member in it.event.sample],
+    "its size or its times": lambda it: it.event_with(articles=99),
+    "its sample": lambda it: it.event_with(sample=[]),
+    "its number of publishers": lambda it: it.story_with(source_count=99),
+    "no such publisher": lambda it: it.ledger.publishers.put(f"{it.event.id} {it.member.publisher}", None),
+    "no such links": lambda it: it.ledger.links.put(it.id, None),
+    "no such signature": lambda it: it.ledger.signatures.put(
+        min(next(it.ledger.store.records("signature"))), None
+    ),
+    "no such constraint": lambda it: it.event_with(edited=True),
     "no title": lambda it: it.event_with(title=""),
     "no such logged story": lambda it: it.ledger.stories.put("story-0", replace(it.story, id="story-0")),
     "not one of its earlier events": lambda it: it.story_with(
         nodes=[replace(it.story.nodes[0], parent=it.event.id), *it.story.nodes[1:]]
     ),
-    "pinned to no parent": lambda it: it.story_with(nodes=[replace(it.story.nodes[0], pinned=True)]),
+    "but the node's parent is": lambda it: it.ledger.constraints.put(
+        it.event.id, Constraint("", "event-999")
+    ),
     "out of order": lambda it: it.story_with(nodes=it.story.nodes[::-1]),
     "holds the article": lambda it: it.ledger.originals.put("other", it.ledger.originals[it.id]),
     "in a circle": lambda it: it.ledger.successors.put("event-998", "event-999"),

@@ -50,8 +50,8 @@ def test_search_open_a_tree_and_ask_why_an_article_is_there(site, visit):
     page.get_by_role("link", name="Why it is here").last.click()
     article = httpx.get(f"{site}/v1/articles/{event['articles'][-1]}").json()
     expect(page.locator("h1")).to_have_text(article["title"])
-    nearest = article["matches"][0]
-    expect(page.locator(".scored").first).to_contain_text(f"{nearest['score']:.2f} {nearest['title']}")
+    assert article["reason"]["action"] == "join"
+    expect(page.locator("#reason")).to_have_text(article["reason"]["sentence"])
 
 
 def test_filters_topics_and_pages(site, visit):

@@ -4,11 +4,13 @@ from datetime import date
 
 import pytest
 
+from storyforest.domain.membership import Member
 from storyforest.query.filters import BadQuery, Search, parse
 from storyforest.query.reader import Reader
 from storyforest.store import open_store
+from storyforest.store.base import Store
 from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY, Event, Member, Reason, moment
+from storyforest.store.records import DAY, Event, Reason, moment
 from storyforest.stories.coverage import heat_of
 from storyforest_models.category import CATEGORIES
 from tests.synthetic import END, ENTITIES, PLACES, SOURCES, TOPICS, WORDS, grow, skewed
@@ -63,7 +65,7 @@ def holds(name, value, record, known):
 
 def facts(ledger, event):
     """What an event should be found by, read from its articles and not from the indexes."""
-    entries = ledger.entries.many(member.id for member in event.members)
+    entries = ledger.entries.many(member.id for member in ledger.members(event))
     actors, places = entries[0].actors, entries[0].places
     return {
         *(("q", word) for entry in entries for word in entry.title.split()),
@@ -113,6 +115,8 @@ class Counting:
     def __init__(self, store):
         self.read = 0
         self._store = store
+
+    scan = Store.scan
 
     def __getattr__(self, name):
         def call(*arguments):
@@ -174,7 +178,8 @@ def reported(*articles):
         Member(hour * 3600, f"a{n}", n, publisher, "a0" if is_reprint else "")
         for n, (hour, publisher, is_reprint) in enumerate(articles)
     ]
-    return Event("event-1", sorted(members), None, Reason())
+    sources = len({member.publisher for member in members})
+    return Event("event-1", len(members), 0, 0, sorted(members), None, Reason(), source_count=sources)
 
 
 def test_trending_is_growth_in_publishers_and_not_in_copies():

@@ -3,16 +3,18 @@
 import gzip
 import json
 from base64 import b64decode
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
 import redis
 
 import storyforest
-from storyforest.store import open_store
+from storyforest.store import migration, open_store
 from storyforest.store.base import FORMAT_VERSION
 from storyforest.store.checking import check
+from storyforest.store.redis import RedisStore
 from tests.news import SAMPLE, read_jsonl
 from tests.services import redis_server
 from tests.store.formats.make import PROFILES, exports_of
@@ -44,7 +46,7 @@ def holds(found, expected):
     return found == expected
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 @pytest.mark.parametrize("kind", ["sqlite", "redis"])
 def test_a_kept_store_opens_whole_and_grows(pipeline, location, kind, version):
     first = read_jsonl(SAMPLE)[0]
@@ -56,3 +58,29 @@ def test_a_kept_store_opens_whole_and_grows(pipeline, location, kind, version):
             assert forest.article("late").event == forest.article(first["id"]).event
         with closing(open_store(location, profile)) as store:
             assert not list(check(store))
+
+
+@pytest.mark.parametrize(("kind", "version"), [("redis", 1)])
+def test_a_migration_that_is_cut_off_again_and_again_ends_whole(location, monkeypatch):
+    """SQLite rolls back. Redis keeps each commit, so every attempt here is allowed one more than the last."""
+    commit, left = RedisStore.commit, 0
+
+    def dying(store, change):
+        nonlocal left
+        if (left := left - 1) < 0:
+            raise KeyboardInterrupt
+        return commit(store, change)
+
+    monkeypatch.setattr(migration, "ARTICLES_A_COMMIT", 8)
+    monkeypatch.setattr(RedisStore, "commit", dying)
+    for attempts in count(1):
+        left = attempts
+        with suppress(KeyboardInterrupt):
+            open_store(location, "default").close()
+            break
+    assert attempts > 3
+    for profile in PROFILES:
+        with storyforest.open(location, profile) as forest, closing(open_store(location, profile)) as store:
+            assert holds(exports_of(forest), json.loads(kept(1, "exports.json"))["redis"][profile])
+            assert not list(check(store))
+            assert not any(b'"title":"Dam' in change for change in store.changes(0, 10**6))

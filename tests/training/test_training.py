@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from storyforest.engine.engine import Engine
+from storyforest.pipeline import Pipeline
 from storyforest.query.reader import Reader
 from storyforest.training.evaluation import score_stream
 from storyforest.training.labelled import b_cubed, read_labelled
-from storyforest_models import ModelError
+from storyforest_models import ModelError, same_event
 from storyforest_models.svm import Svm, fit_svm
 from tests.commands import storyforest
 from tests.news import SAMPLE, feed
@@ -31,12 +32,29 @@ def test_the_svm_learns_a_ring_and_survives_saving(tmp_path):
         Svm.load(tmp_path / "svm", "xyz")
 
 
+def test_the_learned_kernels_find_a_ring_among_noise_and_survive_saving(tmp_path):
+    points = np.random.default_rng(0).normal(size=(2500, 6))
+    inside = (points[:, :2] ** 2).sum(1) < 1
+    same_event.fit("abcdef", points[:2000], inside[:2000] * 1.0, np.ones(2000), np.eye(2)).save(
+        tmp_path / "svm"
+    )
+    svm = same_event.LearnedKernelSvm.load(tmp_path / "svm", "abcdef")
+    assert np.mean((svm.probability(points[2000:]) > 0.5) == inside[2000:]) > 0.95
+
+
 def test_models_trained_on_a_users_labels_cluster_other_news(pipeline, tmp_path):
     for model in ("background", "same-event", "same-story"):
         storyforest("train", model, INVENTED, "--models", tmp_path)
     assert len(list(tmp_path.glob("*/weights.safetensors"))) == 3
     scores = json.loads(storyforest("evaluate", "stream", SAMPLE, "--models", tmp_path, "--json").stdout)
     assert scores["f1"] == scores["event"]["f1"] > 0.8 and scores["story"]["f1"] > 0.8
+
+
+def test_the_fast_profile_keeps_dense_news_together(store, data):
+    stream, fast = read_labelled(data / "labelled" / "gnews.dev.jsonl.gz"), Pipeline(profile="fast")
+    crawl = [row for row in stream if row.block == stream[0].block]
+    feed(Engine(store, fast.models), fast.analyse([row.received for row in crawl]))
+    assert score_stream(crawl, Reader(store).all_articles())["f1"] >= 0.8
 
 
 def test_a_tagger_is_scored_from_the_command_line(pipeline, data):
@@ -46,7 +64,9 @@ def test_a_tagger_is_scored_from_the_command_line(pipeline, data):
     assert scores["untyped_f1"] >= 0.79 and scores["f1"] > 0.596  # A lexicon's score.
 
 
-@pytest.mark.parametrize(("name", "level", "bar"), [("gva", "event", 0.89), ("allsides", "event", 0.92)])
+@pytest.mark.parametrize(
+    ("name", "level", "bar"), [("gva", "event", 0.89), ("allsides", "event", 0.92), ("ntrex", "event", 0.97)]
+)
 def test_the_shipped_models_reach_their_bars_on_real_news(store, pipeline, data, name, level, bar):
     stream = read_labelled(data / "labelled" / f"{name}.dev.jsonl.gz")
     feed(Engine(store, pipeline.models), pipeline.analyse([row.received for row in stream]))

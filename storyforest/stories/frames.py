@@ -7,28 +7,24 @@ from typing import TypeVar
 from storyforest.analysis.frame import MAX_PARTICIPANTS
 from storyforest.analysis.terms import stem
 from storyforest.profile import spread
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import Entry, Event, Frame, Toll
+from storyforest.store.records import Entry, Frame, Toll
 
 T = TypeVar("T")
 
 VOTERS = 16
-TOLL_ARTICLES = 256  # The latest; an older toll is no longer news.
 
 
-def frame_of(ledger: Ledger, event: Event) -> Frame:
-    accounts = [
-        entry.account
-        for entry in ledger.entries.many(member.id for member in spread(event.originals, VOTERS))
-    ]
+def frame_of(entries: Sequence[Entry], tolls: dict[str, Toll]) -> Frame:
+    """Articles in a language without frames have no category, and no vote."""
+    accounts = [entry.account for entry in spread([it for it in entries if it.account.category], VOTERS)]
     names = [name for account in accounts for name in account.participants]
     return Frame(
-        category=_by_votes(account.category for account in accounts)[0],
+        category=_winner(_by_votes(account.category for account in accounts)) or "",
         trigger=_winner(_by_votes((account.trigger for account in accounts if account.trigger), stem)),
         participants=_by_votes(names, str.casefold, quorum=len(accounts) // 4)[:MAX_PARTICIPANTS],
         place=_winner(_by_votes((account.place for account in accounts if account.place), str.casefold)),
         date=_winner(_by_votes(account.date for account in accounts if account.date)),
-        tolls=_latest_tolls(ledger.entries.many(member.id for member in event.members[-TOLL_ARTICLES:])),
+        tolls=tolls,
     )
 
 
@@ -46,11 +42,13 @@ def _winner(ranked: list[T]) -> T | None:
     return ranked[0] if ranked else None
 
 
-def _latest_tolls(entries: Sequence[Entry]) -> dict[str, Toll]:
+def latest_tolls(entries: Iterable[Entry], known: dict[str, Toll]) -> dict[str, Toll]:
     """Among articles of one time, such as a date alone, the highest count is taken for the latest."""
-    stated = sorted(
-        (entry.member.time, count, kind, entry.member)
+    stated = [
+        (kind, Toll(count, entry.member.id, entry.member.publisher, entry.member.time))
         for entry in entries
         for kind, count in entry.account.tolls.items()
+    ]
+    return dict(
+        sorted([*known.items(), *stated], key=lambda it: (it[1].time, it[1].count, it[0], it[1].article))
     )
-    return {kind: Toll(count, member.id, member.publisher, time) for time, count, kind, member in stated}

@@ -1,4 +1,4 @@
-"""How far each candidate stands above its rivals, which show what a mere look-alike scores here and now.
+"""How far each candidate story stands above its rivals, which show what a mere look-alike scores just now.
 
 In a nearly empty forest there are no rivals, and any candidate would tower. So a rival is never taken
 to score below a floor: what one usually scores in the quietest of the training streams.
@@ -11,15 +11,14 @@ from storyforest_models.svm import Matrix
 
 
 class Rivals:
-    """A candidate's rivals are the other candidates of its owner that are not in its group."""
+    """A candidate's rivals are the other candidates of its owner."""
 
-    def __init__(self, owners: Ints, groups: Ints) -> None:
+    def __init__(self, owners: Ints) -> None:
         firsts, ends = owners.searchsorted(owners), owners.searchsorted(owners, "right")
         peers = firsts[:, None] + np.arange((ends - firsts).max())
         is_peer = peers < ends[:, None]
         self._peers = peers * is_peer
-        self._is_rival = is_peer & (groups[self._peers] != groups[:, None])
-        self._group_sizes = ends - firsts - self._is_rival.sum(1)
+        self._is_rival = is_peer & (peers != np.arange(len(owners))[:, None])
 
     def over_best(self, scores: Matrix, floor: float) -> Matrix:
         return np.asarray(scores - self._theirs(scores).max(1, initial=floor))
@@ -27,10 +26,6 @@ class Rivals:
     def over_usual(self, scores: Matrix, floor: float) -> Matrix:
         usual = self._theirs(scores).sum(1) / (self._is_rival.sum(1) + 1)
         return np.asarray(scores - np.maximum(usual, floor))
-
-    def crowding(self, scores: Matrix, floor: float) -> Matrix:
-        """How many rival groups are above the floor, and how far."""
-        return np.asarray(np.log1p(self._theirs(np.maximum(scores - floor, 0) / self._group_sizes).sum(1)))
 
     def _theirs(self, scores: Matrix) -> Matrix:
         return np.asarray(scores[self._peers] * self._is_rival)

@@ -1,0 +1,1 @@
+"""The plain types that the other packages share. Nothing here reads or writes."""

@@ -1,0 +1,163 @@
+"""The linker: one SVM says whether two groups of articles report the same happening.
+
+An article is a group of one. It joins the best event that the SVM accepts, and that event is then compared
+with its own neighbours. An event that has doubled is cut into the communities of its document graph, and
+the SVM says which of them stay together. This is steps 4 and 5 of EventX (Liu et al., CIKM 2017), between
+groups in place of single articles.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from storyforest.domain.group import Group
+from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
+from storyforest.linking import signatures
+from storyforest.linking.candidates import Sketch
+from storyforest.linking.document_graph import communities_of, divide
+from storyforest.linking.events import Events
+from storyforest.linking.features import features_of
+from storyforest.models import Models
+from storyforest.store.records import Entry, Event, age
+
+SAME_EVENT = 0.5  # The SVM's score is a probability.
+# A cap on work: an event is compared with its neighbours about so many times while it doubles.
+COMPARISONS_A_DOUBLING = 8
+
+Links = dict[str, float]  # The score for each candidate event, the likeliest first.
+Review = Callable[[Entry, Links], Links]
+
+
+class Linker:
+    def __init__(self, events: Events, models: Models) -> None:
+        self._events = events
+        self._models = models
+        self.review: Review | None = None  # The deep profile's second opinion on an article's links.
+
+    def place(self, entry: Entry, replaced: Entry | None = None) -> None:
+        """Put an article in an event. `replaced` is its earlier version, if it has been corrected."""
+        events, ledger, member = self._events, self._events.ledger, entry.member
+        home = events.home(member.id) if replaced else None
+        members = [member, *(self._take_out(home, replaced) if home and replaced else ())]
+        signature = None if member.duplicate_of else signatures.of_article(entry)
+        if signature is None:
+            target = ledger.events[ledger.memberships[member.duplicate_of].event]
+            links = {target.id: 1.0}
+        else:
+            links = self.links_of(entry, Group(signature, members=[member]))
+            accepted = next((ledger.events[id] for id, score in links.items() if score >= SAME_EVENT), None)
+            stays = home and (self._is_edited(home) or not (accepted or home.articles))
+            target = home if home and stays else accepted or events.new()
+        ledger.links.put(member.id, links)
+
+        size = events.signature(target).size if target.articles else 0
+        events.add(target, members, signature)
+        if home and not home.articles:
+            # It has become other news. If it carried its old id there, two stories would fuse.
+            events.retire(home, target if age(target.id) < age(home.id) else None)
+        if signature and size and (size + 1) % max(_power_of_two(size) // COMPARISONS_A_DOUBLING, 1) == 0:
+            target = self._merge_neighbours(target)
+            if events.signature(target).size >= max(2 * _power_of_two(size), 4):
+                self._split(target)
+
+    def remove(self, entry: Entry) -> None:
+        """Take out an article that has no reprints. It may have been all that held a small event together."""
+        events, id = self._events, entry.member.id
+        home = events.ledger.events[events.ledger.memberships[id].event]
+        self._take_out(home, entry)
+        events.ledger.forget_article(id)
+        if not home.articles:
+            events.retire(home, None)
+        elif not entry.member.duplicate_of and home.articles <= SAMPLE_SIZE:
+            self._split(home)
+
+    def links_of(self, entry: Entry, group: Group) -> Links:
+        links = self._compare(group)
+        return self.review(entry, links) if self.review else links
+
+    def _take_out(self, home: Event, entry: Entry) -> list[Member]:
+        """Take an article and its reprints out of their event. Returns the reprints."""
+        id = entry.member.id
+        others = [member for member in self._events.ledger.members(home) if member.id != id]
+        staying = [member for member in others if member.duplicate_of != id]
+        self._events.amend(home, staying, lost=[] if entry.member.duplicate_of else [entry])
+        return [member for member in others if member.duplicate_of == id]
+
+    def _merge_neighbours(self, event: Event, apart_from: Sequence[str] = ()) -> Event:
+        """Merge an event that has grown with each neighbour that the SVM now accepts, the best first."""
+        events = self._events
+        while True:
+            links = self._compare(Group(events.signature(event), event.id), apart_from)
+            accepted = (events.ledger.events[id] for id, score in links.items() if score >= SAME_EVENT)
+            if not (other := next((it for it in accepted if self._may_merge(event, it)), None)):
+                return event
+            event = events.merge(event, other)
+
+    def _split(self, event: Event) -> None:
+        """Cut a sample of the event into communities, and part those that the SVM does not rejoin."""
+        events, ledger = self._events, self._events.ledger
+        if len(event.sampled_originals) < 2 or ledger.constraints.get(event.id):
+            return
+        waiting = [
+            Group(signatures.of_articles(entries), members=[entry.member for entry in entries])
+            for entries in communities_of(ledger.entries.many(it.id for it in event.sampled_originals))
+        ]
+        parts: list[Group] = []
+        while len(waiting) > 1:
+            smallest, *waiting = sorted(waiting, key=lambda part: part.signature.size)
+            scores = self._rejoining_scores(smallest, waiting, event)
+            if scores[best := int(np.argmax(scores))] >= SAME_EVENT:
+                waiting[best] = Group(
+                    signatures.add(waiting[best].signature, smallest.signature),
+                    members=[*waiting[best].members, *smallest.members],
+                )
+            else:
+                parts.append(smallest)
+        if parts:
+            members = ledger.members(event)
+            articles = ledger.briefs([member.id for member in originals_among(members)])
+            found = events.regroup([event], divide(members, articles, [*parts, *waiting]))
+            for part in found:
+                if part is not event and part.articles:
+                    self._merge_neighbours(part, [it.id for it in found])
+
+    def _compare(self, group: Group, apart_from: Sequence[str] = ()) -> Links:
+        candidates, same_topic = self._candidates(group, [group.id, *apart_from] if group.id else ())
+        if not candidates:
+            return {}
+        scores = self._score(group, candidates, same_topic, is_split=False)
+        return dict(sorted(zip([it.id for it in candidates], scores, strict=True), key=lambda link: -link[1]))
+
+    def _rejoining_scores(self, part: Group, siblings: list[Group], event: Event) -> list[float]:
+        """The event's neighbours are scored too, but only so that the siblings have rivals."""
+        neighbours, same_topic = self._candidates(part, [event.id])
+        scores = self._score(part, siblings + neighbours, [True] * len(siblings) + same_topic, is_split=True)
+        return scores[: len(siblings)]
+
+    def _candidates(self, group: Group, excluded: Sequence[str]) -> tuple[list[Group], list[bool]]:
+        same_topic = self._events.index.propose(Sketch.of(group.signature), excluded)
+        ids = list(same_topic)
+        return list(map(Group, self._events.signatures(ids), ids)), list(same_topic.values())
+
+    def _score(
+        self, group: Group, candidates: list[Group], same_topic: list[bool], is_split: bool
+    ) -> list[float]:
+        theirs = [candidate.signature for candidate in candidates]
+        features = features_of(group.signature, theirs, same_topic, self._models, is_split)
+        # Rounded as they are stored, so that what is shown is what decided.
+        return list(self._models.same_event(features, group, candidates).round(3).tolist())
+
+    def _may_merge(self, one: Event, other: Event) -> bool:
+        """A merge changes no event that an editor has corrected, and takes none out of such a story."""
+        if one.story == other.story:
+            return not any(self._events.ledger.constraints.find([one.id, other.id]))
+        return not (self._is_edited(one) or self._is_edited(other))
+
+    def _is_edited(self, event: Event) -> bool:
+        """The story of a corrected event has a constraint too."""
+        return bool(event.story and self._events.ledger.constraints.get(event.story))
+
+
+def _power_of_two(size: int) -> int:
+    """The greatest that is not above the size."""
+    return 1 << size.bit_length() - 1

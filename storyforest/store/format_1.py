@@ -1,0 +1,58 @@
+"""The records of format 1 that format 2 has changed. Only the migration reads them."""
+
+from storyforest.domain.membership import Member
+from storyforest.domain.record import Record
+from storyforest.profile import Profile
+from storyforest.store.records import Frame, Reason
+
+
+class Placement(Record):
+    event: str
+    links: dict[str, float]  # By the id of the other article.
+
+
+class Event(Record):
+    id: str
+    members: list[Member]
+    profile: Profile
+    reason: Reason
+    story: str
+    parent: str | None
+    title: str
+    keywords: dict[str, str]
+    words: list[str]
+    frame: Frame
+    edited: bool
+    name: str
+    topic: str | None
+    heat: int
+    marks: bytes
+
+
+class Node(Record):
+    event: str
+    start: int
+    end: int
+    articles: int
+    parent: str | None
+    compatibility: float
+    pinned: bool
+
+
+class Story(Record):
+    id: str
+    nodes: list[Node]
+    profile: Profile
+    posted: dict[int, int]
+    title: str
+    keywords: dict[str, str]
+    topic: str | None
+    edited: bool
+    name: str
+    words: list[str]
+    category: str
+    latest: str
+    source_count: int
+    heat: int
+    volume: list[int]
+    marks: bytes

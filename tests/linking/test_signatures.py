@@ -1,0 +1,53 @@
+from random import Random
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from storyforest.linking import signatures
+from storyforest.linking.features import FEATURES, features_of
+from storyforest.profile import TEXT
+from storyforest.training.labelled import read_labelled
+from storyforest.training.rehearsal import Rehearsal
+from tests.news import SAMPLE
+
+
+@pytest.fixture(scope="module")
+def entries(fast):
+    rows = read_labelled(SAMPLE)
+    lesson = list(zip(rows, fast.analyser.analyse([row.received for row in rows]), strict=True))
+    return [entry for _, some, _ in Rehearsal.of(lesson, fast.models).steps for entry in some]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sums_depend_on_no_order_and_can_be_taken_apart(entries, seed):
+    one, other, *rest = Random(seed).sample(entries, 5)
+    whole = signatures.of_articles([one, other, *rest])
+    assert signatures.add(signatures.of_articles(rest[::-1]), signatures.of_articles([other, one])) == whole
+    left, expected = (
+        signatures.add(whole, signatures.of_article(one), -1),
+        signatures.of_articles([other, *rest]),
+    )
+    assert replace(left, start=expected.start, end=expected.end) == expected
+
+
+def test_a_signature_is_capped_and_keeps_its_heaviest_terms(entries):
+    often = entries[0]
+    signature = signatures.of_articles([often] * 20 + entries * 3)
+    assert len(signature.terms) // 4 <= signatures.MAX_SUMMED_TERMS
+    assert len(signature.traits) // 8 <= signatures.MAX_TRAITS
+    (profile,) = signatures.profiles_of([signature])
+    assert profile.heaviest(1).keys() <= often.profile.heaviest(3).keys()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_features_of_sums_are_those_of_the_articles(entries, fast, seed):
+    some = Random(seed).sample(entries, 5)
+    small, large = some[:2], some[2:]
+    (row,) = features_of(signatures.of_articles(small), [signatures.of_articles(large)], [False], fast.models)
+    found = dict(zip(FEATURES, row, strict=True))
+    across = [a.profile.compare([b.profile for b in large]).cosine[:, TEXT] for a in small]
+    assert found["mean text"] ** 2 == pytest.approx(np.mean(across), abs=1e-6)
+    within = small[0].profile.compare([small[1].profile]).cosine[0, TEXT]
+    assert found["smaller_cohesion text"] ** 2 == pytest.approx(within, abs=0.02)
+    assert np.isfinite(row).all()

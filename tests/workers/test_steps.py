@@ -150,10 +150,10 @@ def test_a_stray_analysis_is_rejected_but_a_worker_with_the_wrong_models_stops(s
 
 
 def test_an_article_that_breaks_the_engine_costs_only_itself(store, pipeline, sample):
-    def judge(features, subjects, candidates):
-        if sample[7].id in subjects:
+    def judge(features, group, candidates):
+        if sample[7].id in [member.id for member in group.members]:
             raise ZeroDivisionError
-        return pipeline.models.same_event(features, subjects, candidates)
+        return pipeline.models.same_event(features, group, candidates)
 
     outcome = Owner(store, replace(pipeline.models, same_event=judge)).handle(sample[:12])
     ((message, reason),) = outcome.rejected

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
+from storyforest.domain.membership import SAMPLE_SIZE
 from storyforest.errors import StoreError
 from storyforest.messages import Update
 from storyforest.store import facts
@@ -88,7 +89,7 @@ class _Inspection:
         try:
             record: Any = self._tables[kind].stored([key])[0]
             events = [node.event for node in record.nodes] if kind == "story" else [key] * (kind == "event")
-            members = [member for event in events for member in members_of(self._store, event)]
+            members = [member for event in events for member in members_of(self._store, event, SAMPLE_SIZE)]
             self._file(facts.facts_of(kind, key, record, members))
             yield from facts.flaws_of(kind, key, record, members, self._counters())
         except UNREADABLE:

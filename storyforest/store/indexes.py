@@ -14,7 +14,7 @@ from msgspec import Struct, json
 
 from storyforest.analysis.terms import search_words
 from storyforest.domain.membership import Member, Membership, PublisherCount
-from storyforest.store.base import Store
+from storyforest.store.base import PAGE, Store
 from storyforest.store.records import DAY, Enrichment, Entry, Event, Story
 
 ARTICLES = "articles"  # Oldest first.
@@ -31,7 +31,6 @@ _OFFSET = 10**12
 RANK_LENGTH = 13
 _MARKS = 384
 ALL_MARKS = b"\xff" * (_MARKS // 8)
-_MEMBERS_A_PAGE = 256
 # The orders of time are shelved by how long after its start a card ranks. On each shelf, the cards that
 # start before a date then begin at a known place, however much has happened since.
 _REACHES = (2 * DAY, 16 * DAY, 128 * DAY, _OFFSET)
@@ -120,10 +119,10 @@ def id_in(member: str) -> str:
     return member.split(" ", 1)[1]
 
 
-def members_of(store: Store, event: str) -> Iterator[Member]:
-    """As last committed, in no order."""
+def members_of(store: Store, event: str, expected: int) -> Iterator[Member]:
+    """As last committed, in no order. With their number, it reads no more rows than it must."""
     prefix = f"{event}/"
-    rows = chain.from_iterable(store.scan(MEMBERS, _MEMBERS_A_PAGE, after=prefix))
+    rows = chain.from_iterable(store.scan(MEMBERS, min(expected + 1, PAGE), after=prefix))
     return (_parse_member(row[len(prefix) :]) for row in takewhile(lambda row: row.startswith(prefix), rows))
 
 

@@ -144,7 +144,9 @@ class Ledger:
         if event.articles == len(event.sample):
             return list(event.sample)
         changed = self.memberships.changes()
-        stored = (it for it in indexes.members_of(self.store, event.id) if it.id not in changed)
+        stored = (
+            it for it in indexes.members_of(self.store, event.id, event.articles) if it.id not in changed
+        )
         return sorted([*stored, *(it.member for it in changed.values() if it and it.event == event.id)])
 
     def forget_article(self, id: str) -> None:

@@ -62,7 +62,13 @@ def train_same_event(
     second = examples_of(courses, models, fit(courses, [first], axes, report, roughly=True))
     third = examples_of(courses, models, fit(courses, [first, second], axes, report, roughly=True))
     known = np.concatenate([examples.rows for course in third for examples in course])
-    return _refined(fit(courses, [second, third], axes, report), known, files, models)
+    repeated = [
+        examples._replace(weights=examples.weights * weight)
+        for course, own in zip(courses, third, strict=True)
+        for examples in own
+        if (weight := _repeated_weight(course))
+    ]
+    return _refined(fit(courses, [second, third], axes, report), known, repeated, files, models)
 
 
 def examples_of(
@@ -132,15 +138,24 @@ def _syllabus(
     yield "syndicated", simulation.syndicated([lessons[0] for lessons in with_events], background), 0.2
 
 
+def _repeated_weight(course: Course) -> float:
+    """Of a course in the last round. A small file in a language or two keeps it from refusing all."""
+    if course.weight is not None:
+        return {"look-alikes": 30, "headed": 60}.get(course.name, 0)
+    plain = course.rehearsals[0]
+    languages = {entry.lang for _, entries, _ in plain.steps for entry in entries}
+    return 4 if len(plain.gold) <= variants.SMALL_FILE and len(languages) <= 2 else 0
+
+
 def _refined(
-    svm: LearnedKernelSvm, known: Matrix, files: list[list[Lesson]], models: Models
+    svm: LearnedKernelSvm, known: Matrix, repeated: list[Examples], files: list[list[Lesson]], models: Models
 ) -> LearnedKernelSvm:
     """A last round on strangers in new forests. In the main fit they would make it too wary everywhere."""
     starts = [[lesson[:FILE_START] for lesson in variants.whole_lessons(lessons)] for lessons in files]
     handfuls = variants.look_alikes(starts, models.background)
     lessons = simulation.bursts(handfuls, models.background) + simulation.with_a_shared_name(handfuls[::2])
     course = Course("strangers", [Rehearsal.of(lesson, models) for lesson in lessons], 1)
-    if not (found := examples_of([course], models, svm)[0]):
+    if not (found := examples_of([course], models, svm)[0] + repeated):
         return svm
     some = np.random.default_rng(0).permutation(len(known))[:KNOWN_ROWS]
     return same_event.refine(svm, known[some], *Examples.joined(found))

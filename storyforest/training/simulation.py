@@ -128,7 +128,7 @@ def with_a_shared_name(handfuls: Sequence[Lesson]) -> list[Lesson]:
 
 def _mentioning(analysis: Analysis, name: str) -> Analysis:
     terms = [term for term in (name, *name.split()) if term not in analysis.terms]
-    added = {
+    added: dict[str, list[str] | list[float] | list[int]] = {
         "terms": terms,
         "keywords": terms,
         "weights": [1.5] * len(terms),

@@ -13,9 +13,9 @@ from storyforest_models.weights import Arrays
 KERNELS, AXES, LANDMARKS = 6, 16, 64
 BATCH, ROUNDS = 512, 6
 PASSES, ROUGH_PASSES = 9, 1.5  # Over the rows.
-MIN_STEPS = 300
+MIN_STEPS = 1200
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.05
-REFINED_SHARE, RIDGE, NEWTON_STEPS = 0.4, 0.1, 4  # The new rows weigh that share of the known.
+REFINED_WEIGHT, RIDGE, NEWTON_STEPS = 3.5, 0.1, 4  # The new rows weigh so many times the known.
 NOISE = 0.2  # Added to the features, in their deviations, so that no decision hangs on a fine difference.
 
 
@@ -72,7 +72,7 @@ def refined_arrays(
     nearness = np.concatenate([np.hstack(list(svm.mapped(some)[1])) for some in _in_parts(every)])
     before = np.concatenate(list(map(svm.probability, _in_parts(every)))).clip(1e-9, 1 - 1e-9)
     targets = np.append(before[: len(known)], labels)
-    shares = np.append(np.ones(len(known)), weights * REFINED_SHARE * len(known) / weights.sum())
+    shares = np.append(np.ones(len(known)), weights * REFINED_WEIGHT * len(known) / weights.sum())
     change = np.zeros(dual.size)
     for _ in range(NEWTON_STEPS):
         scores = expit(logit(before) + nearness @ change)

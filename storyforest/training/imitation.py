@@ -32,6 +32,8 @@ FILE_START = 400  # Articles.
 KNOWN_ROWS = 60_000
 SAME_WEIGHT = 1.5  # A refused article also fails to draw in the later ones that are like it.
 
+_CHINESE = FEATURES.index("agreement chinese")
+
 Report = Callable[[str], None]
 
 
@@ -63,9 +65,10 @@ def train_same_event(
     third = examples_of(courses, models, fit(courses, [first, second], axes, report, roughly=True))
     known = np.concatenate([examples.rows for course in third for examples in course])
     repeated = [
-        examples._replace(weights=examples.weights * weight)
+        # Simulated Chinese pairs are left out, because the model already parts such reports too readily.
+        it._replace(weights=it.weights * weight * (course.weight is None or it.rows[:, _CHINESE] == 0))
         for course, own in zip(courses, third, strict=True)
-        for examples in own
+        for it in own
         if (weight := _repeated_weight(course))
     ]
     return _refined(fit(courses, [second, third], axes, report), known, repeated, files, models)
@@ -141,10 +144,10 @@ def _syllabus(
 def _repeated_weight(course: Course) -> float:
     """Of a course in the last round. A small file in a language or two keeps it from refusing all."""
     if course.weight is not None:
-        return {"look-alikes": 30, "headed": 60}.get(course.name, 0)
+        return {"look-alikes": 20, "headed": 40}.get(course.name, 0)
     plain = course.rehearsals[0]
     languages = {entry.lang for _, entries, _ in plain.steps for entry in entries}
-    return 4 if len(plain.gold) <= variants.SMALL_FILE and len(languages) <= 2 else 0
+    return 3.5 if len(plain.gold) <= variants.SMALL_FILE and len(languages) <= 2 else 0
 
 
 def _refined(

@@ -15,7 +15,7 @@ BATCH, ROUNDS = 512, 6
 PASSES, ROUGH_PASSES = 9, 1.5  # Over the rows.
 MIN_STEPS = 1200
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.05
-REFINED_WEIGHT, RIDGE, NEWTON_STEPS = 3.5, 0.1, 4  # The new rows weigh so many times the known.
+REFINED_WEIGHT, RIDGE, NEWTON_STEPS = 2.5, 0.1, 4  # The new rows weigh so many times the known.
 NOISE = 0.2  # Added to the features, in their deviations, so that no decision hangs on a fine difference.
 
 

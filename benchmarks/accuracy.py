@@ -2,11 +2,11 @@ from datetime import timedelta
 from random import Random
 
 from benchmarks.streams import PIPELINE, PIPELINES, analysed, analysed_wire, clustered, f1, in_order, labelled
-from storyforest.intake.article import Received
-from storyforest.query.reader import Reader
-from storyforest.store.records import DAY
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.records import DAY
 from storyforest.training.evaluation import score_stream
 from storyforest.training.variants import changed
+from storyforest.views.reader import Reader
 
 WITH_EVENTS = ("gnews", "ntrex", "gva", "allsides", "dtels")
 SETS = (*WITH_EVENTS, "wiki")
@@ -43,7 +43,7 @@ def retimed(rows, days, arrange):
         article = row.received.article.model_copy(
             update={"published_at": row.received.moment + shifts[row.event]}
         )
-        yield Received(article=article, received_at=row.received.received_at)
+        yield ReceivedArticle(article=article, received_at=row.received.received_at)
 
 
 def in_one_forest(profile="standard"):

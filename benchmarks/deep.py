@@ -7,10 +7,11 @@ from time import process_time
 import numpy as np
 
 from benchmarks.streams import PIPELINE, analysed, f1, labelled
-from storyforest.engine.engine import Engine, load_models
-from storyforest.events.second_opinion import UNSURE, answer
+from storyforest.engine.engine import Engine
+from storyforest.engine.models import load_models
+from storyforest.engine.stores import open_store
 from storyforest.linking.linker import SAME_EVENT
-from storyforest.store import open_store
+from storyforest.linking.second_opinion import UNSURE, answer
 from storyforest.training import pairs
 from storyforest_models.cig.graph import VIEWS
 from tests.data import DATA

@@ -6,8 +6,8 @@ from itertools import count
 import numpy as np
 
 from storyforest.analysis.terms import NAME, NUMBER
-from storyforest.intake.article import Received
-from storyforest.messages import Analysed
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.messages import Analysed
 
 ARTICLES_A_DAY = 165_000
 START = datetime(2025, 3, 3, tzinfo=UTC)
@@ -23,7 +23,7 @@ def dense_stream(wire, background, start=0):
         moment = START + timedelta(number / ARTICLES_A_DAY)
         body = wire[row].body
         fields = {"id": f"synthetic-{number}", "published_at": moment}
-        received = Received(article=body.article.model_copy(update=fields), received_at=moment)
+        received = ReceivedArticle(article=body.article.model_copy(update=fields), received_at=moment)
         yield Analysed.of(received, _retold(body.analysis, telling, signs, background))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from storyforest.analysis.relations import FactFinder
-from storyforest.intake.article import Article
+from storyforest.domain.article import Article
 from storyforest_models.encoder import DEFAULT_ENCODER
 from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.gcgcn.recipe import evaluate_relations, train_relations

@@ -9,9 +9,9 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from benchmarks.streams import dev_file, labelled
-from storyforest.query.reader import Reader
-from storyforest.store import open_store
+from storyforest.engine.stores import open_store
 from storyforest.training.evaluation import score_stream
+from storyforest.views.reader import Reader
 from tests.commands import storyforest
 from tests.workers.faults import deployment
 from tests.workers.processes import read_topic

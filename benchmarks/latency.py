@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.streams import WIRE
-from storyforest.kafka.publisher import Publisher
-from storyforest.kafka.settings import Kafka
-from storyforest.store import open_store
-from storyforest.store.ledger import Ledger
+from storyforest.engine.stores import open_store
+from storyforest.shells.kafka.publisher import Publisher
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.store.tables import Tables
 from tests.news import read_jsonl, received
 from tests.services import kafka_broker, redis_server
 from tests.workers.processes import WorkerProcess, wait_for
@@ -52,7 +52,7 @@ def _delays(publisher, store, rows, rate):
             waiting |= {row["id"]: start + number / rate for number, row in enumerate(due, sent)}
             sent += len(due)
         oldest = list(waiting)[:512]
-        for id, membership in zip(oldest, Ledger(store).memberships.stored(oldest), strict=True):
+        for id, membership in zip(oldest, Tables(store).memberships.stored(oldest), strict=True):
             if membership:
                 delays.append(time.monotonic() - waiting.pop(id))
         time.sleep(TICK)

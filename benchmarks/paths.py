@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.streams import analysed, clustered, dev_file, f1, labelled
-from storyforest.pipeline import BATCH_SIZE
-from storyforest.store import open_store
+from storyforest.engine.pipeline import BATCH_SIZE
+from storyforest.engine.stores import open_store
 from tests.commands import exported, storyforest, worker
 from tests.news import read_jsonl, write_jsonl
 from tests.services import kafka_broker, redis_server

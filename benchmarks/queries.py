@@ -11,8 +11,8 @@ from time import perf_counter
 import httpx
 import numpy as np
 
-from storyforest.store import open_store
-from storyforest.store.records import DAY, moment
+from storyforest.domain.records import DAY, moment
+from storyforest.engine.stores import open_store
 from storyforest_models.category import CATEGORIES
 from tests import services
 from tests.commands import BIN

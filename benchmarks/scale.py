@@ -11,9 +11,10 @@ from time import perf_counter
 
 import numpy as np
 
-from storyforest.engine.engine import Engine, load_models
-from storyforest.messages import Analysed, parse_message
-from storyforest.store import open_store
+from storyforest.domain.messages import Analysed, parse_message
+from storyforest.engine.engine import Engine
+from storyforest.engine.models import load_models
+from storyforest.engine.stores import open_store
 from tests.services import redis_server
 
 SMALL, LARGE = 1, 10  # Tellings of the wire, so that both timings are of the same articles.

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from benchmarks.streams import PIPELINE, analysed
 from storyforest.engine.engine import Engine
-from storyforest.store import open_store
+from storyforest.engine.stores import open_store
 from tests.news import feed
 from tests.services import redis_server
 

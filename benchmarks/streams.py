@@ -3,11 +3,11 @@
 from functools import cache
 
 from storyforest.engine.engine import Engine
-from storyforest.pipeline import BATCH_SIZE, Pipeline
-from storyforest.query.reader import Reader
-from storyforest.store import open_store
+from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.stores import open_store
 from storyforest.training.evaluation import score_stream
 from storyforest.training.labelled import read_labelled
+from storyforest.views.reader import Reader
 from tests.data import DATA
 from tests.news import analyse, feed, read_jsonl
 

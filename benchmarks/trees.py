@@ -3,9 +3,9 @@
 from collections import Counter
 
 from benchmarks.streams import PIPELINE, analysed, clustered, in_order
+from storyforest.domain.gist import spread
 from storyforest.engine.engine import Engine
-from storyforest.profile import spread
-from storyforest.query.reader import Reader
+from storyforest.views.reader import Reader
 from tests.data import DATA
 from tests.news import analyse, read_jsonl
 

@@ -6,8 +6,8 @@
 ...         print(forest.story(summary.id).events)
 """
 
-from storyforest.errors import NotFound, StoryForestError
-from storyforest.forest import Forest, open
-from storyforest.intake.article import Article
+from storyforest.domain.article import Article
+from storyforest.domain.errors import NotFound, StoryForestError
+from storyforest.shells.library import Forest, open
 
 __all__ = ["Article", "Forest", "NotFound", "StoryForestError", "open"]

@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from storyforest.pipeline import Pipeline
-from storyforest.store import open_store
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.stores import open_store
 from storyforest_models import ModelError
 from tests import services
 from tests.data import DATA

@@ -1,6 +1,8 @@
-"""Where the real news is. Its text belongs to its publishers, so it is kept outside the repository."""
+"""Where the tests' files are. The real news belongs to its publishers, so it is outside the repository."""
 
 import os
 from pathlib import Path
 
-DATA = Path(os.environ.get("STORYFOREST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests" / "cases"
+DATA = Path(os.environ.get("STORYFOREST_DATA", ROOT.parent / "shared" / "data"))

@@ -1,10 +1,10 @@
 """What must hold of any forest, whatever it was fed."""
 
-from storyforest.query.changes import updates_of
-from storyforest.ragged import LOW_HALF
+from storyforest.domain.ragged import LOW_HALF
+from storyforest.domain.records import age, story_id
 from storyforest.store import indexes
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import age, story_id
+from storyforest.store.tables import Tables
+from storyforest.views.changes import updates_of
 from tests.news import export
 
 
@@ -72,9 +72,9 @@ def rebuild(updates):
 
 
 def _check_indexes(store, trees):
-    ledger = Ledger(store)
+    tables = Tables(store)
     stories = {tree.id for tree in trees}
     assert sorted(map(indexes.id_in, store.members(indexes.LATEST, "", 10**9))) == sorted(stories)
-    for story in ledger.stories.many(stories):
-        for posted in ledger.postings.find([str(term) for term in story.posted]):
+    for story in tables.stories.many(stories):
+        for posted in tables.postings.find([str(term) for term in story.posted]):
             assert {story_id(item & LOW_HALF) for item in posted or ()} <= stories

@@ -3,12 +3,12 @@
 import gzip
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
-from storyforest.intake.article import receive
-from storyforest.query.reader import Reader
+from storyforest.intake.validation import receive
+from storyforest.views.reader import Reader
+from tests.data import ROOT
 
-SAMPLE = Path(__file__).parents[1] / "examples" / "sample.jsonl"
+SAMPLE = ROOT / "examples" / "sample.jsonl"
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 # Invented news.

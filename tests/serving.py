@@ -4,8 +4,8 @@ from contextlib import contextmanager
 from threading import Thread
 from time import monotonic, sleep
 
-from storyforest.web.app import Settings, create_app
-from storyforest.web.server import Server, address_of, listen
+from storyforest.shells.web.app import Settings, create_app
+from storyforest.shells.web.server import Server, address_of, listen
 
 
 def wait_for(condition, seconds=60):

@@ -6,15 +6,15 @@ from itertools import accumulate, product
 
 import numpy as np
 
-from storyforest.analysis.frame import Account
+from storyforest.domain import records
+from storyforest.domain.analysis import Account
+from storyforest.domain.article import Article, ReceivedArticle
+from storyforest.domain.gist import CHANNELS, make_gists
 from storyforest.domain.membership import Member, Membership, sample_of
-from storyforest.engine.changes import build_commit
-from storyforest.intake.article import Article, Received
-from storyforest.profile import CHANNELS, make_profiles
-from storyforest.store import records
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY
-from storyforest.stories.describing import describe_changes
+from storyforest.domain.records import DAY
+from storyforest.engine.commits import build_commit
+from storyforest.forest.descriptions import describe_changes
+from storyforest.store.tables import Tables
 from storyforest_models.category import CATEGORIES
 
 END = int(datetime(2025, 6, 1, tzinfo=UTC).timestamp())
@@ -30,7 +30,7 @@ _ZIPF = list(accumulate(1 / (rank + 3) for rank in range(len(WORDS))))
 
 
 def profile_of(terms, weights, vector):
-    return make_profiles(np.array(terms, np.int64), weights, vector[None], np.zeros(0, np.int64), 128)[0]
+    return make_gists(np.array(terms, np.int64), weights, vector[None], np.zeros(0, np.int64), 128)[0]
 
 
 _PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(384))
@@ -38,7 +38,7 @@ _PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(384))
 
 def entry_of(member, title, keywords=(), lang="en", account=None, places=(), actors=()):
     keys, labels = bytes(4 * records.KEYWORDS), {word: word for word in keywords}
-    return records.Entry(
+    return records.IndexedArticle(
         member, "", lang, title, _PROFILE, keys, b"", b"", labels, account, [*places], [*actors]
     )
 
@@ -49,49 +49,49 @@ def skewed(rng, values, count=1):
 
 def grow(store, articles, days, seed=0):
     """Add stories until the forest has about this many articles, over so many days."""
-    rng, ledger = random.Random(seed), Ledger(store)
-    while ledger.state.articles < articles:
-        events = min(int(rng.paretovariate(2)), LARGEST_STORY) if ledger.state.stories else LARGEST_STORY
-        _add_story(rng, ledger, min(events, articles // 10), days * DAY)
-        if ledger.state.stories % 1000 == 0 or ledger.state.articles >= articles:
-            describe_changes(ledger)
-            store.commit(build_commit(ledger, store.head()))
-            ledger = Ledger(store)
+    rng, tables = random.Random(seed), Tables(store)
+    while tables.state.articles < articles:
+        events = min(int(rng.paretovariate(2)), LARGEST_STORY) if tables.state.stories else LARGEST_STORY
+        _add_story(rng, tables, min(events, articles // 10), days * DAY)
+        if tables.state.stories % 1000 == 0 or tables.state.articles >= articles:
+            describe_changes(tables)
+            store.commit(build_commit(tables, store.head()))
+            tables = Tables(store)
 
 
-def _add_story(rng, ledger, size, period):
+def _add_story(rng, tables, size, period):
     story = records.Story(
-        f"story-{ledger.next_number('stories')}", [], _PROFILE, topic=skewed(rng, TOPICS)[0]
+        f"story-{tables.next_number('stories')}", [], _PROFILE, topic=skewed(rng, TOPICS)[0]
     )
     span = min(period, size * 3 * DAY)
     first = END - span - rng.randrange(period - span + 1)
     theme, lang = skewed(rng, WORDS, 5), "zh" if rng.random() < 0.2 else "en"
     for start in sorted(first + rng.randrange(span) for _ in range(size)):
-        event = _add_event(rng, ledger, start, theme, lang)
+        event = _add_event(rng, tables, start, theme, lang)
         event.story, event.topic = story.id, story.topic
         event.parent = rng.choice(story.nodes[-5:]).event if story.nodes else None
         story.nodes.append(records.Node(event.id, event.start, event.end, event.articles, event.parent))
-    ledger.stories.put(story.id, story)
+    tables.stories.put(story.id, story)
 
 
-def _add_event(rng, ledger, start, theme, lang):
+def _add_event(rng, tables, start, theme, lang):
     facts = {"places": skewed(rng, PLACES, 2), "actors": skewed(rng, ENTITIES, 3)}
     event = records.Event(
-        f"event-{ledger.next_number('events')}", 0, start, start, [], _PROFILE, records.Reason()
+        f"event-{tables.next_number('events')}", 0, start, start, [], _PROFILE, records.Reason()
     )
     words = theme + skewed(rng, WORDS, 10)
     account = Account(skewed(rng, CATEGORIES)[0], words[-1], facts["actors"], facts["places"][0], None, {})
     size = min(int(rng.paretovariate(2)), 200)
     for time in [start, *sorted(start + int(rng.expovariate(2 / DAY)) + 1 for _ in range(size - 1))]:
-        number, (source,) = ledger.next_number("articles"), skewed(rng, SOURCES)
+        number, (source,) = tables.next_number("articles"), skewed(rng, SOURCES)
         member = Member(time, f"a{number:07}", number, source)
         title, moment = " ".join(rng.sample(words, 6) + skewed(rng, WORDS, 2)), records.moment(time)
         article = Article(id=member.id, title=title, text=title * 20, published_at=moment, source=source)
-        json = Received(article=article, received_at=moment).model_dump_json()
-        ledger.originals.put(member.id, records.Original(json, lang))
-        ledger.entries.put(member.id, entry_of(member, title, rng.sample(words, 10), lang, account, **facts))
-        ledger.memberships.put(member.id, Membership(event.id, member))
-        ledger.links.put(member.id, {})
+        json = ReceivedArticle(article=article, received_at=moment).model_dump_json()
+        tables.articles.put(member.id, records.StoredArticle(json, lang))
+        tables.entries.put(member.id, entry_of(member, title, rng.sample(words, 10), lang, account, **facts))
+        tables.memberships.put(member.id, Membership(event.id, member))
+        tables.links.put(member.id, {})
         event.articles, event.end, event.sample = event.articles + 1, time, sample_of([*event.sample, member])
-    ledger.events.put(event.id, event)
+    tables.events.put(event.id, event)
     return event

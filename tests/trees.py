@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from random import Random
 
-from storyforest.query import views
+from storyforest.views import schemas
 
-FRAME = views.Frame(category="other", trigger=None, participants=[], place=None, date=None)
+FRAME = schemas.Frame(category="other", trigger=None, participants=[], place=None, date=None)
 
 
 def random_events(seed, count, *, reach=24, roots=0.05):
@@ -16,7 +16,7 @@ def random_events(seed, count, *, reach=24, roots=0.05):
         time += timedelta(hours=random.choice([0, 1, 5, 30, 900]))
         parent = random.choice(events[-reach:]).id if events and random.random() >= roots else None
         events.append(
-            views.Event.model_construct(
+            schemas.Event.model_construct(
                 id=f"event-{number}",
                 story="story-1",
                 parent=parent,
@@ -27,7 +27,7 @@ def random_events(seed, count, *, reach=24, roots=0.05):
                 articles=[f"{number}/{each}" for each in range(random.choice([1, 1, 2, 5, 40]))],
                 source_count=1,
                 frame=FRAME,
-                reason=views.EventReason(action="extend", parent_score=0.2, story_scores={}),
+                reason=schemas.EventReason(action="extend", parent_score=0.2, story_scores={}),
                 edited=False,
                 summary=[],
                 facts=[],

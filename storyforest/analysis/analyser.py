@@ -1,18 +1,17 @@
 """Analysis of a batch of articles. It reads no store, so any number of workers can do it."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from storyforest.analysis.cleaning import cleaned
-from storyforest.analysis.frame import Account, account_of, facts_of
+from storyforest.analysis.clean_text import cleaned
+from storyforest.analysis.frame import account_of, facts_of
 from storyforest.analysis.lang.languages import language
 from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
 from storyforest.analysis.mentions import Mentions, gather
-from storyforest.analysis.passages import FIRST_PASSAGES, LAST_PASSAGES, passages_of
-from storyforest.analysis.predicates import MAX_PREDICATES, Predicate, predicates_of
+from storyforest.analysis.passages import passages_of
+from storyforest.analysis.predicates import predicates_of
+from storyforest.analysis.relative_dates import writers_day
 from storyforest.analysis.terms import (
     CAPITALISED,
     IN_LEAD,
@@ -23,50 +22,16 @@ from storyforest.analysis.terms import (
     Term,
     read_terms,
 )
-from storyforest.analysis.tolls import KINDS, find_tolls
-from storyforest.analysis.when import writers_day
-from storyforest.intake.article import Article, Received
+from storyforest.analysis.tolls import find_tolls
+from storyforest.domain.analysis import (
+    MAX_TERMS,
+    Analysis,
+)
+from storyforest.domain.article import Article, ReceivedArticle
 from storyforest_models.background import Background, hash_terms
 from storyforest_models.reader import Reader, Reading
 
-MAX_TERMS = 128
 KEYWORD_CANDIDATES = 32
-
-
-class Analysis(BaseModel):
-    """What the cluster step needs to know of an article. The lists run in step, most salient term first."""
-
-    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
-
-    lang: str = Field(description="An ISO 639-1 code, or und.")
-    terms: list[str] = Field(max_length=MAX_TERMS)
-    weights: list[Annotated[float, Field(gt=0, lt=100)]] = Field(description="By count and position.")
-    flags: list[Annotated[int, Field(ge=0, lt=16)]] = Field(description="1 title, 2 lead, 4 name, 8 number.")
-    keywords: list[str] = Field(description="The first terms, as they are written.")
-    account: Account
-    facts: dict[str, list[str]] = Field(description="Its triggers, actors, places and dates, for comparing.")
-    vector: bytes = Field(description="Little-endian float16.")
-    encoder: str = Field(description="The fingerprint of the encoder's weights.")
-    model: str = Field(description="The version of the taggers and the other heads.")
-    passages: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(
-        [], max_length=FIRST_PASSAGES + LAST_PASSAGES, description="Hashes of its clauses."
-    )
-    predicates: list[Predicate] = Field([], max_length=MAX_PREDICATES, description="The text's triggers.")
-    headline: "Analysis | None" = Field(
-        default=None, description="Of the title alone, if the text seems unrelated."
-    )
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not len(self.keywords) <= len(self.terms) == len(self.weights) == len(self.flags):
-            raise ValueError("the lists differ in length")
-        if not all(kind in KINDS and 0 <= count < 10**9 for kind, count in self.account.tolls.items()):
-            raise ValueError("a toll is not a count of dead, injured or missing")
-        if self.headline and len(self.headline.vector) != len(self.vector):
-            raise ValueError("the headline's vector differs in length")
-        if not np.isfinite(np.frombuffer(self.vector, "<f2")).all():
-            raise ValueError("the vector is not finite")
-        return self
 
 
 class Analyser:
@@ -74,7 +39,7 @@ class Analyser:
         self.reader = reader
         self._background = background
 
-    def analyse(self, batch: Sequence[Received]) -> list[Analysis]:
+    def analyse(self, batch: Sequence[ReceivedArticle]) -> list[Analysis]:
         analyses = [analysis for analysis, _ in self.read(batch)]
         # The engine has no encoder, and may find that such a text is boilerplate.
         rows = [row for row, each in enumerate(analyses) if batch[row].article.title and _strays(each)]
@@ -82,7 +47,9 @@ class Analyser:
             analyses[row] = analyses[row].model_copy(update={"headline": headline})
         return analyses
 
-    def read(self, batch: Sequence[Received], *, whole: bool = False) -> list[tuple[Analysis, Mentions]]:
+    def read(
+        self, batch: Sequence[ReceivedArticle], *, whole: bool = False
+    ) -> list[tuple[Analysis, Mentions]]:
         """With `whole`, the mentions come from all of each text, and not from its lead alone."""
         articles = [cleaned(received.article) for received in batch]
         leads = [lead_excerpts(article.title, article.text) for article in articles]
@@ -162,6 +129,6 @@ def _strays(analysis: Analysis) -> bool:
     return sum(flags & IN_LEAD > 0 for flags in in_title) < min(2, len(in_title) / 2)
 
 
-def _headline(received: Received) -> Received:
+def _headline(received: ReceivedArticle) -> ReceivedArticle:
     article = received.article.model_copy(update={"text": ""})
-    return Received(article=article, received_at=received.received_at)
+    return ReceivedArticle(article=article, received_at=received.received_at)

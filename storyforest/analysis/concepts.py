@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import rjieba
 
-from storyforest.analysis.cleaning import cleaned
+from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import body_of
 from storyforest.analysis.terms import normalise, stem
 from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WORDS
-from storyforest.intake.article import Article
+from storyforest.domain.article import Article
 from storyforest_models.background import Background, hash_terms
 from storyforest_models.cig.graph import Graph, Text
 from storyforest_models.tagging.sentences import sentence_ends

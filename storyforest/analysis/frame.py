@@ -1,19 +1,16 @@
 """One article's account of what happened: who did what, where and when."""
 
-import datetime
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from storyforest.analysis.mentions import Mention, Mentions, Trigger
 from storyforest.analysis.terms import normalise, search_words, stem
 from storyforest.analysis.wordlists import REPORTING_WORDS, STOP_WORDS
+from storyforest.domain.analysis import FACETS, Account
 from storyforest_models import spans
 
 MAX_PARTICIPANTS = 4
 MAX_FACTS = 12  # Of each facet.
-# What two articles are compared by, besides their terms. The order is that of the stored profiles.
-FACETS = ("triggers", "trigger_types", "category", "actors", "places", "dates")
 _REPORTING_TYPES = ("Statement", "Communication", "Expressing_publicly", "Reporting", "Telling", "statement")
 _CASUALTY_WORDS = frozenset(
     [
@@ -35,16 +32,6 @@ _CASUALTY_WORDS = frozenset(
     ]
 )
 _MAX_NAME = 80
-
-
-@dataclass(frozen=True)
-class Account:
-    category: str
-    trigger: str | None
-    participants: list[str]
-    place: str | None
-    date: datetime.date | None
-    tolls: dict[str, int]
 
 
 def account_of(mentions: Mentions, category: str, tolls: dict[str, int]) -> Account:
@@ -149,3 +136,7 @@ def _key(trigger: Trigger) -> str:
 @lru_cache(maxsize=20_000)
 def _plain(text: str) -> str:
     return normalise(text).casefold()
+
+
+def fact_words(text: str) -> set[str]:
+    return {f"fact={word}" for word in search_words(text, in_names=True)}

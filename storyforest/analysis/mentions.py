@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from storyforest.analysis.lead import Excerpt, Field
-from storyforest.analysis.when import resolve_day
-from storyforest.intake.article import Article
+from storyforest.analysis.relative_dates import resolve_day
+from storyforest.domain.article import Article
 from storyforest_models import spans
 from storyforest_models.reader import Reading
 

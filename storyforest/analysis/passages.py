@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterable
 
 from storyforest.analysis.terms import READ_CHARACTERS, normalise
+from storyforest.domain.analysis import FIRST_PASSAGES, LAST_PASSAGES
 
-FIRST_PASSAGES, LAST_PASSAGES = 40, 8
 _MIN_BYTES = 10
 _MIN_HEADLINE_BYTES = 24
 _CLAUSE_END = re.compile(r"[.,;:!?][\"”’]?\s|[。，；：！？।،؟۔]")

@@ -1,17 +1,8 @@
 """Where a text's triggers and their arguments are. Kept with it, they spare summaries an encoder pass."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
-
 from storyforest.analysis.mentions import Mentions
+from storyforest.domain.analysis import MAX_PREDICATES, Argument, Predicate
 from storyforest_models import spans
-
-MAX_PREDICATES = 64
-
-Offset = Annotated[int, Field(ge=0, lt=2**31)]
-Argument = tuple[Offset, Offset, Literal[0, 1, 2]]  # The last is its place in `spans.ROLES`.
-Predicate = tuple[Offset, Offset, list[Argument]]
 
 
 def predicates_of(mentions: Mentions) -> list[Predicate]:

@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from storyforest.analysis.aliases import fullest_form, usual_name
-from storyforest.analysis.cleaning import cleaned
+from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import Excerpt, body_of, joined
 from storyforest.analysis.mentions import Mention, gather
+from storyforest.analysis.relation_wordings import ALSO, OBJECT, SUBJECT, WORDINGS
 from storyforest.analysis.terms import read_terms
-from storyforest.analysis.wordings import ALSO, OBJECT, SUBJECT, WORDINGS
-from storyforest.intake.article import Article
+from storyforest.domain.article import Article
 from storyforest_models.gcgcn import Document, Entity, Place, Relation, Support, load_extractor
 from storyforest_models.reader import Reader
 from storyforest_models.tagging.sentences import sentence_ends

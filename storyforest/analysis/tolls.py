@@ -5,7 +5,6 @@ import re
 from storyforest.analysis.terms import normalise
 from storyforest.analysis.wordlists import NUMBER_WORDS, read_number
 
-KINDS = ("dead", "injured", "missing")
 _CHARACTERS = 1500
 
 _ABOUT = r"(?:(?:at least|more than|over|about|around|nearly|some|up to|another) )?"

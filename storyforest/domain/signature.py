@@ -16,6 +16,6 @@ class Signature(Record):
     term_count: int  # Of all its articles together.
     vector: bytes  # int32.
     terms: bytes  # Their hashes, sorted, as uint32.
-    weights: bytes  # For each term, an int32 for each of `profile.CHANNELS`.
+    weights: bytes  # For each term, an int32 for each of `gist.CHANNELS`.
     traits: bytes  # Sorted int64: the number of a kind of trait in the high half, and a value in the low.
     counts: bytes  # For each trait, the articles that have it, as int32.

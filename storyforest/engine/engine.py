@@ -3,30 +3,26 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from storyforest.analysis.analyser import Analysis
-from storyforest.engine import editing, enriching
-from storyforest.engine.changes import build_commit
+from storyforest.domain.analysis import Analysis
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.errors import ModelMismatch, StaleWriter
+from storyforest.domain.messages import Analysed, Corrected, Enriched
+from storyforest.domain.records import Applied, StoredArticle
+from storyforest.engine import corrections, enrichment
+from storyforest.engine.commits import build_commit
 from storyforest.engine.identity import identify
-from storyforest.engine.steps import Arrival, Placer
+from storyforest.engine.models import (
+    check_forest,
+)
+from storyforest.engine.steps import AnalysedArticle, Placer
 from storyforest.engine.versions import original_of, restated, tombstone, winner_of, with_history
-from storyforest.errors import ModelMismatch, StaleWriter
-from storyforest.events.second_opinion import CONTEXT
-from storyforest.intake.article import Received
-from storyforest.linking import features as event_features
-from storyforest.messages import Analysed, Corrected, Enriched
-from storyforest.models import Models, ProfileName, judge_of, load_background, load_pair_judge, model_for
-from storyforest.store.base import Head, Store
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import Applied, Original
-from storyforest.stories import matching as story_matching
-from storyforest_models.same_event import LearnedKernelSvm
-from storyforest_models.svm import Svm
-from storyforest_models.weights import find_weights
+from storyforest.linking.models import Models
+from storyforest.store.contract import Head, Store
+from storyforest.store.tables import Tables
 
 T = TypeVar("T")
 Outcome = Literal["new", "known", "updated", "withdrawn"]
@@ -52,32 +48,6 @@ class Counts:
     def include(self, other: "Counts") -> None:
         for name, count in vars(other).items():
             setattr(self, name, getattr(self, name) + count)
-
-
-def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
-    events, stories = (find_weights(model_for(profile, it), folder) for it in ("same_event", "same_story"))
-    same_event = LearnedKernelSvm.load(events, event_features.FEATURES)
-    return Models(
-        load_background(folder, profile),
-        same_event.arrays["common_axes"],
-        judge_of(same_event),
-        judge_of(Svm.load(stories, story_matching.FEATURES)),
-        load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
-        is_fast=profile == "fast",
-    )
-
-
-def check_forest(ledger: Ledger, models: Models) -> None:
-    if ledger.state.encoder and ledger.state.profile != models.profile:
-        raise ModelMismatch(
-            f"The forest {ledger.store.forest!r} has the profile {ledger.state.profile}. Pass --profile "
-            f"{ledger.state.profile}, or change it with `storyforest reanalyse --profile {models.profile}`."
-        )
-    if (recorded := ledger.state.encoder) not in ("", own := models.background.encoder):
-        raise ModelMismatch(
-            f"The forest {ledger.store.forest!r} was analysed with the encoder {recorded}, and the models "
-            f"are for {own}. Run `storyforest reanalyse` to bring it to the new one."
-        )
 
 
 class Engine:
@@ -106,28 +76,28 @@ class Engine:
         """Make a correction, once however often it comes. Raises NotFound or BadCorrection."""
 
         def work(placer: Placer) -> Applied:
-            if not (made := placer.ledger.corrections.get(message.id)):
-                made = Applied(message.body.model_dump_json(), *editing.make(placer, message.body))
-                placer.ledger.corrections.put(message.id, made)
+            if not (made := placer.tables.corrections.get(message.id)):
+                made = Applied(message.body.model_dump_json(), *corrections.make(placer, message.body))
+                placer.tables.corrections.put(message.id, made)
             return made
 
         # Refused here, a bad correction does not cost the cache.
-        if not Ledger(self.store).corrections.get(message.id):
-            editing.vet(self.store, message.body)
+        if not Tables(self.store).corrections.get(message.id):
+            corrections.vet(self.store, message.body)
         return self.transact(work)
 
     def enrich(self, messages: Sequence[Enriched]) -> None:
         """Store summaries and facts. One whose event has changed since it was made is dropped."""
-        self.transact(lambda placer: enriching.take(placer.ledger, messages))
+        self.transact(lambda placer: enrichment.take(placer.tables, messages))
 
-    def unknown(self, batch: Sequence[Received]) -> list[Received]:
+    def unknown(self, batch: Sequence[ReceivedArticle]) -> list[ReceivedArticle]:
         """The articles that may change the forest. Only these are worth analysing."""
         return [received for received, id in zip(batch, self.known_as(batch), strict=True) if id is None]
 
-    def known_as(self, batch: Sequence[Received]) -> list[str | None]:
+    def known_as(self, batch: Sequence[ReceivedArticle]) -> list[str | None]:
         """For each article that would change nothing, the id under which it is stored."""
         ids: list[str | None] = [None] * len(batch)
-        for identity in identify(Ledger(self.store), batch):
+        for identity in identify(Tables(self.store), batch):
             # The versions that lose go along with a winner, because they may be what links it to the record.
             if not winner_of(identity, batch):
                 for row in identity.rows:
@@ -140,7 +110,7 @@ class Engine:
 
         If it is the forest that does not fit this engine's models, no message is at fault, and this raises.
         """
-        check_forest(Ledger(self.store), self.models)
+        check_forest(Tables(self.store), self.models)
         return [
             self._misfit(message.body.analysis) if message.body.analysis else None for message in messages
         ]
@@ -148,10 +118,10 @@ class Engine:
     @property
     def relayed(self) -> int:
         """The last change known to have reached `news.updates`."""
-        return Ledger(self.store).state.relayed
+        return Tables(self.store).state.relayed
 
     def mark_relayed(self, seq: int) -> None:
-        self.transact(lambda placer: placer.ledger.update_state(relayed=seq))
+        self.transact(lambda placer: placer.tables.update_state(relayed=seq))
 
     def forget(self) -> None:
         self._cache = None
@@ -165,14 +135,14 @@ class Engine:
                 if self._epoch not in (None, head.epoch):
                     raise StaleWriter(f"Another worker now owns the forest {self.store.forest!r}.")
                 cache, self._cache = self._cache, None
-                placer = cache[1] if cache and cache[0] == head else Placer(Ledger(self.store), self.models)
+                placer = cache[1] if cache and cache[0] == head else Placer(Tables(self.store), self.models)
                 try:
                     # 2. Work in memory.
                     result = work(placer)
                     placer.describe()
-                    enriching.follow_events(placer.ledger)
+                    enrichment.follow_events(placer.tables)
                     # 3. Write records, indexes and updates together, if the head has not moved.
-                    commit = build_commit(placer.ledger, head)
+                    commit = build_commit(placer.tables, head)
                     after = self.store.commit(commit) if commit.records else head
                 except (StaleWriter, KeyError):
                     # On Redis, another writer's commit can also make a record vanish under a reader.
@@ -183,11 +153,11 @@ class Engine:
             return result
 
     def _place(self, placer: Placer, messages: Sequence[Analysed]) -> list[Placed]:
-        ledger = placer.ledger
+        tables = placer.tables
         bodies = [message.body for message in messages]
         placed: dict[int, Placed] = {}
-        arrivals: list[Arrival] = []
-        for identity in identify(ledger, bodies):
+        arrivals: list[AnalysedArticle] = []
+        for identity in identify(tables, bodies):
             id, old = identity.id, identity.stored
             placed.update(dict.fromkeys(identity.rows, Placed("known", id)))
             if not (winner := winner_of(identity, bodies)):
@@ -202,23 +172,23 @@ class Engine:
                 original = restated(old, received)
                 outcome = "updated" if winner.change == "own fields" else "known"
             else:
-                original = self._admit(ledger, received, analysis)
+                original = self._admit(tables, received, analysis)
                 arrivals.append((received, analysis))
                 outcome = "updated" if old else "new"
-            ledger.originals.put(id, with_history(original, identity, bodies[winner.row].id))
+            tables.articles.put(id, with_history(original, identity, bodies[winner.row].id))
             placed[winner.row] = Placed(outcome, id)
         placer.place(arrivals)
         return [placed[row] for row in range(len(messages))]
 
-    def _admit(self, ledger: Ledger, received: Received, analysis: Analysis) -> Original:
-        check_forest(ledger, self.models)
+    def _admit(self, tables: Tables, received: ReceivedArticle, analysis: Analysis) -> StoredArticle:
+        check_forest(tables, self.models)
         if misfit := self._misfit(analysis):
             raise misfit
         original = original_of(received, analysis, self._keep_text)
-        ledger.update_state(
+        tables.update_state(
             profile=self.models.profile,
             encoder=analysis.encoder,
-            textless=ledger.state.textless or bool(original.digest),
+            textless=tables.state.textless or bool(original.digest),
         )
         return original
 

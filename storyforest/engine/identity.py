@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from storyforest.intake.article import Article, Received, page_id
-from storyforest.intake.fingerprint import (
-    Fingerprint,
+from storyforest.domain.article import Article, ReceivedArticle, page_id
+from storyforest.domain.fingerprint import Fingerprint
+from storyforest.domain.records import StoredArticle
+from storyforest.engine.fingerprints import (
     are_versions,
     fingerprint_of,
+    fingerprint_of_stored,
     has_doubtful_id,
     likeness,
 )
 from storyforest.store.indexes import id_in
-from storyforest.store.ledger import Ledger
 from storyforest.store.namesakes import ANY_CLUE, NAMESAKES, prefix_of
-from storyforest.store.records import Original
+from storyforest.store.tables import Tables
 
 _LONGEST_STEM = 1989  # With its mark, a longer id keeps within the limit of 2,000 characters.
 
@@ -26,13 +27,13 @@ class Identity:
     """One article: its id, what is stored under that, and the rows of a batch that are versions of it."""
 
     id: str
-    stored: Original | None
+    stored: StoredArticle | None
     rows: list[int] = field(default_factory=list)
     arriving: list[Fingerprint] = field(default_factory=list)  # Of those rows, if they had to be compared.
 
     @cached_property
     def stored_fingerprint(self) -> Fingerprint | None:
-        return self.stored.fingerprinted() if self.stored else None
+        return fingerprint_of_stored(self.stored) if self.stored else None
 
     @property
     def fingerprints(self) -> list[Fingerprint]:
@@ -51,41 +52,43 @@ class Identity:
         return self.shared_clues(fingerprint), max(likenesses, default=0)
 
 
-def identify(ledger: Ledger, batch: Sequence[Received]) -> list[Identity]:
+def identify(tables: Tables, batch: Sequence[ReceivedArticle]) -> list[Identity]:
     """The articles that a batch holds versions of. Of two with one id, the first received keeps it."""
     rows_by_id: defaultdict[str, list[int]] = defaultdict(list)
     for row in sorted(range(len(batch)), key=lambda row: batch[row].received_at):
         rows_by_id[batch[row].id].append(row)
     ids = list(rows_by_id)
-    identities = {id: Identity(id, it) for id, it in zip(ids, ledger.originals.stored(ids), strict=True)}
-    namesakes = ledger.store.seek(NAMESAKES, [prefix_of(id, ANY_CLUE) for id in ids])
+    identities = {id: Identity(id, it) for id, it in zip(ids, tables.articles.stored(ids), strict=True)}
+    namesakes = tables.store.seek(NAMESAKES, [prefix_of(id, ANY_CLUE) for id in ids])
     for (id, rows), namesake in zip(rows_by_id.items(), namesakes, strict=True):
         first = identities[id]
         if len(rows) == 1 and not first.stored and not namesake:  # By far the commonest case.
             first.rows += rows
             continue
-        family = _Family(ledger, identities, first)
+        family = _Family(tables, identities, first)
         for row in rows:
             family.identity_of(batch[row]).rows.append(row)
     return [identity for identity in identities.values() if identity.rows]
 
 
-def renamed(received: Received, id: str) -> Received:
+def renamed(received: ReceivedArticle, id: str) -> ReceivedArticle:
     if id == received.id:
         return received
-    return Received(article=received.article.model_copy(update={"id": id}), received_at=received.received_at)
+    return ReceivedArticle(
+        article=received.article.model_copy(update={"id": id}), received_at=received.received_at
+    )
 
 
 class _Family:
     """The articles that have come with one id."""
 
-    def __init__(self, ledger: Ledger, identities: dict[str, Identity], first: Identity) -> None:
-        self._ledger = ledger
+    def __init__(self, tables: Tables, identities: dict[str, Identity], first: Identity) -> None:
+        self._tables = tables
         self._identities = identities  # Of the whole batch, by id.
         self._first = first  # It is stored under the id itself.
         self._arriving: dict[str, Identity] = {}  # By clue, the latest of this batch.
 
-    def identity_of(self, received: Received) -> Identity:
+    def identity_of(self, received: ReceivedArticle) -> Identity:
         first, article = self._first, received.article
         if first.stored and not article.withdrawn and first.stored.received.digest == received.digest:
             return first
@@ -101,7 +104,7 @@ class _Family:
     def _candidates(self, article: Article, fingerprint: Fingerprint) -> list[Identity]:
         """Those that have the most in common with it come first."""
         clues = [*fingerprint.clues, ANY_CLUE]
-        rows = self._ledger.store.seek(NAMESAKES, [prefix_of(article.id, clue) for clue in clues])
+        rows = self._tables.store.seek(NAMESAKES, [prefix_of(article.id, clue) for clue in clues])
         found = [
             self._first,
             *self._load([_longer_id(article), *(id_in(row) for row in rows if row)]),
@@ -148,7 +151,7 @@ class _Family:
 
     def _load(self, ids: list[str]) -> list[Identity]:
         if unread := [id for id in dict.fromkeys(ids) if id not in self._identities]:
-            for id, stored in zip(unread, self._ledger.originals.stored(unread), strict=True):
+            for id, stored in zip(unread, self._tables.articles.stored(unread), strict=True):
                 self._identities[id] = Identity(id, stored)
         return [self._identities[id] for id in ids]
 

@@ -1,19 +1,19 @@
-"""Where an article would go: it is placed in a ledger that is never committed."""
+"""Where an article would go: it is placed in tables that are never committed."""
 
 import json
 from dataclasses import dataclass
 from typing import Literal
 
-from storyforest.engine.engine import check_forest
-from storyforest.engine.steps import Arrival, Placer
-from storyforest.errors import BadArticle
-from storyforest.events.window import Window
+from storyforest.domain.errors import BadArticle
+from storyforest.domain.messages import Analysed
+from storyforest.domain.records import age
+from storyforest.engine.models import check_forest
+from storyforest.engine.steps import AnalysedArticle, Placer
 from storyforest.linking.events import Events
-from storyforest.messages import Analysed
-from storyforest.models import Models
-from storyforest.store.base import Store
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import age
+from storyforest.linking.models import Models
+from storyforest.linking.window import Window
+from storyforest.store.contract import Store
+from storyforest.store.tables import Tables
 
 MAX_CATCH_UP = 10_000  # Changes. Past it, reading the index afresh is quicker.
 
@@ -54,10 +54,10 @@ class Previewer:
 
     def _start_afresh(self) -> None:
         self._seq = self._store.head().seq
-        self._window = Window(Ledger(self._store))
-        self._events = Events(Ledger(self._store), within_language=self._models.is_fast)
+        self._window = Window(Tables(self._store))
+        self._events = Events(Tables(self._store), within_language=self._models.is_fast)
 
-    def _catch_up(self, ledger: Ledger, seq: int) -> None:
+    def _catch_up(self, tables: Tables, seq: int) -> None:
         log = self._store.log(self._seq, seq - self._seq) if 0 < seq - self._seq <= MAX_CATCH_UP else []
         if [change.seq for change in (*log[:1], *log[-1:])] != (
             [self._seq + 1, seq] if seq != self._seq else []
@@ -65,16 +65,16 @@ class Previewer:
             self._start_afresh()
             log = []
         self._seq = seq
-        self._window.catch_up(ledger)
+        self._window.catch_up(tables)
         changed = {json.loads(change.body).get("event") for change in log}
-        self._events.catch_up(ledger, sorted(filter(None, changed)))
+        self._events.catch_up(tables, sorted(filter(None, changed)))
 
-    def _match(self, arrival: Arrival, seq: int) -> Preview:
-        ledger = Ledger(self._store)
-        check_forest(ledger, self._models)
-        events, stories = ledger.state.events, ledger.state.stories
-        self._catch_up(ledger, seq)
-        entry, links, event = Placer(ledger, self._models, self._window, self._events).rehearse(arrival)
+    def _match(self, arrival: AnalysedArticle, seq: int) -> Preview:
+        tables = Tables(self._store)
+        check_forest(tables, self._models)
+        events, stories = tables.state.events, tables.state.stories
+        self._catch_up(tables, seq)
+        entry, links, event = Placer(tables, self._models, self._window, self._events).rehearse(arrival)
         merges, is_new_story = age(event.id) <= events, age(event.story) > stories
         parent = event.parent if event.parent and age(event.parent) <= events else None
         return Preview(

@@ -3,26 +3,26 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from storyforest.analysis.analyser import Analysis
-from storyforest.engine import enriching
+from storyforest.domain.analysis import Analysis
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.errors import StoryForestError
+from storyforest.domain.messages import Analysed
+from storyforest.domain.records import DAY
+from storyforest.engine import enrichment
 from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
 from storyforest.engine.versions import reanalysed
-from storyforest.errors import StoryForestError
-from storyforest.events.screening import screen
-from storyforest.events.weighing import entry_of, weigh
-from storyforest.intake.article import Received
-from storyforest.messages import Analysed
+from storyforest.linking.boilerplate import screen
+from storyforest.linking.term_weights import entry_of, weigh
 from storyforest.store import indexes
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY
+from storyforest.store.tables import Tables
 
 # While the forest holds vectors of two encoders it matches neither, so no article can be added.
 UNFINISHED = "(a reanalysis is unfinished)"
 
 
 def reanalyse(
-    engine: Engine, analyse: Callable[[list[Received]], list[Analysed]], batch_size: int
+    engine: Engine, analyse: Callable[[list[ReceivedArticle]], list[Analysed]], batch_size: int
 ) -> Iterator[int]:
     """Commit batch by batch, and yield the size of each. If it is interrupted, run it again."""
 
@@ -30,45 +30,45 @@ def reanalyse(
         for members in engine.store.scan(index, batch_size):
             yield [indexes.id_in(member) for member in members]
 
-    if Ledger(engine.store).state.textless:
+    if Tables(engine.store).state.textless:
         raise StoryForestError(
             "Articles were stored without their text. Ingest them again into a new forest."
         )
     engine.transact(
-        lambda placer: placer.ledger.update_state(encoder=UNFINISHED, profile=engine.models.profile)
+        lambda placer: placer.tables.update_state(encoder=UNFINISHED, profile=engine.models.profile)
     )
     for ids in pages(indexes.ARTICLES):
-        originals = Ledger(engine.store).originals.many(ids)
+        originals = Tables(engine.store).articles.many(ids)
         messages = analyse([original.received for original in originals])
         analyses = {message.id: message.body.analysis for message in messages if message.body.analysis}
         engine.transact(partial(_renew_articles, engine, analyses))
         yield len(ids)
     for ids in pages(indexes.LATEST):
         engine.transact(partial(_renew_stories, ids))
-    engine.transact(lambda placer: placer.ledger.update_state(encoder=engine.models.background.encoder))
+    engine.transact(lambda placer: placer.tables.update_state(encoder=engine.models.background.encoder))
     engine.forget()
 
 
 def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Placer) -> None:
     """The window's pages keep the old entries meanwhile, which serve as well for counting terms."""
-    ledger = placer.ledger
+    tables = placer.tables
     for id, analysis in analyses.items():
-        entry = ledger.entries[id]
+        entry = tables.entries[id]
         placer.window.move_to(entry.member.time // DAY)
-        received = ledger.originals[id].received
+        received = tables.articles[id].received
         ((screened, _),) = screen(placer.window, [(received, analysis)], [entry.member.number])
         (weighed,) = weigh([screened], [True], placer.window, engine.models.background)
-        ledger.entries.put(id, entry_of(entry.member, entry.page, entry.title, screened, weighed))
-        ledger.originals.put(id, reanalysed(ledger.originals[id], analysis))
+        tables.entries.put(id, entry_of(entry.member, entry.page, entry.title, screened, weighed))
+        tables.articles.put(id, reanalysed(tables.articles[id], analysis))
 
 
 def _renew_stories(ids: list[str], placer: Placer) -> None:
-    ledger = placer.ledger
-    stories = ledger.stories.many(ids)
+    tables = placer.tables
+    stories = tables.stories.many(ids)
     for story in stories:
-        for event in ledger.events.many(node.event for node in story.nodes):
+        for event in tables.events.many(node.event for node in story.nodes):
             event.coverage = None  # Its tolls and languages are read again.
-            placer.events.regroup([event], [ledger.members(event)])
-        enriching.outdate(ledger, [node.event for node in story.nodes])
+            placer.events.regroup([event], [tables.members(event)])
+        enrichment.outdate(tables, [node.event for node in story.nodes])
     placer.events.finish()
     placer.filer.save(stories)

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
 
+from storyforest.domain.records import DAY
 from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
 from storyforest.store import indexes
-from storyforest.store.base import PAGE, Store, making_room
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY
+from storyforest.store.contract import PAGE, Store, making_room
+from storyforest.store.tables import Tables
 from storyforest.topics.tracker import DAYS_A_WEEK
 
 EVERY_SECONDS = 6 * 3600
 ARTICLES_A_COMMIT = 256
 
 # Deletes those of some keys that are of no more use, given the first day that is kept.
-Sweep = Callable[[Ledger, list[str], int], None]
+Sweep = Callable[[Tables, list[str], int], None]
 
 
 def expire(engine: Engine, days: int, *, relaying: bool = False, now: float | None = None) -> Iterator[int]:
@@ -31,7 +31,7 @@ def expire(engine: Engine, days: int, *, relaying: bool = False, now: float | No
     store = engine.store
     for ids in _dated_before(store, first_day):
         removed = 0
-        if _expired(Ledger(store), ids, first_day):
+        if _expired(Tables(store), ids, first_day):
             with making_room():
                 removed = engine.transact(partial(_remove_articles, ids, first_day))
         yield removed
@@ -48,13 +48,13 @@ def _dated_before(store: Store, first_day: int) -> Iterator[list[str]]:
     for members in store.scan(indexes.ARTICLES, ARTICLES_A_COMMIT):
         ids = [indexes.id_in(member) for member in members]
         yield ids
-        last = Ledger(store).originals.stored(ids[-1:])[0]
+        last = Tables(store).articles.stored(ids[-1:])[0]
         if last and not last.received.article.withdrawn and last.received.time >= first_day * DAY:
             return
 
 
-def _expired(ledger: Ledger, ids: list[str], first_day: int) -> list[str]:
-    versions = (original.received for original in ledger.originals.stored(ids) if original)
+def _expired(tables: Tables, ids: list[str], first_day: int) -> list[str]:
+    versions = (original.received for original in tables.articles.stored(ids) if original)
     return [
         received.id
         for received in versions
@@ -64,48 +64,48 @@ def _expired(ledger: Ledger, ids: list[str], first_day: int) -> list[str]:
 
 
 def _remove_articles(candidates: list[str], first_day: int, placer: Placer) -> int:
-    ids = _expired(placer.ledger, candidates, first_day)  # Again, since another writer may have come first.
+    ids = _expired(placer.tables, candidates, first_day)  # Again, since another writer may have come first.
     placer.expire(ids)
     for id in ids:
-        placer.ledger.originals.put(id, None)
+        placer.tables.articles.put(id, None)
     return len(ids)
 
 
 def _sweep(sweep: Sweep, keys: list[str], first_day: int, placer: Placer) -> None:
-    sweep(placer.ledger, keys, first_day)
+    sweep(placer.tables, keys, first_day)
 
 
-def _sweep_days(ledger: Ledger, days: list[str], first_day: int) -> None:
+def _sweep_days(tables: Tables, days: list[str], first_day: int) -> None:
     for day in (day for day in days if int(day) < first_day):
-        pages = [f"{day}/{page}" for page in range(ledger.days.get(day) or 0)]
-        if not any(ledger.pages.find(pages)):  # An archive that came lately is still there.
-            ledger.days.put(day, None)
+        pages = [f"{day}/{page}" for page in range(tables.days.get(day) or 0)]
+        if not any(tables.pages.find(pages)):  # An archive that came lately is still there.
+            tables.days.put(day, None)
             for page in pages:
-                ledger.pages.put(page, None)
+                tables.pages.put(page, None)
 
 
-def _sweep_weeks(ledger: Ledger, weeks: list[str], first_day: int) -> None:
+def _sweep_weeks(tables: Tables, weeks: list[str], first_day: int) -> None:
     for week in (week for week in weeks if int(week) < first_day // DAYS_A_WEEK):
         start = int(week) * DAYS_A_WEEK
-        if not any(ledger.days.find([str(day) for day in range(start, start + DAYS_A_WEEK)])):
-            ledger.topics.put(week, None)
-            ledger.schedules.put(week, None)
+        if not any(tables.days.find([str(day) for day in range(start, start + DAYS_A_WEEK)])):
+            tables.topics.put(week, None)
+            tables.schedules.put(week, None)
 
 
-def _sweep_corrections(ledger: Ledger, ids: list[str], _: int) -> None:
-    for id, applied in zip(ids, ledger.corrections.find(ids), strict=True):
-        if applied and not _lives(ledger, applied.event or applied.story):
-            ledger.corrections.put(id, None)
+def _sweep_corrections(tables: Tables, ids: list[str], _: int) -> None:
+    for id, applied in zip(ids, tables.corrections.find(ids), strict=True):
+        if applied and not _lives(tables, applied.event or applied.story):
+            tables.corrections.put(id, None)
 
 
-def _sweep_successors(ledger: Ledger, ids: list[str], _: int) -> None:
-    ledger.successors.find(ids)  # One read for all.
-    for id in [id for id in ids if not _lives(ledger, id)]:
-        ledger.successors.put(id, None)
+def _sweep_successors(tables: Tables, ids: list[str], _: int) -> None:
+    tables.successors.find(ids)  # One read for all.
+    for id in [id for id in ids if not _lives(tables, id)]:
+        tables.successors.put(id, None)
 
 
-def _lives(ledger: Ledger, id: str) -> bool:
-    return (ledger.events if id.startswith("event") else ledger.stories).get(ledger.resolve(id)) is not None
+def _lives(tables: Tables, id: str) -> bool:
+    return (tables.events if id.startswith("event") else tables.stories).get(tables.resolve(id)) is not None
 
 
 _SWEEPS: dict[str, Sweep] = {

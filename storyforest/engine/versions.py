@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from storyforest.analysis.analyser import Analysis
 from storyforest.analysis.lead import opening
+from storyforest.domain.analysis import Analysis
+from storyforest.domain.article import Article, ReceivedArticle
+from storyforest.domain.records import StoredArticle
+from storyforest.engine.fingerprints import fingerprint_of, fingerprint_of_stored
 from storyforest.engine.identity import Identity, renamed
-from storyforest.intake.article import Article, Received
-from storyforest.intake.fingerprint import fingerprint_of
-from storyforest.store.records import Original
 
 _EARLIER_VERSIONS = 100  # That are known again when they are replayed, however much the article has changed.
 
@@ -20,11 +20,11 @@ Change = Literal["withdrawal", "content", "own fields", "updated_at"]
 
 class Winner(NamedTuple):
     row: int
-    received: Received  # Under the id that it is stored by.
+    received: ReceivedArticle  # Under the id that it is stored by.
     change: Change
 
 
-def winner_of(identity: Identity, batch: Sequence[Received]) -> Winner | None:
+def winner_of(identity: Identity, batch: Sequence[ReceivedArticle]) -> Winner | None:
     """The row that beats both what is stored and the article's other rows, if it changes anything."""
     versions = {row: renamed(batch[row], identity.id) for row in identity.rows}
     best = identity.rows[0]
@@ -39,7 +39,7 @@ def winner_of(identity: Identity, batch: Sequence[Received]) -> Winner | None:
     return Winner(first, versions[best], change)
 
 
-def _change(new: Received, stored: Original | None) -> Change | None:
+def _change(new: ReceivedArticle, stored: StoredArticle | None) -> Change | None:
     replacement: Change = "withdrawal" if new.article.withdrawn else "content"
     if not stored:
         return replacement
@@ -57,24 +57,24 @@ def _change(new: Received, stored: Original | None) -> Change | None:
     return None
 
 
-def _beats(new: Received, old: Received) -> bool:
+def _beats(new: ReceivedArticle, old: ReceivedArticle) -> bool:
     if new.beats(old) == old.beats(new) and new.digest == old.digest:  # A tie must not depend on the order.
         return _own_fields(new) > _own_fields(old)
     return new.beats(old)
 
 
-def _are_identical(one: Received, other: Received) -> bool:
+def _are_identical(one: ReceivedArticle, other: ReceivedArticle) -> bool:
     return one.digest == other.digest and (one.article.withdrawn or _own_fields(one) == _own_fields(other))
 
 
-def _own_fields(received: Received) -> str:
+def _own_fields(received: ReceivedArticle) -> str:
     """As they are once stored, where NaN is null."""
     return json.dumps(json.loads(received.article.model_dump_json(include={"metadata"})), sort_keys=True)
 
 
-def original_of(received: Received, analysis: Analysis, keep_text: bool) -> Original:
+def original_of(received: ReceivedArticle, analysis: Analysis, keep_text: bool) -> StoredArticle:
     stored_json, digest = _stored_form(received, keep_text)
-    return Original(
+    return StoredArticle(
         stored_json,
         analysis.lang,
         analysis.vector,
@@ -85,31 +85,33 @@ def original_of(received: Received, analysis: Analysis, keep_text: bool) -> Orig
     )
 
 
-def reanalysed(old: Original, analysis: Analysis) -> Original:
+def reanalysed(old: StoredArticle, analysis: Analysis) -> StoredArticle:
     return replace(
         old, lang=analysis.lang, vector=analysis.vector, model=analysis.model, predicates=analysis.predicates
     )
 
 
-def restated(old: Original, received: Received) -> Original:
+def restated(old: StoredArticle, received: ReceivedArticle) -> StoredArticle:
     """The same content, with other own fields or a later `updated_at`."""
     # The first time of receipt may be what dates the article, and so it stays.
-    kept = Received(article=received.article, received_at=old.received.received_at)
+    kept = ReceivedArticle(article=received.article, received_at=old.received.received_at)
     stored_json, _ = _stored_form(kept, keep_text=not old.digest)
     return replace(old, json=stored_json, restated_at=received.received_at)
 
 
-def tombstone(withdrawal: Received, old: Original | None) -> Original:
+def tombstone(withdrawal: ReceivedArticle, old: StoredArticle | None) -> StoredArticle:
     """It has no text, and is dated no earlier than the version that it buries."""
     revised_at = max(withdrawal.revised_at, old.received.revised_at) if old else withdrawal.revised_at
     article = Article(id=withdrawal.id, forest=withdrawal.forest, withdrawn=True, updated_at=revised_at)
-    buried = Original(Received(article=article, received_at=withdrawal.received_at).model_dump_json())
+    buried = StoredArticle(
+        ReceivedArticle(article=article, received_at=withdrawal.received_at).model_dump_json()
+    )
     if not old:
         return buried
-    return replace(buried, fingerprint=old.fingerprinted(), given_id=old.given_id, earlier=old.earlier)
+    return replace(buried, fingerprint=fingerprint_of_stored(old), given_id=old.given_id, earlier=old.earlier)
 
 
-def with_history(original: Original, identity: Identity, given_id: str) -> Original:
+def with_history(original: StoredArticle, identity: Identity, given_id: str) -> StoredArticle:
     """Add what later versions, and replays of earlier ones, will find the record by."""
     old = identity.stored
     given_id = given_id if given_id != identity.id else old.given_id if old else ""
@@ -117,7 +119,7 @@ def with_history(original: Original, identity: Identity, given_id: str) -> Origi
         return original
     versions = [each for each in (identity.stored_fingerprint, *identity.arriving) if each]
     is_tombstone = original.received.article.withdrawn
-    fingerprint = versions[-1] if is_tombstone and versions else original.fingerprinted()
+    fingerprint = versions[-1] if is_tombstone and versions else fingerprint_of_stored(original)
     contents = dict.fromkeys([*(old.earlier if old else ()), *(each.content for each in versions)])
     earlier = [content for content in contents if not fingerprint or content != fingerprint.content]
     return replace(
@@ -128,11 +130,11 @@ def with_history(original: Original, identity: Identity, given_id: str) -> Origi
     )
 
 
-def _stored_form(received: Received, keep_text: bool) -> tuple[str, str]:
+def _stored_form(received: ReceivedArticle, keep_text: bool) -> tuple[str, str]:
     """Its JSON and, if that leaves the text out, the digest by which the article is known again."""
     article, digest = received.article, ""
     if not keep_text and article.text:
         # An article without a title keeps the words that stand for one.
         text = "" if article.title else opening(article.text.strip(), 60)
         article, digest = article.model_copy(update={"text": text}), received.digest
-    return Received(article=article, received_at=received.received_at).model_dump_json(), digest
+    return ReceivedArticle(article=article, received_at=received.received_at).model_dump_json(), digest

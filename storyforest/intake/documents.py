@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 from xml.parsers import expat
 
-from storyforest.errors import BadArticle
-from storyforest.intake.dates import parse_date
-from storyforest.intake.dialect import PLAIN, Dialect
+from storyforest.domain.dates.parser import parse_date
+from storyforest.domain.dialect import PLAIN, Dialect
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.downloads import splitter_for
 from storyforest.intake.markup import MAX_PAGE, html_lines
 from storyforest.intake.plain_documents import article_in, refuse_if_many

@@ -7,13 +7,13 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urljoin
 
-from storyforest.intake.article import page_id
-from storyforest.intake.dates import parse_date
-from storyforest.intake.dialect import Dialect
+from storyforest.domain.article import page_id
+from storyforest.domain.dates.parser import parse_date
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.publishers import host_of
+from storyforest.domain.redirects import direct_link
 from storyforest.intake.layouts import gregorian_date
 from storyforest.intake.markup import html_text
-from storyforest.intake.publishers import host_of
-from storyforest.intake.redirects import direct_link
 from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
 
 ROOT = re.compile(r"<(rss|(?:\w+:)?feed|rdf:RDF)[\s>]", re.I)

@@ -13,12 +13,12 @@ from pathlib import Path, PurePath
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import decode
-from storyforest.intake.dialect import PLAIN, Dialect
+from storyforest.domain.dialect import PLAIN, Dialect
+from storyforest.domain.errors import BadArticle, StoryForestError
 from storyforest.intake.formats import SUFFIXES, format_of, suffix_for
 from storyforest.intake.jsons import items_in
 from storyforest.intake.source import CHUNK, MAX_RECORD, BadFile, Item, Source, check_unpacked, suffix_of
+from storyforest.intake.validation import decode
 
 STDIN = "-"
 _IN_MEMORY_BYTES = 1 << 22

@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
-from storyforest.errors import BadArticle
-from storyforest.intake.article import DECODER, decode
-from storyforest.intake.dialect import Dialect
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.json_faults import mended
 from storyforest.intake.layouts import fields_among, is_usable, plain_name
 from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
+from storyforest.intake.validation import DECODER, decode
 
 _LISTS = frozenset(("articles", "items"))
 _WRAPPERS = _LISTS | {"results", "data", "docs", "response", "news", "stories", "posts", "entries", "records"}

@@ -7,13 +7,14 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from storyforest.errors import BadArticle
-from storyforest.intake.dates import parse_date
-from storyforest.intake.dialect import Dialect
-from storyforest.intake.foreign_dates import gregorian, is_thai
+from storyforest.domain.article import GOLD_LABELS
+from storyforest.domain.dates.foreign import gregorian, is_thai
+from storyforest.domain.dates.parser import parse_date
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import BadArticle
+from storyforest.domain.publishers import host_of
+from storyforest.domain.redirects import direct_link
 from storyforest.intake.markup import tidy, tidy_title
-from storyforest.intake.publishers import host_of
-from storyforest.intake.redirects import direct_link
 
 # The first name that has a value is read. Letter case, spaces and punctuation do not count.
 _NAMES = {
@@ -41,7 +42,6 @@ _NAMES = {
     "forest": "forest",
 }
 DATES = ("published_at", "updated_at")
-GOLD_LABELS = ("event", "story")
 # Where a value is an object, such as NewsAPI's source or a ninjs headline, it is under one of these.
 _INNER_NAMES = ("name", "value", "main", "rendered", "title", "$date", "$oid", "$numberLong", "domain")
 _NOTHING = frozenset(

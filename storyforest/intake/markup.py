@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from storyforest.errors import BadArticle
+from storyforest.domain.errors import BadArticle
 
 MAX_PAGE = 20_000_000  # Browsers save pictures inside a page.
 # Wires write tickers as <B> or <P>, so an opening tag alone is not taken for markup.

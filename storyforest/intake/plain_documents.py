@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
 
-from storyforest.intake.article import MAX_ARTICLE_BYTES
-from storyforest.intake.dialect import PLAIN
+from storyforest.domain.dialect import PLAIN
 from storyforest.intake.downloads.factiva import WORD_COUNT
 from storyforest.intake.layouts import fields_among
 from storyforest.intake.source import BadFile
+from storyforest.intake.validation import MAX_ARTICLE_BYTES
 
 _MAX_TITLE = 200
 _MIN_PARAGRAPH = 40

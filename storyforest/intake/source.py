@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import IO
 
-from storyforest.errors import BadArticle
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.charsets import encoding_of
-from storyforest.intake.dialect import Dialect
 
 # Escapes can take six characters for each byte of an article within its limit.
 MAX_RECORD = 6_000_000

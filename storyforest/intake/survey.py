@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from storyforest.errors import BadArticle
-from storyforest.intake.dates import likely_readings, parse_date
-from storyforest.intake.dialect import DateOrder, Dialect
+from storyforest.domain.dates.parser import likely_readings, parse_date
+from storyforest.domain.dialect import DateOrder, Dialect
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.layouts import DATES, Path, is_usable, locate, plain_name
 from storyforest.intake.source import BadFile, Item, Source
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from storyforest.errors import BadArticle
-from storyforest.intake.dialect import Dialect
-from storyforest.intake.fingerprint import ROW_NUMBER
+from storyforest.domain.article import ROW_NUMBER
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.layouts import fields_among, is_usable, locate
 from storyforest.intake.source import MAX_RECORD, MAX_UNPACKED_BYTES, Item, Source, check_unpacked
 from storyforest.intake.survey import no_usable_column

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from storyforest.domain.publishers import host_of
 from storyforest.intake.markup import MAX_PAGE, html_text
-from storyforest.intake.publishers import host_of
 from storyforest.intake.source import BadFile, Item, Source
 
 FORMATS = {

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from storyforest.domain.gist import FULL_WEIGHT, TEXT, VECTOR_LENGTH
+from storyforest.domain.ragged import Ints
+from storyforest.domain.records import DAY, age, event_id
 from storyforest.domain.signature import Signature
-from storyforest.events.window import REACH_DAYS
-from storyforest.linking.compiling import compiled
+from storyforest.linking.jit import compiled
 from storyforest.linking.signatures import main_language, vector_of, weights_of
-from storyforest.profile import FULL_WEIGHT, TEXT, VECTOR_LENGTH
-from storyforest.ragged import Ints
-from storyforest.store.records import DAY, age, event_id
+from storyforest.linking.window import REACH_DAYS
 from storyforest.topics.tracker import Topics
 
 # Caps on the work of one search.

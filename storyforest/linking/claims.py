@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from storyforest.domain.gist import TEXT
 from storyforest.domain.signature import Signature
-from storyforest.linking.compiling import compiled
+from storyforest.linking.jit import compiled
 from storyforest.linking.products import FIRST_TRAIT, VECTOR
-from storyforest.profile import TEXT
 from storyforest_models.svm import Matrix
 
 

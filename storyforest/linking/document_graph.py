@@ -5,22 +5,22 @@ from collections.abc import Sequence
 import networkx
 import numpy as np
 
+from storyforest.domain.gist import compare
 from storyforest.domain.group import Group
 from storyforest.domain.membership import Member
-from storyforest.linking.signatures import profiles_of
-from storyforest.profile import compare
-from storyforest.store.records import Brief, Entry
+from storyforest.domain.records import IndexedArticle, WindowArticle
+from storyforest.linking.signatures import gists_of
 
 EDGES_AN_ARTICLE = 3  # A cap on Louvain's work.
 
 
-def communities_of(entries: Sequence[Entry]) -> list[list[Entry]]:
+def communities_of(entries: Sequence[IndexedArticle]) -> list[list[IndexedArticle]]:
     """Join each article to those most like it, and run Louvain. Among very few, each stands alone."""
     if len(entries) <= EDGES_AN_ARTICLE:
         return [[entry] for entry in entries]
-    profiles, (ones, others) = [entry.profile for entry in entries], np.triu_indices(len(entries), 1)
+    gists, (ones, others) = [entry.gist for entry in entries], np.triu_indices(len(entries), 1)
     likeness = np.zeros((len(entries), len(entries)))
-    likeness[ones, others] = compare(profiles, [profiles[row] for row in others.tolist()], ones).overall
+    likeness[ones, others] = compare(gists, [gists[row] for row in others.tolist()], ones).overall
     likeness += likeness.T
     graph = networkx.empty_graph(len(entries))
     for row, nearest in enumerate((-likeness).argsort(kind="stable")[:, :EDGES_AN_ARTICLE].tolist()):
@@ -30,12 +30,12 @@ def communities_of(entries: Sequence[Entry]) -> list[list[Entry]]:
 
 
 def divide(
-    members: Sequence[Member], originals: Sequence[Brief], parts: Sequence[Group]
+    members: Sequence[Member], originals: Sequence[WindowArticle], parts: Sequence[Group]
 ) -> list[list[Member]]:
     """Share out a whole event among the parts of its sample. Reprints go with their original."""
-    theirs = [article.profile for article in originals]
+    theirs = [article.gist for article in originals]
     owners = np.zeros(len(theirs), np.int64)
-    likeness = [compare([it], theirs, owners).overall for it in profiles_of([it.signature for it in parts])]
+    likeness = [compare([it], theirs, owners).overall for it in gists_of([it.signature for it in parts])]
     part_of = dict(zip([it.member.id for it in originals], np.argmax(likeness, 0).tolist(), strict=True))
     part_of |= {member.id: row for row, part in enumerate(parts) for member in part.members}
     divided: list[list[Member]] = [[] for _ in parts]

@@ -10,19 +10,19 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from storyforest.domain.gist import Gist
 from storyforest.domain.membership import Member, Membership, originals_among, sample_of
+from storyforest.domain.records import Event, Reason, WindowArticle, age, event_id
 from storyforest.domain.signature import Signature
-from storyforest.events.window import REACH_DAYS, Window
+from storyforest.domain.tables import EventTables
 from storyforest.linking import signatures
 from storyforest.linking.candidates import SEARCHED_EVENTS, EventIndex, Sketch
-from storyforest.profile import Profile
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import Brief, Event, Reason, age, event_id
+from storyforest.linking.window import REACH_DAYS, Window
 from storyforest.topics.tracker import Topics
 
 CACHED_SIGNATURES = 16_384
 
-_NO_PROFILE = Profile(b"", b"", b"", b"")
+_NO_GIST = Gist(b"", b"", b"", b"")
 
 
 @dataclass
@@ -39,8 +39,8 @@ class Regrouping:
 class Events:
     """One forest's events, as its writer changes them. Call `finish` after some changes."""
 
-    def __init__(self, ledger: Ledger, within_language: bool = False) -> None:
-        self.ledger = ledger
+    def __init__(self, tables: EventTables, within_language: bool = False) -> None:
+        self.tables = tables
         self.index = EventIndex(within_language)
         self._indexed_pages: set[str] = set()
         self._signatures: dict[str, Signature] = {}
@@ -57,21 +57,21 @@ class Events:
             if name not in self._indexed_pages:
                 if not is_near and (self.index.distances(day) <= REACH_DAYS).sum() >= SEARCHED_EVENTS:
                     break
-                homes = {it.event for it in self.ledger.memberships.find(page.ids) if it}
+                homes = {it.event for it in self.tables.memberships.find(page.ids) if it}
                 self._index([id for id in homes if id not in self.index])
                 self._indexed_pages.add(name)
         self.index.focus(day, topics)
 
-    def catch_up(self, ledger: Ledger, changed: Sequence[str]) -> None:
+    def catch_up(self, tables: EventTables, changed: Sequence[str]) -> None:
         """For a reader that keeps its index: the writer has changed these events since."""
-        self.ledger = ledger
+        self.tables = tables
         for id in changed:
             self._forget(id)
-        self._index([event.id for event in ledger.events.find(changed) if event])
+        self._index([event.id for event in tables.events.find(changed) if event])
 
     def home(self, article: str) -> Event | None:
-        membership = self.ledger.memberships.get(article)
-        return self.ledger.events[membership.event] if membership else None
+        membership = self.tables.memberships.get(article)
+        return self.tables.events[membership.event] if membership else None
 
     def signatures(self, ids: Sequence[str]) -> list[Signature]:
         """An event with one original stores no signature, because that article's entry says it all."""
@@ -79,9 +79,9 @@ class Events:
         if len(cache) > CACHED_SIGNATURES:
             cache = self._signatures = dict(islice(cache.items(), len(cache) // 2, None))
         if unknown := [id for id in ids if id not in cache]:
-            found = dict(zip(unknown, self.ledger.signatures.find(unknown), strict=True))
-            single = self.ledger.events.many(id for id, signature in found.items() if not signature)
-            articles = self.ledger.briefs([event.sampled_originals[0].id for event in single])
+            found = dict(zip(unknown, self.tables.signatures.find(unknown), strict=True))
+            single = self.tables.events.many(id for id, signature in found.items() if not signature)
+            articles = self.tables.window_articles([event.sampled_originals[0].id for event in single])
             cache.update((id, signature) for id, signature in found.items() if signature)
             cache.update(zip([it.id for it in single], map(signatures.of_article, articles), strict=True))
         return [cache[id] for id in ids]
@@ -91,7 +91,7 @@ class Events:
 
     def new(self) -> Event:
         """An empty event, which must be given members before `finish`."""
-        return Event(event_id(self.ledger.next_number("events")), 0, 0, 0, [], _NO_PROFILE, Reason())
+        return Event(event_id(self.tables.next_number("events")), 0, 0, 0, [], _NO_GIST, Reason())
 
     def add(self, event: Event, members: Sequence[Member], signature: Signature | None) -> None:
         """Add members, whose originals have this signature. The event's size does not matter to the cost."""
@@ -108,7 +108,7 @@ class Events:
     def merge(self, one: Event, other: Event) -> Event:
         """The older id survives."""
         older, younger = sorted((one, other), key=lambda event: age(event.id))
-        self.add(older, self.ledger.members(younger), self.signature(younger))
+        self.add(older, self.tables.members(younger), self.signature(younger))
         self.retire(younger, older)
         return older
 
@@ -116,8 +116,8 @@ class Events:
         self,
         event: Event,
         members: Sequence[Member],
-        gained: Sequence[Brief] = (),
-        lost: Sequence[Brief] = (),
+        gained: Sequence[WindowArticle] = (),
+        lost: Sequence[WindowArticle] = (),
     ) -> None:
         """Give an event these members, after a few originals have been gained or lost.
 
@@ -143,7 +143,7 @@ class Events:
         part_of = {member.id: row for row, part in enumerate(ordered) for member in part}
         heirs: dict[int, Event] = {}
         for event in sorted(events, key=lambda event: age(event.id)):
-            shares = Counter(part_of[it.id] for it in self.ledger.members(event) if it.id in part_of)
+            shares = Counter(part_of[it.id] for it in self.tables.members(event) if it.id in part_of)
             heir = heirs.setdefault(shares.most_common(1)[0][0], event) if shares else None
             if heir is not event:
                 self.retire(event, heir)
@@ -154,59 +154,59 @@ class Events:
 
     def retire(self, event: Event, heir: Event | None) -> None:
         """Delete an event. Its id then leads to the heir, which takes over what editors decided of it."""
-        ledger = self.ledger
+        tables = self.tables
         self._empty(event)
-        ledger.events.put(event.id, None)
-        ledger.pass_on_constraint(event.id, heir.id if heir else None)
+        tables.events.put(event.id, None)
+        tables.pass_on_constraint(event.id, heir.id if heir else None)
         if heir:
-            ledger.successors.put(event.id, heir.id)
+            tables.successors.put(event.id, heir.id)
         self._changed.pop(event.id, None)
         self._retired.append(event)
 
     def finish(self) -> Regrouping:
-        """Bring the changed events' profiles up to date, and say what has happened since the last call."""
-        ledger, changed = self.ledger, list(self._changed.values())
+        """Bring the changed events' gists up to date, and say what has happened since the last call."""
+        tables, changed = self.tables, list(self._changed.values())
         several = [event for event in changed if len(event.sampled_originals) > 1]
-        profiles = signatures.profiles_of(self.signatures([event.id for event in several]))
-        for event, profile in zip(several, profiles, strict=True):
-            event.profile = profile
+        gists = signatures.gists_of(self.signatures([event.id for event in several]))
+        for event, gist in zip(several, gists, strict=True):
+            event.gist = gist
         single = [event for event in changed if len(event.sampled_originals) == 1]
-        entries = ledger.entries.many(event.sampled_originals[0].id for event in single)
+        entries = tables.entries.many(event.sampled_originals[0].id for event in single)
         for event, entry in zip(single, entries, strict=True):
-            event.profile = entry.profile
+            event.gist = entry.gist
         # An event that came and went is no concern of the stories.
-        retired = [(it, ledger.events.get(ledger.resolve(it.id))) for it in self._retired if it.story]
+        retired = [(it, tables.events.get(tables.resolve(it.id))) for it in self._retired if it.story]
         regrouping = Regrouping(changed, retired, self._doubled)
         self._changed, self._retired, self._doubled = {}, [], set()
         return regrouping
 
     def _sum(self, members: Sequence[Member]) -> Signature:
-        return signatures.of_articles(self.ledger.briefs([it.id for it in originals_among(members)]))
+        return signatures.of_articles(self.tables.window_articles([it.id for it in originals_among(members)]))
 
     def _set(self, event: Event, members: Sequence[Member], signature: Signature) -> None:
         self._sign(event, signature)
         event.articles, event.sample = len(members), sample_of(members)
         event.start, event.end = min(members).time, max(members).time
-        rows = self.ledger.memberships.find([member.id for member in members])
+        rows = self.tables.memberships.find([member.id for member in members])
         self._enrol(
             event, [it for it, row in zip(members, rows, strict=True) if row != Membership(event.id, it)]
         )
 
     def _sign(self, event: Event, signature: Signature) -> None:
         if signature.size > 1 or len(event.sampled_originals) > 1:
-            self.ledger.signatures.put(event.id, signature if signature.size > 1 else None)
+            self.tables.signatures.put(event.id, signature if signature.size > 1 else None)
         self._signatures[event.id] = signature
         self.index.put(event.id, Sketch.of(signature))
 
     def _enrol(self, event: Event, members: Iterable[Member]) -> None:
         for member in members:
-            self.ledger.memberships.put(member.id, Membership(event.id, member))
-        self.ledger.events.put(event.id, event)
+            self.tables.memberships.put(member.id, Membership(event.id, member))
+        self.tables.events.put(event.id, event)
         self._changed[event.id] = event
 
     def _empty(self, event: Event) -> None:
         if len(event.sampled_originals) > 1:
-            self.ledger.signatures.put(event.id, None)
+            self.tables.signatures.put(event.id, None)
         event.articles, event.sample = 0, []
         self._forget(event.id)
 

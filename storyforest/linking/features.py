@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from storyforest.domain.gist import CHANNELS, FACT_KINDS
+from storyforest.domain.records import DAY
 from storyforest.domain.signature import Signature
 from storyforest.linking.claims import claims_on
-from storyforest.linking.compiling import compiled
+from storyforest.linking.jit import compiled
+from storyforest.linking.models import Models
 from storyforest.linking.products import (
     AMOUNT_A,
     AMOUNT_B,
@@ -26,9 +29,6 @@ from storyforest.linking.products import (
     sum_products,
 )
 from storyforest.linking.signatures import TRAIT_KINDS
-from storyforest.models import Models
-from storyforest.profile import CHANNELS, FACT_KINDS
-from storyforest.store.records import DAY
 from storyforest_models.background import THEMES
 from storyforest_models.svm import Matrix
 

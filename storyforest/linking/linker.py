@@ -12,20 +12,20 @@ import numpy as np
 
 from storyforest.domain.group import Group
 from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
+from storyforest.domain.records import Event, IndexedArticle, age
 from storyforest.linking import signatures
 from storyforest.linking.candidates import Sketch
 from storyforest.linking.document_graph import communities_of, divide
 from storyforest.linking.events import Events
 from storyforest.linking.features import features_of
-from storyforest.models import Models
-from storyforest.store.records import Entry, Event, age
+from storyforest.linking.models import Models
 
 SAME_EVENT = 0.5  # The SVM's score is a probability.
 # A cap on work: an event is compared with its neighbours about so many times while it doubles.
 COMPARISONS_A_DOUBLING = 8
 
 Links = dict[str, float]  # The score for each candidate event, the likeliest first.
-Review = Callable[[Entry, Links], Links]
+Review = Callable[[IndexedArticle, Links], Links]
 
 
 class Linker:
@@ -34,21 +34,21 @@ class Linker:
         self._models = models
         self.review: Review | None = None  # The deep profile's second opinion on an article's links.
 
-    def place(self, entry: Entry, replaced: Entry | None = None) -> None:
+    def place(self, entry: IndexedArticle, replaced: IndexedArticle | None = None) -> None:
         """Put an article in an event. `replaced` is its earlier version, if it has been corrected."""
-        events, ledger, member = self._events, self._events.ledger, entry.member
+        events, tables, member = self._events, self._events.tables, entry.member
         home = events.home(member.id) if replaced else None
         members = [member, *(self._take_out(home, replaced) if home and replaced else ())]
         signature = None if member.duplicate_of else signatures.of_article(entry)
         if signature is None:
-            target = ledger.events[ledger.memberships[member.duplicate_of].event]
+            target = tables.events[tables.memberships[member.duplicate_of].event]
             links = {target.id: 1.0}
         else:
             links = self.links_of(entry, Group(signature, members=[member]))
-            accepted = next((ledger.events[id] for id, score in links.items() if score >= SAME_EVENT), None)
+            accepted = next((tables.events[id] for id, score in links.items() if score >= SAME_EVENT), None)
             stays = home and (self._is_edited(home) or not (accepted or home.articles))
             target = home if home and stays else accepted or events.new()
-        ledger.links.put(member.id, links)
+        tables.links.put(member.id, links)
 
         size = events.signature(target).size if target.articles else 0
         events.add(target, members, signature)
@@ -60,25 +60,25 @@ class Linker:
             if events.signature(target).size >= max(2 * _power_of_two(size), 4):
                 self._split(target)
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: IndexedArticle) -> None:
         """Take out an article that has no reprints. It may have been all that held a small event together."""
         events, id = self._events, entry.member.id
-        home = events.ledger.events[events.ledger.memberships[id].event]
+        home = events.tables.events[events.tables.memberships[id].event]
         self._take_out(home, entry)
-        events.ledger.forget_article(id)
+        events.tables.forget_article(id)
         if not home.articles:
             events.retire(home, None)
         elif not entry.member.duplicate_of and home.articles <= SAMPLE_SIZE:
             self._split(home)
 
-    def links_of(self, entry: Entry, group: Group) -> Links:
+    def links_of(self, entry: IndexedArticle, group: Group) -> Links:
         links = self._compare(group)
         return self.review(entry, links) if self.review else links
 
-    def _take_out(self, home: Event, entry: Entry) -> list[Member]:
+    def _take_out(self, home: Event, entry: IndexedArticle) -> list[Member]:
         """Take an article and its reprints out of their event. Returns the reprints."""
         id = entry.member.id
-        others = [member for member in self._events.ledger.members(home) if member.id != id]
+        others = [member for member in self._events.tables.members(home) if member.id != id]
         staying = [member for member in others if member.duplicate_of != id]
         self._events.amend(home, staying, lost=[] if entry.member.duplicate_of else [entry])
         return [member for member in others if member.duplicate_of == id]
@@ -88,19 +88,19 @@ class Linker:
         events = self._events
         while True:
             links = self._compare(Group(events.signature(event), event.id), apart_from)
-            accepted = (events.ledger.events[id] for id, score in links.items() if score >= SAME_EVENT)
+            accepted = (events.tables.events[id] for id, score in links.items() if score >= SAME_EVENT)
             if not (other := next((it for it in accepted if self._may_merge(event, it)), None)):
                 return event
             event = events.merge(event, other)
 
     def _split(self, event: Event) -> None:
         """Cut a sample of the event into communities, and part those that the SVM does not rejoin."""
-        events, ledger = self._events, self._events.ledger
-        if len(event.sampled_originals) < 2 or ledger.constraints.get(event.id):
+        events, tables = self._events, self._events.tables
+        if len(event.sampled_originals) < 2 or tables.constraints.get(event.id):
             return
         waiting = [
             Group(signatures.of_articles(entries), members=[entry.member for entry in entries])
-            for entries in communities_of(ledger.entries.many(it.id for it in event.sampled_originals))
+            for entries in communities_of(tables.entries.many(it.id for it in event.sampled_originals))
         ]
         parts: list[Group] = []
         while len(waiting) > 1:
@@ -114,8 +114,8 @@ class Linker:
             else:
                 parts.append(smallest)
         if parts:
-            members = ledger.members(event)
-            articles = ledger.briefs([member.id for member in originals_among(members)])
+            members = tables.members(event)
+            articles = tables.window_articles([member.id for member in originals_among(members)])
             found = events.regroup([event], divide(members, articles, [*parts, *waiting]))
             for part in found:
                 if part is not event and part.articles:
@@ -150,12 +150,12 @@ class Linker:
     def _may_merge(self, one: Event, other: Event) -> bool:
         """A merge changes no event that an editor has corrected, and takes none out of such a story."""
         if one.story == other.story:
-            return not any(self._events.ledger.constraints.find([one.id, other.id]))
+            return not any(self._events.tables.constraints.find([one.id, other.id]))
         return not (self._is_edited(one) or self._is_edited(other))
 
     def _is_edited(self, event: Event) -> bool:
         """The story of a corrected event has a constraint too."""
-        return bool(event.story and self._events.ledger.constraints.get(event.story))
+        return bool(event.story and self._events.tables.constraints.get(event.story))
 
 
 def _power_of_two(size: int) -> int:

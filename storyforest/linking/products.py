@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from storyforest.domain.gist import CHANNELS, FULL_WEIGHT, VECTOR_LENGTH
 from storyforest.domain.signature import Signature
-from storyforest.linking.compiling import compiled
+from storyforest.linking.jit import compiled
 from storyforest.linking.signatures import TRAIT_KINDS
-from storyforest.profile import CHANNELS, FULL_WEIGHT, VECTOR_LENGTH
 from storyforest_models.svm import Matrix
 
 # Two signatures are compared in each of these parts.

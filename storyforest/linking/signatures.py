@@ -8,13 +8,21 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.analysis.analyser import MAX_TERMS
+from storyforest.domain.analysis import MAX_TERMS
+from storyforest.domain.gist import (
+    CHANNELS,
+    FACET_SHIFT,
+    FACT_KINDS,
+    FULL_WEIGHT,
+    TEXT,
+    Gist,
+    make_gists,
+)
+from storyforest.domain.ragged import LOW_HALF, Ints, owners_of, sizes_of
+from storyforest.domain.records import WindowArticle
 from storyforest.domain.signature import Signature
-from storyforest.events.headlines import WORDING_KINDS, WORDING_SHIFT
-from storyforest.linking.compiling import compiled
-from storyforest.profile import CHANNELS, FACET_SHIFT, FACT_KINDS, FULL_WEIGHT, TEXT, Profile, make_profiles
-from storyforest.ragged import LOW_HALF, Ints, owners_of, sizes_of
-from storyforest.store.records import Brief
+from storyforest.linking.headlines import WORDING_KINDS, WORDING_SHIFT
+from storyforest.linking.jit import compiled
 
 # A trait is something that an article has or lacks: a place, a word pair of its headline, its language.
 TRAIT_KINDS = (*FACT_KINDS, *WORDING_KINDS, "publisher", "chinese", "language")
@@ -24,9 +32,9 @@ MAX_SUMMED_TERMS = 512
 MAX_TRAITS = 1024
 
 
-def of_article(article: Brief) -> Signature:
-    profile, time = article.profile, article.member.time
-    facts = np.frombuffer(profile.facts, "<u4").astype(np.int64)
+def of_article(article: WindowArticle) -> Signature:
+    gist, time = article.gist, article.member.time
+    facts = np.frombuffer(gist.facts, "<u4").astype(np.int64)
     wording = np.frombuffer(article.wording, "<u4").astype(np.int64)
     named = {
         PUBLISHER: article.member.publisher,
@@ -46,16 +54,16 @@ def of_article(article: Brief) -> Signature:
         start=time,
         end=time,
         time_sum=time,
-        term_count=profile.size,
-        vector=np.frombuffer(profile.vector, np.int8).astype(np.int32).tobytes(),
-        terms=profile.terms,
-        weights=np.frombuffer(profile.weights, np.uint8).astype(np.int32).tobytes(),
+        term_count=gist.size,
+        vector=np.frombuffer(gist.vector, np.int8).astype(np.int32).tobytes(),
+        terms=gist.terms,
+        weights=np.frombuffer(gist.weights, np.uint8).astype(np.int32).tobytes(),
         traits=traits.tobytes(),
         counts=np.int32(1).tobytes() * len(traits),
     )
 
 
-def of_articles(articles: Sequence[Brief]) -> Signature:
+def of_articles(articles: Sequence[WindowArticle]) -> Signature:
     return reduce(add, map(of_article, articles))
 
 
@@ -83,12 +91,12 @@ def add(one: Signature, other: Signature, sign: int = 1) -> Signature:
     )
 
 
-def profiles_of(signatures: Sequence[Signature]) -> list[Profile]:
+def gists_of(signatures: Sequence[Signature]) -> list[Gist]:
     """Each group's mean, with the facts that a quarter of it have. Stories and titles compare these."""
     if not signatures:
         return []
     terms, facts = list(map(_terms, signatures)), list(map(_usual_facts, signatures))
-    return make_profiles(
+    return make_gists(
         owners_of(sizes_of(terms)) << 32 | np.concatenate(terms),
         np.concatenate([weights_of(each) / (FULL_WEIGHT * each.size) for each in signatures]),
         np.array(list(map(vector_of, signatures)), np.int64),

@@ -1,9 +1,9 @@
 """The records of format 1 that format 2 has changed. Only the migration reads them."""
 
+from storyforest.domain.gist import Gist
 from storyforest.domain.membership import Member
 from storyforest.domain.record import Record
-from storyforest.profile import Profile
-from storyforest.store.records import Frame, Reason
+from storyforest.domain.records import Frame, Reason
 
 
 class Placement(Record):
@@ -14,7 +14,7 @@ class Placement(Record):
 class Event(Record):
     id: str
     members: list[Member]
-    profile: Profile
+    gist: Gist
     reason: Reason
     story: str
     parent: str | None
@@ -42,7 +42,7 @@ class Node(Record):
 class Story(Record):
     id: str
     nodes: list[Node]
-    profile: Profile
+    gist: Gist
     posted: dict[int, int]
     title: str
     keywords: dict[str, str]

@@ -5,17 +5,16 @@ each order, and once under its path. A word's index holds paths alone, so a stor
 its cards. An event's path starts with its story's, so one row serves the search for either.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, takewhile
 from typing import Literal, get_args
-from zlib import crc32
 
 from msgspec import Struct, json
 
-from storyforest.analysis.terms import search_words
 from storyforest.domain.membership import Member, Membership, PublisherCount
-from storyforest.store.base import PAGE, Store
-from storyforest.store.records import DAY, Enrichment, Entry, Event, Story
+from storyforest.domain.records import DAY, Enrichment, Event, IndexedArticle, Story
+from storyforest.domain.search_marks import source_word
+from storyforest.store.contract import PAGE, Store
 
 ARTICLES = "articles"  # Oldest first.
 LATEST = "latest"  # Stories, the most recently active first.
@@ -29,8 +28,6 @@ Rows = set[tuple[str, str]]
 # Beyond any date or count, so that times before 1970, and reversed orders, are positive too.
 _OFFSET = 10**12
 RANK_LENGTH = 13
-_MARKS = 384
-ALL_MARKS = b"\xff" * (_MARKS // 8)
 # The orders of time are shelved by how long after its start a card ranks. On each shelf, the cards that
 # start before a date then begin at a known place, however much has happened since.
 _REACHES = (2 * DAY, 16 * DAY, 128 * DAY, _OFFSET)
@@ -66,17 +63,6 @@ def place_of(value: int, path: str) -> str:
     return rank(value) + card_prefix(path)
 
 
-def marks_of(words: Iterable[str], *included: bytes) -> bytes:
-    """A Bloom filter. It spares a search from looking up the words of most cards that lack them."""
-    bits = 0
-    for word in words:
-        high, low = divmod(crc32(word.encode()), _MARKS)
-        bits |= 1 << high % _MARKS | 1 << low
-    for marks in included:
-        bits |= int.from_bytes(marks)
-    return bits.to_bytes(_MARKS // 8)
-
-
 def rank(value: int) -> str:
     """Sorts the greatest first."""
     return f"{max(_OFFSET - value, 0):0{RANK_LENGTH}}"
@@ -100,18 +86,10 @@ def word_index(word: str) -> str:
     return f"word:{word}"
 
 
-def source_word(publisher: str) -> str:
-    return f"source={publisher}"
-
-
 def words_of(record: Event | Story) -> set[str]:
     """What it is found by, but for its publishers and facts, which have records of their own."""
     coverage = record.coverage if isinstance(record, Event) else None
     return {*record.words, *(coverage.title_words if coverage else ())}
-
-
-def fact_words(text: str) -> set[str]:
-    return {f"fact={word}" for word in search_words(text, in_names=True)}
 
 
 def id_in(member: str) -> str:
@@ -132,15 +110,14 @@ def rows_of(record: object) -> Rows:
             return {(MEMBERS, f"{record.event}/{json.encode(record.member).decode()}")}
         case PublisherCount() if record.event and record.publisher:
             return {(word_index(source_word(record.publisher)), path_of(record.story, record.event))}
-        case Entry(member=member):
+        case IndexedArticle(member=member):
             return {(ARTICLES, f"{_OFFSET + member.time:013} {member.id}")}
         case Event():
             return _filed("event", path_of(record.story, record.id), record)
         case Story():
             return _filed("story", path_of(record.id), record) | {(LATEST, f"{rank(record.end)} {record.id}")}
         case Enrichment():
-            text = ", ".join(f"{fact.subject}, {fact.relation}, {fact.object}" for fact in record.facts)
-            names = [*map(word_index, text and fact_words(text)), *[DUE] * record.is_due]
+            names = [*map(word_index, record.words), *[DUE] * record.is_due]
             return {(name, path_of(record.story, record.event)) for name in names}
     return set()
 

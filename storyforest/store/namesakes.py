@@ -6,8 +6,8 @@ one id, one look-up for each clue finds the few that a new article may be a vers
 
 from hashlib import blake2b
 
+from storyforest.domain.records import StoredArticle
 from storyforest.store.indexes import Rows, rank
-from storyforest.store.records import Original
 
 NAMESAKES = "namesakes"
 ANY_CLUE = ""  # Every namesake has it.
@@ -17,7 +17,7 @@ def prefix_of(given_id: str, clue: str) -> str:
     return blake2b(f"{clue} {given_id}".encode(), digest_size=8).hexdigest()
 
 
-def namesake_rows(id: str, original: Original | None) -> Rows:
+def namesake_rows(id: str, original: StoredArticle | None) -> Rows:
     if not (original and original.given_id and (fingerprint := original.fingerprint)):
         return set()
     return {

@@ -11,11 +11,11 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import redis
 
-from storyforest.errors import StaleWriter
-from storyforest.store import redis_copying as copying
+from storyforest.domain.errors import StaleWriter
+from storyforest.store import redis_dumps as copying
 from storyforest.store import redis_scripts as scripts
 from storyforest.store import redis_server as server
-from storyforest.store.base import (
+from storyforest.store.contract import (
     FORMAT_VERSION,
     RECORDS_A_PAGE,
     Commit,
@@ -26,12 +26,12 @@ from storyforest.store.base import (
     Store,
     StoreAway,
     StoreDamaged,
+    Upgrade,
     even_when_full,
-    upgrade_records,
 )
 from storyforest.store.redis_keys import FORESTS, NOTES, Keys
 from storyforest.store.redis_primary import Primary
-from storyforest.store.redis_upgrading import upgrade_store, upgraders_turn
+from storyforest.store.redis_upgrade import upgrade_store, upgraders_turn
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -61,7 +61,10 @@ def _on_the_primary(
 
 
 class RedisStore(Store):
-    def __init__(self, url: str, address: str, forest: str, to_replace: bool = False) -> None:
+    def __init__(
+        self, url: str, address: str, forest: str, upgrade: Upgrade, to_replace: bool = False
+    ) -> None:
+        self._upgrade_records = upgrade
         self.forest = forest
         self.address = address
         self._primary = Primary(url, address, os.environ.get("STORYFOREST_STORE_PASSWORD"))
@@ -263,13 +266,15 @@ class RedisStore(Store):
 
     def _resume_past(self, lost: Head) -> None:
         """The head has gone backwards: a replica that had been given up was promoted, or Redis lost data."""
-        from storyforest.store import resuming  # It needs much that no other opening does.
+        from storyforest.store import resumption  # It needs much that no other opening does.
 
         head = self._replicated_head()  # From the primary, for a replica may merely be behind.
         if head.seq >= lost.seq or head.revision == copying.UNFINISHED:
             return
-        state = resuming.state_of(self.get("state", [""])[0])
-        if self._force(resuming.resumption(self.forest, head, state, resuming.Reach(lost.seq, state)), head):
+        state = resumption.state_of(self.get("state", [""])[0])
+        if self._force(
+            resumption.resumption(self.forest, head, state, resumption.Reach(lost.seq, state)), head
+        ):
             loss = (
                 f"On {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC the forest {self.forest!r} was found to have "
                 f"lost its changes after number {head.seq}. Send those articles again: docs/operations.md "
@@ -286,7 +291,7 @@ class RedisStore(Store):
                 own = self.of(self.forest)
                 own._upgrading_in_epoch = head.epoch + 1
                 if head.revision:
-                    upgrade_records(own)
+                    self._upgrade_records(own)
                 head = own.head()
                 self._move_head(head, changed(head, epoch=head.epoch + 1, format=FORMAT_VERSION))
 

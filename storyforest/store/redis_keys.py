@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from msgspec import json
 
-from storyforest.store.base import FORMAT_VERSION, PAGE, Head, Logged, Piece
+from storyforest.store.contract import FORMAT_VERSION, PAGE, Head, Logged, Piece
 
 Command = tuple[str | bytes | int, ...]
 

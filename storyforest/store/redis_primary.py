@@ -16,7 +16,7 @@ import redis
 from msgspec import Struct, json
 
 from storyforest.store import redis_server as server
-from storyforest.store.base import StoreAway
+from storyforest.store.contract import StoreAway
 from storyforest.store.redis_keys import REPLICAS, Keys
 
 T = TypeVar("T")

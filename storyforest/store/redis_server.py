@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import redis
 
-from storyforest.errors import StoreError
-from storyforest.store.base import Head, StoreAway, StoreFull
+from storyforest.domain.errors import StoreError
+from storyforest.store.contract import Head, StoreAway, StoreFull
 from storyforest.store.redis_keys import Command, Keys, parse_head
 from storyforest.store.redis_scripts import CONVERT_HEAD, FORCE
 

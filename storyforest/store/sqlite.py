@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 from math import inf
 from typing import Any
 
-from storyforest.errors import StoreError
-from storyforest.store.base import (
+from storyforest.domain.errors import StoreError
+from storyforest.store.contract import (
     FORMAT_VERSION,
     PAGE,
     RECORDS_A_PAGE,
@@ -18,8 +18,8 @@ from storyforest.store.base import (
     Piece,
     Size,
     Store,
+    Upgrade,
     even_when_full,
-    upgrade_records,
 )
 from storyforest.store.sqlite_file import SqliteFile
 
@@ -27,7 +27,16 @@ _KEYS_A_QUERY = 500
 
 
 class SqliteStore(Store):
-    def __init__(self, path: str, forest: str, *, shared: bool = True, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        path: str,
+        forest: str,
+        upgrade: Upgrade | None = None,
+        *,
+        shared: bool = True,
+        read_only: bool = False,
+    ) -> None:
+        """Only a new file may be opened without an `upgrade`."""
         self.forest = forest
         self.address = path
         self._file = SqliteFile(path, shared)
@@ -35,7 +44,8 @@ class SqliteStore(Store):
         self.is_backup = self._file.is_backup  # When it was opened.
         try:
             if self._file.format < FORMAT_VERSION:
-                self._upgrade(read_only)
+                assert upgrade
+                self._upgrade(upgrade, read_only)
         except BaseException:
             self.close()
             raise
@@ -183,24 +193,24 @@ class SqliteStore(Store):
     def close(self) -> None:
         self._file.close()
 
-    def _upgrade(self, read_only: bool) -> None:
+    def _upgrade(self, upgrade: Upgrade, read_only: bool) -> None:
         with self._file.upgrading(read_only) as is_old:
             self._file.is_backup = False
             if is_old:
                 for forest in map(self.of, self.forests()):
                     forest.claim()
-                    upgrade_records(forest)
+                    upgrade(forest)
                 if self.is_backup and not self._file.is_copy:
                     self._resume()
 
     def _resume(self) -> None:
         """A backup that is put to use as a store has been restored, in effect."""
-        from storyforest.store import resuming  # It needs much that no other opening does.
+        from storyforest.store import resumption  # It needs much that no other opening does.
 
         self._run("DELETE FROM seal")
         for forest in map(self.of, self.forests()):
-            reach = resuming.reach_of(forest)
-            forest._write(resuming.resumption(forest.forest, forest.head(), reach.state, reach))
+            reach = resumption.reach_of(forest)
+            forest._write(resumption.resumption(forest.forest, forest.head(), reach.state, reach))
 
     def _members(self, query: str, *values: object) -> list[Any]:
         """As one row, for the driver gives up the GIL at each, and a busy thread is slow to hand it back."""

@@ -11,9 +11,9 @@ from queue import Empty, LifoQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from storyforest.errors import StoreError
-from storyforest.store.base import FORMAT_VERSION, Size, StoreAway, StoreDamaged, StoreFull, check_format
-from storyforest.store.sealing import is_intact
+from storyforest.domain.errors import StoreError
+from storyforest.store.contract import FORMAT_VERSION, Size, StoreAway, StoreDamaged, StoreFull, check_format
+from storyforest.store.seals import is_intact
 
 # Deleting writes to the disk too, so intake stops while this much is left.
 RESERVED_BYTES = 32 << 20

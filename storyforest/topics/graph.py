@@ -10,7 +10,7 @@ import networkx
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.ragged import LOW_HALF, Tally
+from storyforest.domain.ragged import LOW_HALF, Tally
 
 KEYWORDS_AN_ARTICLE = 8
 MIN_ARTICLES_TOGETHER = 2

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Protocol
 
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import Schedule, Topic
+from storyforest.domain.records import Schedule, Topic
+from storyforest.domain.tables import TopicTables
 from storyforest.topics.graph import KEYWORDS_AN_ARTICLE, KeywordCounts
 from storyforest_models.background import hash_terms
 
@@ -56,8 +56,8 @@ class Topics:
 class TopicTracker:
     """Each week of article time has its own topics, so that loading an archive leaves today's alone."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, tables: TopicTables) -> None:
+        self._tables = tables
         self._weeks: dict[int, Topics] = {}
 
     def on(self, day: int) -> Topics:
@@ -65,28 +65,28 @@ class TopicTracker:
         if week not in self._weeks:
             if len(self._weeks) >= _CACHED_WEEKS:
                 del self._weeks[next(iter(self._weeks))]
-            self._weeks[week] = Topics(self._ledger.topics.get(str(week)) or [])
+            self._weeks[week] = Topics(self._tables.topics.get(str(week)) or [])
         return self._weeks[week]
 
     def advance(self, day: int, arrivals: int, keywords: Keywords) -> Topics:
         """Note that articles have arrived, and rerun Louvain if that makes it due."""
         week = day // DAYS_A_WEEK
-        schedule = self._ledger.schedules.get(str(week)) or Schedule()
+        schedule = self._tables.schedules.get(str(week)) or Schedule()
         schedule.arrivals += arrivals
         if schedule.arrivals >= schedule.due_at:
             counts = keywords.keyword_counts()
             found = counts.communities()
             spelt = keywords.spell([key for keys in found for key in keys])
             communities = [dict(spelt[key] for key in keys if key in spelt) for keys in found]
-            self._ledger.topics.put(str(week), self._identify(communities, week))
+            self._tables.topics.put(str(week), self._identify(communities, week))
             self._weeks.pop(week, None)
             schedule.due_at = schedule.arrivals + max(RERUN_MINIMUM, int(RERUN_SHARE * counts.articles))
-        self._ledger.schedules.put(str(week), schedule)
+        self._tables.schedules.put(str(week), schedule)
         return self.on(day)
 
     def _identify(self, communities: list[dict[str, str]], week: int) -> list[Topic]:
         """Each earlier topic passes its id to the community that has most of it."""
-        runs = self._ledger.topics.find([str(week + shift) for shift in _WEEKS_TO_INHERIT_FROM])
+        runs = self._tables.topics.find([str(week + shift) for shift in _WEEKS_TO_INHERIT_FROM])
         earlier = next((run for run in runs if run), [])
         row_of = {term: row for row, terms in enumerate(communities) for term in terms}
         overlaps = [
@@ -99,6 +99,6 @@ class TopicTracker:
         ]
         inherited = {row: id for _, id, row in sorted(overlaps)}
         return [
-            Topic(inherited.get(row) or f"topic-{self._ledger.next_number('topics')}", keywords)
+            Topic(inherited.get(row) or f"topic-{self._tables.next_number('topics')}", keywords)
             for row, keywords in enumerate(communities)
         ]

@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from storyforest.analysis.analyser import Analyser
-from storyforest.analysis.cleaning import cleaned
+from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
-from storyforest.engine.engine import load_models
+from storyforest.engine.models import check_models, load_background, load_models, model_for, reader_for
+from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.steps import Placer
-from storyforest.models import Models, ProfileName, check_models, load_background, model_for, reader_for
-from storyforest.pipeline import Pipeline
-from storyforest.stories.matching import FEATURES as STORY_FEATURES
+from storyforest.forest.matching import FEATURES as STORY_FEATURES
+from storyforest.linking.models import Models, ProfileName
 from storyforest.training.imitation import FULL_FILE, HANDFUL, Report, train_same_event
 from storyforest.training.labelled import Labelled
-from storyforest.training.rehearsal import scratch_ledger
+from storyforest.training.rehearsal import scratch_tables
 from storyforest.training.teachers import Examples, StoryTeacher
 from storyforest.training.variants import Lesson, lessons_from
 from storyforest_models import ModelError, same_story
 from storyforest_models.background import Background
-from storyforest_models.background.centres import encode, with_language_centres
+from storyforest_models.background.centres import with_language_centres
 from storyforest_models.background.recipe import Document, fit_background
 from storyforest_models.encoder import Encoder, load_encoder
 from storyforest_models.fast.lexicon import Lexicon
@@ -68,6 +70,13 @@ def train_lexicon(streams: Sequence[Stream], teacher: Reader) -> Lexicon:
     return fit_lexicon(leads, groups, teacher.read(leads, langs))
 
 
+def encode(encoder: Encoder, texts: Sequence[str], langs: Sequence[str]) -> NDArray[np.float16]:
+    """The vectors that analysis gives these texts. Those of the fast profile depend on the language."""
+    if isinstance(encoder, LexiconReader):
+        return np.array([reading.vector for reading in encoder.read(texts, langs)])
+    return encoder.encode(texts)
+
+
 def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
     documents = []
     for number, stream in enumerate(streams):
@@ -79,7 +88,7 @@ def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
             lower_case = [key for key, term in terms.items() if term.flags & LOWER_CASE]
             names = [key for key, term in terms.items() if term.flags & (NAME | LOWER_CASE) == NAME]
             documents.append(Document(f"{number} {row.group}", lang, list(terms), lower_case, names, vector))
-    return with_language_centres(fit_background(documents, encoder.fingerprint), encoder)
+    return with_language_centres(fit_background(documents, encoder.fingerprint), partial(encode, encoder))
 
 
 def train_same_story(lessons: Sequence[Lesson], models: Models, report: Report) -> Svm:
@@ -91,9 +100,9 @@ def train_same_story(lessons: Sequence[Lesson], models: Models, report: Report) 
 def _story_examples(lessons: Sequence[Lesson], models: Models, pupil: Svm | None) -> list[Examples]:
     found = []
     for lesson in lessons:
-        with scratch_ledger() as ledger:
-            teacher = StoryTeacher({row.received.id: row for row, _ in lesson}, ledger, pupil)
-            Placer(ledger, replace(models, same_story=teacher)).place(
+        with scratch_tables() as tables:
+            teacher = StoryTeacher({row.received.id: row for row, _ in lesson}, tables, pupil)
+            Placer(tables, replace(models, same_story=teacher)).place(
                 [(row.received, it) for row, it in lesson]
             )
         if examples := teacher.examples():

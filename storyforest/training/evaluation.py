@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
+from storyforest.domain.article import DEFAULT_FOREST, GOLD_LABELS
 from storyforest.engine.engine import Engine
-from storyforest.intake.article import DEFAULT_FOREST, GOLD_LABELS
-from storyforest.intake.spool import Spool
-from storyforest.pipeline import Pipeline
-from storyforest.query.reader import Reader
-from storyforest.query.views import ArticleSummary
-from storyforest.store import open_store
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.spool import Spool
+from storyforest.engine.stores import open_store
 from storyforest.training.labelled import Labelled, b_cubed
+from storyforest.views.reader import Reader
+from storyforest.views.schemas import ArticleSummary
 
 
 def evaluate_stream(

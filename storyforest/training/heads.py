@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import decode
+from storyforest.domain.errors import BadArticle, StoryForestError
 from storyforest.intake.files import read_lines
+from storyforest.intake.validation import decode
 from storyforest_models.arguments.recipe import evaluate_arguments, train_arguments
 from storyforest_models.category.recipe import evaluate_category, train_category
 from storyforest_models.encoder import Device

@@ -11,10 +11,10 @@ import numpy as np
 
 from storyforest.analysis.analyser import Analyser
 from storyforest.linking.features import FEATURES
-from storyforest.models import Models
+from storyforest.linking.models import Models
 from storyforest.training import simulation, variants
 from storyforest.training.labelled import Labelled
-from storyforest.training.rehearsal import Rehearsal, scratch_ledger
+from storyforest.training.rehearsal import Rehearsal, scratch_tables
 from storyforest.training.teachers import EventTeacher, Examples
 from storyforest.training.variants import Lesson
 from storyforest_models import ModelError, same_event
@@ -81,9 +81,9 @@ def examples_of(
     found: list[list[Examples]] = [[] for _ in courses]
     for course, own in zip(courses, found, strict=True):
         for rehearsal in course.rehearsals:
-            with scratch_ledger() as ledger:
-                teacher = EventTeacher(rehearsal.gold, ledger, pupil)
-                articles = rehearsal.run(ledger, replace(models, same_event=teacher), most=most)
+            with scratch_tables() as tables:
+                teacher = EventTeacher(rehearsal.gold, tables, pupil)
+                articles = rehearsal.run(tables, replace(models, same_event=teacher), most=most)
             if examples := teacher.examples():
                 weight = np.clip(FULL_FILE / articles, *LESSON_WEIGHTS) if articles > HANDFUL else 1
                 own.append(examples._replace(weights=examples.weights * weight))

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import DEFAULT_FOREST, GOLD_LABELS, Received, receive
+from storyforest.domain.article import DEFAULT_FOREST, GOLD_LABELS, ReceivedArticle
+from storyforest.domain.errors import BadArticle, StoryForestError
 from storyforest.intake.files import read_files
+from storyforest.intake.validation import receive
 
 
 @dataclass(frozen=True)
 class Labelled:
-    received: Received
+    received: ReceivedArticle
     event: str | None
     story: str | None
     block: str | None = None  # Labels hold only within one, such as a single crawl of a news site.
@@ -40,7 +41,7 @@ def read_labelled(*paths: Path) -> list[Labelled]:
         article = received.article.model_copy(update={"forest": DEFAULT_FOREST})
         block = given.get("block")
         event, story = (f"{block} {it}" if it and block else it for it in map(given.get, GOLD_LABELS))
-        rows[received.id] = Labelled(Received(article=article, received_at=now), event, story, block)
+        rows[received.id] = Labelled(ReceivedArticle(article=article, received_at=now), event, story, block)
     if not any(row.event or row.story for row in rows.values()):
         raise StoryForestError(f"No article of {paths[0]} has an `event` or a `story` label.")
     return list(rows.values())

@@ -11,10 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyforest.analysis.analyser import Analyser
-from storyforest.engine.engine import load_models
+from storyforest.domain.article import DEFAULT_FOREST, Article
+from storyforest.domain.errors import BadArticle
+from storyforest.domain.gist import vectors_of
+from storyforest.domain.records import IndexedArticle
+from storyforest.engine.models import check_models, load_models
 from storyforest.engine.versions import original_of
-from storyforest.errors import BadArticle
-from storyforest.events.second_opinion import (
+from storyforest.intake.files import read_lines
+from storyforest.intake.validation import decode, receive
+from storyforest.linking.linker import SAME_EVENT, Links
+from storyforest.linking.models import Models
+from storyforest.linking.second_opinion import (
     CONTEXT,
     Question,
     Reviewer,
@@ -25,15 +32,9 @@ from storyforest.events.second_opinion import (
     score_alone,
     side_alone,
 )
-from storyforest.intake.article import DEFAULT_FOREST, Article, decode, receive
-from storyforest.intake.files import read_lines
-from storyforest.linking.linker import SAME_EVENT, Links
-from storyforest.models import Models, check_models
-from storyforest.profile import vectors_of
-from storyforest.store.records import Entry
 from storyforest.training.imitation import Report
 from storyforest.training.labelled import read_labelled
-from storyforest.training.rehearsal import Rehearsal, scratch_ledger
+from storyforest.training.rehearsal import Rehearsal, scratch_tables
 from storyforest.training.variants import Lesson, lessons_from
 from storyforest_models import ModelError
 from storyforest_models.encoder import Device
@@ -129,7 +130,7 @@ def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -
     rehearsal = Rehearsal.of(lesson, models)
     asked: list[Asked] = []
 
-    def note(entry: Entry, links: Links) -> Links:
+    def note(entry: IndexedArticle, links: Links) -> Links:
         own = rehearsal.gold[entry.member.id]
         events = [id for id, score in links.items() if band[0] <= score <= band[1] and own.event]
         for question in reviewer.questions(entry, links, events).values():
@@ -137,11 +138,11 @@ def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -
                 asked.append(Asked(question, theirs == own.event, own.group))
         return links
 
-    with scratch_ledger() as ledger:
+    with scratch_tables() as tables:
         for row, analysis in lesson:
-            ledger.originals.put(row.received.id, original_of(row.received, analysis, keep_text=True))
-        reviewer = Reviewer(ledger, models)
-        rehearsal.run(ledger, models, note)
+            tables.articles.put(row.received.id, original_of(row.received, analysis, keep_text=True))
+        reviewer = Reviewer(tables, models)
+        rehearsal.run(tables, models, note)
     return asked
 
 
@@ -159,7 +160,7 @@ def neighbours(lesson: Lesson, models: Models) -> list[Pair]:
     sides = [side_alone(row.received, analysis, models.background) for row, analysis in lesson if row.event]
     if not sides:
         return []
-    vectors = vectors_of([side.entry.profile for side in sides]).astype(np.float32)
+    vectors = vectors_of([side.entry.gist for side in sides]).astype(np.float32)
     found = {
         (min(row, near), max(row, near))
         for row, vector in enumerate(vectors)

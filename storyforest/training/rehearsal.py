@@ -5,19 +5,19 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from math import inf
 
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.records import IndexedArticle
 from storyforest.engine.steps import Placer
-from storyforest.intake.article import DEFAULT_FOREST
+from storyforest.engine.stores import open_store
 from storyforest.linking.events import Events
 from storyforest.linking.linker import Linker, Review
-from storyforest.models import Models
-from storyforest.store import open_store
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import Entry
+from storyforest.linking.models import Models
+from storyforest.store.tables import Tables
 from storyforest.topics.tracker import Topics
 from storyforest.training.labelled import Labelled, b_cubed
 from storyforest.training.variants import Lesson
 
-Step = tuple[int, list[Entry], Topics]  # With its day.
+Step = tuple[int, list[IndexedArticle], Topics]  # With its day.
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,25 @@ class Rehearsal:
         steps: list[Step] = []
 
         class Recorder(Placer):
-            def _link(self, day: int, entries: list[Entry], topics: Topics, replaced: Entry | None) -> None:
+            def _link(
+                self, day: int, entries: list[IndexedArticle], topics: Topics, replaced: IndexedArticle | None
+            ) -> None:
                 steps.append((day, entries, topics))
 
-        with scratch_ledger() as ledger:
-            Recorder(ledger, models).place([(row.received, analysis) for row, analysis in lesson])
+        with scratch_tables() as tables:
+            Recorder(tables, models).place([(row.received, analysis) for row, analysis in lesson])
         return cls({row.received.id: row for row, _ in lesson}, steps)
 
-    def run(self, ledger: Ledger, models: Models, review: Review | None = None, most: float = inf) -> int:
-        """Link the articles into an empty ledger, as the engine would, and return how many."""
-        events = Events(ledger, within_language=models.is_fast)
+    def run(self, tables: Tables, models: Models, review: Review | None = None, most: float = inf) -> int:
+        """Link the articles into empty tables, as the engine would, and return how many."""
+        events = Events(tables, within_language=models.is_fast)
         linker = Linker(events, models)
         linker.review = review
         articles = 0
         for day, entries, topics in self.steps:
             events.index.focus(day, topics)
             for entry in entries:
-                ledger.entries.put(entry.member.id, entry)
+                tables.entries.put(entry.member.id, entry)
                 linker.place(entry)
             if (articles := articles + len(entries)) >= most:
                 break
@@ -56,14 +58,14 @@ class Rehearsal:
 
     def score(self, models: Models, wanted: Callable[[Labelled], bool] = lambda _: True) -> dict[str, float]:
         """B-cubed of the events."""
-        with scratch_ledger() as ledger:
-            self.run(ledger, models)
+        with scratch_tables() as tables:
+            self.run(tables, models)
             rows = [row for row in self.gold.values() if row.event and wanted(row)]
-            found = [(row.block, ledger.memberships[row.received.id].event) for row in rows]
+            found = [(row.block, tables.memberships[row.received.id].event) for row in rows]
         return b_cubed([row.event for row in rows], found)
 
 
 @contextmanager
-def scratch_ledger() -> Iterator[Ledger]:
+def scratch_tables() -> Iterator[Tables]:
     with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
-        yield Ledger(store)
+        yield Tables(store)

@@ -15,9 +15,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.analysis.analyser import Analysis
-from storyforest.analysis.frame import FACETS
 from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
+from storyforest.domain.analysis import FACETS, Analysis
 from storyforest.training.labelled import Labelled
 from storyforest.training.variants import HANDFULS, Lesson, changed, of_file
 from storyforest_models.background import Background

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from storyforest.domain.gist import spread
 from storyforest.domain.group import Group
-from storyforest.profile import spread
-from storyforest.ragged import firsts_of
-from storyforest.store.ledger import Ledger
-from storyforest.store.records import DAY
+from storyforest.domain.ragged import firsts_of
+from storyforest.domain.records import DAY
+from storyforest.store.tables import Tables
 from storyforest.training.labelled import Labelled
 from storyforest_models.svm import Matrix, Svm
 
@@ -43,7 +43,7 @@ class Teacher:
     """
 
     gold: dict[str, Labelled]  # By the article's id.
-    ledger: Ledger
+    tables: Tables
     pupil: Svm | None
     _questions: list[Examples] = field(default_factory=list)
 
@@ -85,7 +85,7 @@ class EventTeacher(Teacher):
     def _labels(self, group: Group) -> tuple[Labelled, Shares]:
         key = group.id, group.signature.time_sum
         if group.members or key not in self._known:
-            rows = [self.gold[member.id] for member in group.members or self.ledger.events[group.id].sample]
+            rows = [self.gold[member.id] for member in group.members or self.tables.events[group.id].sample]
             shares = {label: it / len(rows) for label, it in Counter(row.event for row in rows).items()}
             self._known[key] = rows[0], shares
         return self._known[key]
@@ -122,6 +122,6 @@ class StoryTeacher(Teacher):
 
     def _commonest_group(self, id: str) -> str:
         is_event = id.startswith("event")
-        ids = [id] if is_event else [node.event for node in spread(self.ledger.stories[id].nodes, 15)]
-        members = [member for event in self.ledger.events.many(ids) for member in spread(event.sample, 5)]
+        ids = [id] if is_event else [node.event for node in spread(self.tables.stories[id].nodes, 15)]
+        members = [member for event in self.tables.events.many(ids) for member in spread(event.sample, 5)]
         return Counter(self.gold[member.id].group for member in members).most_common(1)[0][0]

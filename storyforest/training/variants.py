@@ -9,10 +9,11 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.analysis.analyser import Analyser, Analysis
+from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.lead import body_of, opening
-from storyforest.intake.article import Received
-from storyforest.store.records import DAY
+from storyforest.domain.analysis import Analysis
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.records import DAY
 from storyforest.training.labelled import Labelled
 from storyforest_models.background import Background
 
@@ -217,4 +218,4 @@ def _moved(row: Labelled, shift: timedelta) -> Labelled:
 
 def changed(row: Labelled, **fields: object) -> Labelled:
     article = row.received.article.model_copy(update=fields)
-    return replace(row, received=Received(article=article, received_at=row.received.received_at))
+    return replace(row, received=ReceivedArticle(article=article, received_at=row.received.received_at))

@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
-from storyforest.analysis.cleaning import cleaned
+from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.passages import passages_of
-from storyforest.intake.article import Article
+from storyforest.domain.article import Article
 from tests.news import DAM, VOTE
 
 

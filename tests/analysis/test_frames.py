@@ -6,12 +6,12 @@ import pytest
 from storyforest.analysis.frame import account_of
 from storyforest.analysis.lead import cut, joined, lead_excerpts
 from storyforest.analysis.mentions import gather
+from storyforest.analysis.relative_dates import resolve_day, writers_day
 from storyforest.analysis.tolls import find_tolls
-from storyforest.analysis.when import resolve_day, writers_day
+from storyforest.domain.article import Article
+from storyforest.domain.errors import BadArticle
 from storyforest.engine.engine import Engine
-from storyforest.errors import BadArticle
-from storyforest.intake.article import Article
-from storyforest.query.reader import Reader
+from storyforest.views.reader import Reader
 from storyforest_models.reader import Reading
 from storyforest_models.spans import Span, Trigger
 from tests.news import DAM, DAM_AGAIN, VOTE, analyse, received

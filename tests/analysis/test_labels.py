@@ -1,13 +1,11 @@
-from pathlib import Path
-
 import pytest
 
-from storyforest.analysis.cleaning import cleaned, shown_title
-from storyforest.intake.article import Article
-from storyforest.pipeline import Pipeline
+from storyforest.analysis.clean_text import cleaned, shown_title
+from storyforest.domain.article import Article
+from storyforest.engine.pipeline import Pipeline
+from tests.data import CASES
 from tests.news import DAM, read_jsonl, received
 
-CASES = Path(__file__).parent.parent / "cases"
 FERRY = "Ferry runs aground off Pellwick"
 COURIER = "Selby Cross and Fenland Evening Courier"
 

@@ -1,4 +1,4 @@
-from pathlib import Path
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -7,13 +7,14 @@ import pytest
 from storyforest.analysis.lang.detection import detect_language
 from storyforest.analysis.lang.languages import LANGUAGES
 from storyforest.analysis.terms import NAME, NUMBER, read_terms, search_words
-from storyforest.models import load_background
-from storyforest.pipeline import Pipeline
+from storyforest.engine.models import load_background
+from storyforest.engine.pipeline import Pipeline
+from storyforest.training.clustering import encode
 from storyforest_models.background.centres import read_leads, with_language_centres
 from storyforest_models.fast.reader import LexiconReader
+from tests.data import CASES
 from tests.news import read_jsonl, received
 
-CASES = Path(__file__).parent.parent / "cases"
 LEADS = read_leads()
 SPANISH = (
     "El agua cubre las calles del pueblo tras varios días de lluvia, y los vecinos han dejado sus casas."
@@ -159,7 +160,7 @@ def test_each_language_with_leads_has_a_centre(profile):
 
 def test_the_shipped_fast_centres_are_what_the_recipe_makes():
     shipped = load_background(None, "fast")
-    made = with_language_centres(shipped, LexiconReader())
+    made = with_language_centres(shipped, partial(encode, LexiconReader()))
     assert all(np.allclose(array, shipped.arrays[name], atol=1e-3) for name, array in made.arrays.items())
 
 

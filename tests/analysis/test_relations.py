@@ -4,9 +4,9 @@ import pytest
 
 from storyforest.analysis.aliases import fullest_form, usual_name
 from storyforest.analysis.mentions import Mention
+from storyforest.analysis.relation_wordings import OBJECT, SUBJECT, WORDINGS
 from storyforest.analysis.relations import OPENING_CHARACTERS, FactFinder
-from storyforest.analysis.wordings import OBJECT, SUBJECT, WORDINGS
-from storyforest.intake.article import Article
+from storyforest.domain.article import Article
 from storyforest_models.gcgcn import Relation, Support
 
 TITLE = "Talks end"

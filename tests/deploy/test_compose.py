@@ -12,8 +12,8 @@ import httpx
 import pytest
 import redis
 
-from storyforest.kafka.admin import Admin
-from storyforest.kafka.settings import Kafka, KafkaRefused
+from storyforest.shells.kafka.admin import Admin
+from storyforest.shells.kafka.settings import Kafka, KafkaRefused
 from tests.deploy.processes import Stack
 from tests.deploy.tools import DEPLOY, compose, rules
 from tests.news import DAM, DAM_AGAIN, VOTE

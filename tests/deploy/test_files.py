@@ -7,9 +7,9 @@ import pytest
 import typer
 import yaml
 
-from storyforest.cli import app
-from storyforest.cli.secret_files import SECRET_VARIABLES, read_secret_files
-from storyforest.errors import StoryForestError
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.cli import app
+from storyforest.shells.cli.secret_files import SECRET_VARIABLES, read_secret_files
 from storyforest_workers.cli import app as workers
 from tests.deploy.tools import DEPLOY, ROOT, compose, rules, run
 

@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import yaml
 
 from tests.commands import BIN
 from tests.conftest import unavailable
+from tests.data import ROOT
 
-ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 PATH = os.pathsep.join([str(BIN), str(ROOT / ".services" / "tools" / "bin"), os.environ["PATH"]])
 

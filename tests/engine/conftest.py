@@ -1,6 +1,6 @@
 import pytest
 
-from storyforest.pipeline import Pipeline
+from storyforest.engine.pipeline import Pipeline
 from tests.news import SAMPLE, analyse, read_jsonl
 
 

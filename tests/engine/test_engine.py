@@ -3,12 +3,12 @@ from datetime import timedelta
 
 import pytest
 
+from storyforest.domain.errors import ModelMismatch, StaleWriter, StoreError
+from storyforest.domain.messages import Analysed
 from storyforest.engine import reanalysis
 from storyforest.engine.engine import Counts, Engine
-from storyforest.errors import ModelMismatch, StaleWriter, StoreError
-from storyforest.messages import Analysed
-from storyforest.query.reader import Reader
-from storyforest.store import open_store
+from storyforest.engine.stores import open_store
+from storyforest.views.reader import Reader
 from tests.invariants import check_forest, shapes
 from tests.news import DAM, DAM_AGAIN, NOW, VOTE, analyse, export, feed, groups
 

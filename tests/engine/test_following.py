@@ -7,15 +7,15 @@ from random import Random
 
 import pytest
 
-from storyforest.corrections import DeleteArticle, MergeEvents
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.corrections import DeleteArticle, MergeEvents
+from storyforest.domain.errors import BadCorrection, NotFound
+from storyforest.domain.messages import Analysed, Corrected, Update, without_title
 from storyforest.engine import retention
+from storyforest.engine.backups import back_up
 from storyforest.engine.engine import Engine
-from storyforest.errors import BadCorrection, NotFound
-from storyforest.intake.article import Received
-from storyforest.messages import Analysed, Corrected, Update, without_title
-from storyforest.query.changes import Following, read_changes
-from storyforest.query.reader import Reader
-from storyforest.store.backups import back_up
+from storyforest.views.changes import Following, read_changes
+from storyforest.views.reader import Reader
 from tests.engine.test_properties import erratic, history, some_correction
 from tests.invariants import shapes
 from tests.news import DAM, DAM_AGAIN, NOW, TALKS, VOTE, analyse
@@ -96,7 +96,9 @@ def restated(random, messages, turn):
     """An article that has come before, with other own fields, and perhaps another source."""
     body = random.choice([message for message in messages if message.kind == "article"]).body
     change = {"metadata": {"reach": turn}} | random.choice(({}, {"source": "Mended"}))
-    received = Received(article=body.article.model_copy(update=change), received_at=NOW + timedelta(1, turn))
+    received = ReceivedArticle(
+        article=body.article.model_copy(update=change), received_at=NOW + timedelta(1, turn)
+    )
     return Analysed.of(received, body.analysis)
 
 

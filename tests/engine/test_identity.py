@@ -6,13 +6,13 @@ from random import Random
 
 import pytest
 
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.messages import Analysed, parse_message
 from storyforest.engine import retention
 from storyforest.engine.engine import Engine
-from storyforest.intake.article import Received
-from storyforest.messages import Analysed, parse_message
-from storyforest.query.changes import Following, read_changes
-from storyforest.query.reader import Reader
-from storyforest.store.checking import check
+from storyforest.store.integrity import check
+from storyforest.views.changes import Following, read_changes
+from storyforest.views.reader import Reader
 from tests.news import DAM, DAM_AGAIN, NOW, TALKS, VOTE, analyse
 
 LINK = "https://courier.example/latest"
@@ -139,7 +139,7 @@ def test_whatever_ids_collide_the_last_version_of_each_article_is_stored(connect
         id, body = random.choice(numbered)
         title = expected[body.id] = body.article.title + random.choice(("", " (updated)", ", officials say"))
         article = body.article.model_copy(update={"id": id, "title": title})
-        received = Received(article=article, received_at=NOW + timedelta(seconds=turn))
+        received = ReceivedArticle(article=article, received_at=NOW + timedelta(seconds=turn))
         messages.append(Analysed.of(received, body.analysis))
     for start in range(0, len(messages), 15):
         engine.apply(messages[start : start + 15])

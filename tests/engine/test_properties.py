@@ -9,13 +9,13 @@ from random import Random
 import numpy as np
 import pytest
 
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.errors import BadCorrection
+from storyforest.domain.messages import Analysed, Corrected
 from storyforest.engine.engine import Engine
-from storyforest.errors import BadCorrection
-from storyforest.events import window
-from storyforest.intake.article import Received
-from storyforest.messages import Analysed, Corrected
-from storyforest.query.reader import Reader
-from storyforest.store import open_store
+from storyforest.engine.stores import open_store
+from storyforest.linking import window
+from storyforest.views.reader import Reader
 from tests.invariants import check_forest
 from tests.news import NOW, export
 
@@ -48,7 +48,7 @@ def history(sample, seed, revisions=True):
         }
         if not fields["withdrawn"]:  # Without a version, other news under a known id is another article.
             fields["metadata"] = {"version": turn + 1}
-        received = Received(
+        received = ReceivedArticle(
             article=body.article.model_copy(update=fields), received_at=NOW + timedelta(0, turn)
         )
         # Texts recur too. Without its passages, a repeat is no reprint and goes to the judge.

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from email.utils import format_datetime
 from xml.sax.saxutils import escape
 
-from storyforest.intake.dialect import PLAIN
+from storyforest.domain.dialect import PLAIN
 from storyforest.intake.files import read_bytes, read_files
-from storyforest.pipeline import receive_all
+from storyforest.intake.validation import receive_all
 
 NEWS = [
     {

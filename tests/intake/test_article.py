@@ -4,8 +4,9 @@ from random import Random
 
 import pytest
 
-from storyforest.errors import BadArticle
-from storyforest.intake.article import MAX_ARTICLE_BYTES, Received
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.errors import BadArticle
+from storyforest.intake.validation import MAX_ARTICLE_BYTES
 from tests.news import DAM, NOW, received
 
 
@@ -100,7 +101,7 @@ def test_any_json_is_refused_or_survives_storage():
         except BadArticle:
             continue
         accepted += 1
-        again = Received.model_validate_json(original.model_dump_json())
+        again = ReceivedArticle.model_validate_json(original.model_dump_json())
         assert (again.digest, again.time) == (original.digest, original.time)
         assert isinstance(again.article.publisher, str)
     assert accepted > 100

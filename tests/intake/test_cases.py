@@ -1,13 +1,12 @@
 """Each small hard case about reading gives its right result."""
 
 from datetime import UTC
-from pathlib import Path
 
 import pytest
 
+from tests.data import CASES
 from tests.intake.samples import read
 
-CASES = Path(__file__).parents[1] / "cases"
 FERRY = "Ferry runs aground off Pellwick with 212 on board"
 COUNCIL = "Dunmarsh council votes to close two libraries"
 LOAVES = "Orlen Bakeries recalls rye loaves over glass fears"

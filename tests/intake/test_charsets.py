@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from storyforest.follow.lists import listed_in
-from storyforest.intake.dialect import Dialect
+from storyforest.domain.dialect import Dialect
+from storyforest.shells.follow.lists import listed_in
 from tests.intake import samples
 from tests.intake.samples import NEWS, read
 

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from storyforest.errors import BadArticle, StoryForestError
-from storyforest.intake.article import receive
+from storyforest.domain.errors import BadArticle, StoryForestError
+from storyforest.engine.spool import Spool
 from storyforest.intake.files import read_lines
 from storyforest.intake.source import MAX_RECORD
-from storyforest.intake.spool import Spool
+from storyforest.intake.validation import receive
 from tests.news import NOW
 
 

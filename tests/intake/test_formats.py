@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from storyforest.intake.dialect import Dialect
+from storyforest.domain.dialect import Dialect
 from tests.intake import samples
 from tests.intake.samples import NEWS, WRITERS, essence, read, saved
 

@@ -3,7 +3,7 @@ import json
 from typer.testing import CliRunner
 
 import storyforest as package
-from storyforest.cli import app, writing
+from storyforest.shells.cli import app, ingestion
 from tests.commands import storyforest
 from tests.intake import samples
 from tests.intake.samples import NEWS, saved
@@ -29,7 +29,7 @@ def test_a_bad_file_is_an_error_only_if_it_was_named(tmp_path):
 
 
 def test_a_folder_is_ingested_whole_and_a_second_time_changes_nothing(tmp_path, pipeline, monkeypatch):
-    monkeypatch.setattr(writing, "Pipeline", lambda *_, **__: pipeline)  # Its models are loaded already.
+    monkeypatch.setattr(ingestion, "Pipeline", lambda *_, **__: pipeline)  # Its models are loaded already.
     (folder := tmp_path / "in").mkdir()
     store = tmp_path / "news.db"
 

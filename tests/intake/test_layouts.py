@@ -1,18 +1,18 @@
 import json
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
-from pathlib import Path
 
 import pytest
 
-from storyforest.errors import StoryForestError
-from storyforest.intake.article import Article, receive
-from storyforest.intake.dialect import Dialect
+from storyforest.domain.article import Article
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import StoryForestError
 from storyforest.intake.markup import tidy
+from storyforest.intake.validation import receive
+from tests.data import CASES
 from tests.intake.samples import read
 from tests.news import NOW, received
 
-CASES = Path(__file__).parents[1] / "cases"
 URL = "https://www.acme.example/dam"
 WHEN = "2024-03-05T08:15:00Z"
 LAYOUTS = {

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from storyforest.intake import jsons
-from storyforest.intake.article import receive
+from storyforest.intake.validation import receive
 from tests.intake import samples
 from tests.intake.samples import NEWS, WRITERS, essence, read, saved
 from tests.news import NOW

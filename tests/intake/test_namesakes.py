@@ -5,11 +5,11 @@ import json
 import pytest
 
 import storyforest
-from storyforest.intake.dialect import PLAIN
+from storyforest.domain.dialect import PLAIN
 from storyforest.intake.files import read_bytes
 from tests.intake import samples
-from tests.keeping.helpers import command
 from tests.news import DAM, TALKS, VOTE, write_jsonl
+from tests.store.maintenance.helpers import command
 
 
 @pytest.fixture

@@ -1,17 +1,17 @@
 import sys
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
 from storyforest.intake import workbooks
+from tests.data import CASES
 from tests.intake import samples
 from tests.intake.samples import NEWS, essence, read, saved
 
 
 def test_xls():
     """Invented news, written with xlwt: a title row, numbers for ids, date cells, and a hidden sheet."""
-    articles, faults = read(Path(__file__).parents[1] / "cases" / "workbook.xls")
+    articles, faults = read(CASES / "workbook.xls")
     assert (essence(articles), faults) == (essence(NEWS), [])
     assert [article.id for article in articles] == ["7000000", "7000001"]
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from storyforest.engine.engine import Engine
-from storyforest.pipeline import Pipeline
-from storyforest.query.reader import Reader
-from storyforest.store.checking import check
+from storyforest.engine.pipeline import Pipeline
+from storyforest.store.integrity import check
+from storyforest.views.reader import Reader
 from tests.news import NOW, analyse
 from tests.synthetic import WORDS
 
@@ -42,7 +42,7 @@ class Newsroom:
         return rows
 
     def add(self, rows):
-        self._ledger = self.engine.transact(lambda placer: placer.ledger)  # The one that the engine keeps.
+        self._tables = self.engine.transact(lambda placer: placer.tables)  # The one that the engine keeps.
         self.engine.apply(analyse(self.pipeline, rows))
         return rows
 
@@ -60,7 +60,7 @@ class Newsroom:
         )
 
     def _letter(self, group):
-        letters = [it.id[0] for it in group.members or self._ledger.events[group.id].sampled_originals]
+        letters = [it.id[0] for it in group.members or self._tables.events[group.id].sampled_originals]
         return max(sorted(letters), key=letters.count)
 
 

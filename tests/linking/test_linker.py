@@ -3,9 +3,9 @@
 import pytest
 from msgspec import msgpack
 
+from storyforest.domain.messages import Corrected
 from storyforest.linking import candidates
 from storyforest.linking import events as event_records
-from storyforest.messages import Corrected
 from tests.invariants import check_forest
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from storyforest.domain.gist import TEXT
 from storyforest.linking import signatures
 from storyforest.linking.features import FEATURES, features_of
-from storyforest.profile import TEXT
 from storyforest.training.labelled import read_labelled
 from storyforest.training.rehearsal import Rehearsal
 from tests.news import SAMPLE
@@ -36,8 +36,8 @@ def test_a_signature_is_capped_and_keeps_its_heaviest_terms(entries):
     signature = signatures.of_articles([often] * 20 + entries * 3)
     assert len(signature.terms) // 4 <= signatures.MAX_SUMMED_TERMS
     assert len(signature.traits) // 8 <= signatures.MAX_TRAITS
-    (profile,) = signatures.profiles_of([signature])
-    assert profile.heaviest(1).keys() <= often.profile.heaviest(3).keys()
+    (gist,) = signatures.gists_of([signature])
+    assert gist.heaviest(1).keys() <= often.gist.heaviest(3).keys()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -46,8 +46,8 @@ def test_features_of_sums_are_those_of_the_articles(entries, fast, seed):
     small, large = some[:2], some[2:]
     (row,) = features_of(signatures.of_articles(small), [signatures.of_articles(large)], [False], fast.models)
     found = dict(zip(FEATURES, row, strict=True))
-    across = [a.profile.compare([b.profile for b in large]).cosine[:, TEXT] for a in small]
+    across = [a.gist.compare([b.gist for b in large]).cosine[:, TEXT] for a in small]
     assert found["mean text"] ** 2 == pytest.approx(np.mean(across), abs=1e-6)
-    within = small[0].profile.compare([small[1].profile]).cosine[0, TEXT]
+    within = small[0].gist.compare([small[1].gist]).cosine[0, TEXT]
     assert found["smaller_cohesion text"] ** 2 == pytest.approx(within, abs=0.02)
     assert np.isfinite(row).all()

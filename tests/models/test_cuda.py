@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
+from storyforest.domain.errors import StoryForestError
 from storyforest.engine.engine import Engine
-from storyforest.errors import StoryForestError
-from storyforest.pipeline import Pipeline
-from storyforest.store import open_store
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.stores import open_store
 from tests.news import SAMPLE, TALKS, analyse, export, groups, read_jsonl, received
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")

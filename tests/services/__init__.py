@@ -8,7 +8,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-JARS = Path(__file__).parents[2] / ".services" / "kafka"
+from tests.data import ROOT
+
+JARS = ROOT / ".services" / "kafka"
 
 KAFKA_SETTINGS = """
 process.roles=broker,controller

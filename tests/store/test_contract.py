@@ -8,9 +8,9 @@ from contextlib import closing, nullcontext
 import pytest
 import redis
 
-from storyforest.errors import StaleWriter, StoreError
-from storyforest.store import open_store
-from storyforest.store.base import ChangesExpired, Commit, Head, StoreAway, making_room
+from storyforest.domain.errors import StaleWriter, StoreError
+from storyforest.engine.stores import open_store
+from storyforest.store.contract import ChangesExpired, Commit, Head, StoreAway, making_room
 from tests.services import free_port
 
 

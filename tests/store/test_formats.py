@@ -11,9 +11,10 @@ import pytest
 import redis
 
 import storyforest
-from storyforest.store import migration, open_store
-from storyforest.store.base import FORMAT_VERSION
-from storyforest.store.checking import check
+from storyforest.engine import migration
+from storyforest.engine.stores import open_store
+from storyforest.store.contract import FORMAT_VERSION
+from storyforest.store.integrity import check
 from storyforest.store.redis import RedisStore
 from tests.news import SAMPLE, read_jsonl
 from tests.services import redis_server

@@ -2,7 +2,7 @@ from random import Random
 
 import numpy as np
 
-from storyforest.store.ledger import Ledger
+from storyforest.store.tables import Tables
 from storyforest.topics.graph import KeywordCounts
 from storyforest.topics.tracker import TopicTracker
 from storyforest_models.background import hash_terms
@@ -40,7 +40,7 @@ def test_communities_do_not_depend_on_the_order_of_arrival():
 
 
 def test_topics_keep_their_ids_from_run_to_run_and_week_to_week(store):
-    tracker = TopicTracker(Ledger(store))
+    tracker = TopicTracker(Tables(store))
     first = tracker.advance(0, 4, Counted([FLOOD, VOTE] * 2))
     second = tracker.advance(1, 100, Counted([STRIKE, VOTE, [*FLOOD, "inquiry"]] * 2))
     third = tracker.advance(8, 1, Counted([["flood", "dam", "inquiry"]] * 2))
@@ -50,7 +50,7 @@ def test_topics_keep_their_ids_from_run_to_run_and_week_to_week(store):
 
 
 def test_louvain_runs_ever_more_rarely_as_articles_pile_up(store):
-    tracker, counted = TopicTracker(Ledger(store)), Counted([])
+    tracker, counted = TopicTracker(Tables(store)), Counted([])
     for _ in range(5000):
         counted.articles.append(["dam", "flood"])
         tracker.advance(0, 1, counted)

@@ -1,20 +1,20 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from storyforest.engine.engine import Engine
-from storyforest.pipeline import Pipeline
-from storyforest.query.reader import Reader
+from storyforest.engine.pipeline import Pipeline
 from storyforest.training.evaluation import score_stream
 from storyforest.training.labelled import b_cubed, read_labelled
+from storyforest.views.reader import Reader
 from storyforest_models import ModelError, same_event
 from storyforest_models.svm import Svm, fit_svm
 from tests.commands import storyforest
+from tests.data import ROOT
 from tests.news import SAMPLE, feed
 
-INVENTED = Path(__file__).parents[2] / "recipes" / "invented-news.jsonl"
+INVENTED = ROOT / "recipes" / "invented-news.jsonl"
 
 
 def test_b_cubed_on_a_worked_example():

@@ -8,15 +8,15 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
 
-from storyforest.intake.article import receive
-from storyforest.kafka.admin import Admin
-from storyforest.kafka.client import partition_of
-from storyforest.kafka.publisher import Outgoing, Publisher
-from storyforest.kafka.settings import Kafka, KafkaAway
-from storyforest.store import open_store
-from storyforest.store.base import StoreAway
-from storyforest.store.checking import check
-from storyforest.store.ledger import Ledger
+from storyforest.engine.stores import open_store
+from storyforest.intake.validation import receive
+from storyforest.shells.kafka.admin import Admin
+from storyforest.shells.kafka.client import partition_of
+from storyforest.shells.kafka.publisher import Outgoing, Publisher
+from storyforest.shells.kafka.settings import Kafka, KafkaAway
+from storyforest.store.contract import StoreAway
+from storyforest.store.integrity import check
+from storyforest.store.tables import Tables
 from tests.invariants import rebuild, shapes
 from tests.news import export
 from tests.services import kafka_process, redis_process
@@ -81,7 +81,7 @@ class Deployment:
     def settle(self, seconds=1800):
         stores = [self.store.of(forest) for forest in self.sent]
         self.wait(lambda: self.lag() == 0, seconds)
-        self.wait(lambda: all(Ledger(store).state.relayed == store.head().seq for store in stores))
+        self.wait(lambda: all(Tables(store).state.relayed == store.head().seq for store in stores))
 
     def verify(self):
         updates = read_topic(self.kafka, self.kafka.updates_topic)
@@ -89,7 +89,7 @@ class Deployment:
             store = self.store.of(forest)
             articles, trees = export(store)
             assert sorted(article.id for article in articles) == sorted(ids)
-            assert Ledger(store).state.articles == len(ids), "an article was placed twice"
+            assert Tables(store).state.articles == len(ids), "an article was placed twice"
             assert list(check(store)) == []
             assert rebuild(update for update in updates if update["forest"] == forest) == shapes(trees)
         rejected = read_topic(self.kafka, self.kafka.rejected_topic)

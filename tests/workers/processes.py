@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from storyforest.kafka.tail import Tail
+from storyforest.shells.kafka.tail import Tail
 from tests.commands import BIN
 from tests.conftest import unavailable
 from tests.services import Unavailable, free_port

@@ -5,14 +5,14 @@ from uuid import uuid4
 
 import pytest
 
-from storyforest.kafka.admin import Admin
-from storyforest.kafka.publisher import Outgoing, Publisher
-from storyforest.kafka.settings import Kafka, KafkaAway
-from storyforest.pipeline import Pipeline
-from storyforest.store import open_store
-from storyforest.store.base import StoreAway
-from storyforest.store.checking import check
-from storyforest.store.ledger import Ledger
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.stores import open_store
+from storyforest.shells.kafka.admin import Admin
+from storyforest.shells.kafka.publisher import Outgoing, Publisher
+from storyforest.shells.kafka.settings import Kafka, KafkaAway
+from storyforest.store.contract import StoreAway
+from storyforest.store.integrity import check
+from storyforest.store.tables import Tables
 from tests.invariants import rebuild, shapes
 from tests.news import SAMPLE, analyse, export, read_jsonl
 from tests.services.replicated import replicated_redis
@@ -50,7 +50,7 @@ def test_the_forest_ends_whole_and_the_worker_carries_on(kafka, pair, tmp_path):
             publisher.send([Outgoing(topic, it.forest, it.model_dump_json().encode()) for it in messages])
 
         def is_settled(store):
-            return admin.lag("cluster") == 0 and Ledger(store).state.relayed == store.head().seq
+            return admin.lag("cluster") == 0 and Tables(store).state.relayed == store.head().seq
 
         until(worker.is_ready)
         send(news[:10])

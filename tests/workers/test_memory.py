@@ -5,10 +5,10 @@ import errno
 import pytest
 import torch
 
+from storyforest.domain.errors import StoryForestError
 from storyforest.engine.engine import Engine
-from storyforest.enrichment.enricher import Enricher, due_stories
-from storyforest.errors import StoryForestError
-from storyforest.pipeline import Pipeline
+from storyforest.engine.enricher import Enricher, due_stories
+from storyforest.engine.pipeline import Pipeline
 from tests.news import DAM, DAM_AGAIN, VOTE, received
 
 BATCH = [received(row) for row in (DAM, DAM_AGAIN, VOTE)]

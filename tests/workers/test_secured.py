@@ -12,15 +12,15 @@ import pytest
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.net.transport import KafkaSSLTransport
 
-from storyforest.corrections import Rename
-from storyforest.kafka import client
-from storyforest.kafka.admin import Admin, create_topics
-from storyforest.kafka.publisher import Outgoing, Publisher
-from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
-from storyforest.messages import Corrected
-from storyforest.monitoring import Monitor
-from storyforest.store import open_store
-from storyforest.store.ledger import Ledger
+from storyforest.domain.corrections import Rename
+from storyforest.domain.messages import Corrected
+from storyforest.engine.stores import open_store
+from storyforest.shells.kafka import client
+from storyforest.shells.kafka.admin import Admin, create_topics
+from storyforest.shells.kafka.publisher import Outgoing, Publisher
+from storyforest.shells.kafka.settings import Kafka, KafkaAway, KafkaRefused
+from storyforest.shells.monitoring import Monitor
+from storyforest.store.tables import Tables
 from tests.commands import BIN, storyforest
 from tests.news import DAM, DAM_AGAIN, NOW, VOTE, export, received, write_jsonl
 from tests.services import free_port
@@ -102,7 +102,7 @@ def test_articles_from_the_start_position_on_are_stored_as_the_settings_say(site
     assert articles["dam"].event == articles["dam-again"].event
     assert articles["foreign"].published_at.isoformat() == "2024-03-05T00:00:00+00:00"
     assert articles["undated"].published_at == NOW
-    assert Ledger(site.store).originals["dam"].received.article.text == ""
+    assert Tables(site.store).articles["dam"].received.article.text == ""
 
 
 def test_a_correction_reaches_the_owner_of_its_forest(site):
@@ -112,7 +112,7 @@ def test_a_correction_reaches_the_owner_of_its_forest(site):
     wait_for(
         lambda: read_topic(site.kafka, site.kafka.updates_topic)[-1]["type"] == "correction", *site.workers
     )
-    assert Ledger(site.store).events[event].title == "Renamed"
+    assert Tables(site.store).events[event].title == "Renamed"
     assert len(read_topic(site.kafka, site.kafka.analysed_topic)) == 5  # None had to be passed on.
 
 

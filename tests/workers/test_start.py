@@ -5,10 +5,10 @@ import sys
 import pytest
 from aiokafka.partitioner import DefaultPartitioner
 
-from storyforest.errors import StoryForestError
-from storyforest.kafka.client import partition_of
-from storyforest.kafka.settings import Kafka
-from storyforest.monitoring import Monitor
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.kafka.client import partition_of
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.shells.monitoring import Monitor
 from storyforest_workers.probes import serve_probes
 from tests.services import free_port
 from tests.workers.processes import WorkerProcess, wait_for
@@ -55,7 +55,7 @@ def test_a_worker_started_before_kafka_waits_and_can_be_stopped(tmp_path):
 def test_a_worker_starts_again_if_kafka_goes_just_as_faust_joins(tmp_path, redis_url):
     script = tmp_path / "worker.py"
     script.write_text(
-        "from storyforest.kafka.admin import Admin\n"
+        "from storyforest.shells.kafka.admin import Admin\n"
         "from storyforest_workers.cli import main\n"
         "Admin.ensure = Admin.start_group = lambda *_: None  # As if Kafka had still been there.\n"
         "main()"

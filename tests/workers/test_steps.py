@@ -9,21 +9,21 @@ from itertools import count
 import pytest
 import redis
 
-from storyforest.corrections import DeleteArticle
+from storyforest.domain.corrections import DeleteArticle
+from storyforest.domain.dialect import PLAIN
+from storyforest.domain.errors import ModelMismatch
+from storyforest.domain.messages import Analysed, Corrected
 from storyforest.engine.engine import Engine
-from storyforest.errors import ModelMismatch
-from storyforest.intake.dialect import PLAIN
-from storyforest.kafka.client import partition_of
-from storyforest.kafka.settings import Kafka, KafkaAway
-from storyforest.messages import Analysed, Corrected
-from storyforest.monitoring import Monitor
-from storyforest.store import open_store
-from storyforest.store.checking import check
+from storyforest.engine.stores import open_store
+from storyforest.shells.kafka.client import partition_of
+from storyforest.shells.kafka.settings import Kafka, KafkaAway
+from storyforest.shells.monitoring import Monitor
+from storyforest.store.integrity import check
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
-from storyforest_workers.expiring import Expiry
-from storyforest_workers.owning import Forests
+from storyforest_workers.ownership import Forests
 from storyforest_workers.patience import patiently
+from storyforest_workers.retention import Expiry
 from storyforest_workers.step import Incoming, NotOwner
 from tests.invariants import rebuild, shapes
 from tests.news import DAM, NOW, VOTE, export

@@ -7,16 +7,16 @@ from itertools import count
 import pytest
 from kafka import KafkaProducer
 
-from storyforest.intake.dialect import PLAIN
-from storyforest.kafka.admin import Admin, create_topics
-from storyforest.kafka.settings import Kafka
-from storyforest.monitoring import Monitor
-from storyforest.pipeline import Pipeline
-from storyforest.query.reader import Reader
-from storyforest.store import open_store
+from storyforest.domain.dialect import PLAIN
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.stores import open_store
+from storyforest.shells.kafka.admin import Admin, create_topics
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.shells.monitoring import Monitor
+from storyforest.views.reader import Reader
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
-from storyforest_workers.owning import Forests
+from storyforest_workers.ownership import Forests
 from storyforest_workers.step import Incoming
 from tests.news import DAM, DAM_AGAIN, NOW, TALKS, VOTE
 from tests.workers.processes import WorkerProcess, read_topic, wait_for

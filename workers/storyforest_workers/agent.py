@@ -10,9 +10,9 @@ import faust
 from aiokafka.errors import KafkaError
 from faust.transport.drivers import aiokafka as driver
 
-from storyforest.kafka.framing import unframed
-from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
-from storyforest.monitoring.logs import log
+from storyforest.shells.kafka.schema_registry import unframed
+from storyforest.shells.kafka.settings import Kafka, KafkaAway, KafkaRefused
+from storyforest.shells.monitoring.logs import log
 from storyforest_workers.offsets import Offsets
 from storyforest_workers.step import Incoming
 from storyforest_workers.worker import Worker

@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
 
-from storyforest.errors import BadArticle
-from storyforest.intake.article import Received, receive
-from storyforest.intake.dialect import Dialect
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import BadArticle
+from storyforest.domain.messages import Analysed
+from storyforest.engine.pipeline import Pipeline, profile_of
 from storyforest.intake.files import read_bytes
-from storyforest.kafka.framing import binary_format
-from storyforest.kafka.publisher import Outgoing
-from storyforest.messages import Analysed
-from storyforest.models import ProfileName
-from storyforest.monitoring.logs import log
-from storyforest.pipeline import Pipeline, profile_of
-from storyforest.store.base import Store
+from storyforest.intake.validation import receive
+from storyforest.linking.models import ProfileName
+from storyforest.shells.kafka.publisher import Outgoing
+from storyforest.shells.kafka.schema_registry import binary_format
+from storyforest.shells.monitoring.logs import log
+from storyforest.store.contract import Store
 from storyforest_workers.step import Incoming, Outcome, Send
 from storyforest_workers.tombstones import withdrawals
 
@@ -42,14 +43,14 @@ class AnalyseStep:
 
     def handle(self, batch: Sequence[Incoming]) -> Outcome:
         outcome = Outcome()
-        accepted: list[Received] = []
+        accepted: list[ReceivedArticle] = []
         origins: dict[int, Incoming] = {}  # By the identity of what was read from them.
         for message in batch:
             for received in self._read(message, outcome):
                 accepted.append(received)
                 origins[id(received)] = message
 
-        def set_aside(failed: Received, error: BadArticle) -> None:
+        def set_aside(failed: ReceivedArticle, error: BadArticle) -> None:
             outcome.rejected.append((origins.pop(id(failed)), str(error)))
 
         # A forest has one profile, so each forest's articles stay in their order.
@@ -79,7 +80,7 @@ class AnalyseStep:
             self._profiles[forest] = found
         return self._profiles.get(forest)
 
-    def _withdraw(self, tombstone: Incoming, outcome: Outcome) -> list[Received]:
+    def _withdraw(self, tombstone: Incoming, outcome: Outcome) -> list[ReceivedArticle]:
         time = tombstone.time + timedelta(microseconds=1)  # As for the first article of a message.
         try:
             return withdrawals(tombstone.key, self._forest, time, self._dialect)
@@ -87,7 +88,7 @@ class AnalyseStep:
             outcome.rejected.append((tombstone, str(error)))
             return []
 
-    def _read(self, message: Incoming, outcome: Outcome) -> Iterator[Received]:
+    def _read(self, message: Incoming, outcome: Outcome) -> Iterator[ReceivedArticle]:
         """A message may hold several articles. The good ones go on, and it is rejected once for the rest."""
         if message.is_tombstone:
             yield from self._withdraw(message, outcome)

@@ -2,26 +2,27 @@
 
 from typing import Annotated
 
-from storyforest.cli import options
-from storyforest.cli.connecting import with_kafka
-from storyforest.cli.keeping import KeepDaysOption
-from storyforest.cli.terminal import new_app, run
-from storyforest.errors import StoryForestError
-from storyforest.intake.article import DEFAULT_FOREST
-from storyforest.intake.dialect import Dialect
-from storyforest.kafka.settings import Kafka
-from storyforest.monitoring import Monitor
-from storyforest.monitoring.logs import log
-from storyforest.pipeline import BATCH_SIZE, Pipeline
-from storyforest.store import DEFAULT_STORE, is_redis, open_store
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import StoryForestError
+from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.stores import open_store
+from storyforest.shells.cli import options
+from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.maintenance import KeepDaysOption
+from storyforest.shells.cli.terminal import new_app, run
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.logs import log
+from storyforest.store import DEFAULT_STORE, is_redis
 from storyforest_models.encoder import DEFAULT_ENCODER
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
 from storyforest_workers.enrich import EnrichStep
-from storyforest_workers.expiring import Expiry
-from storyforest_workers.owning import Forests
+from storyforest_workers.ownership import Forests
 from storyforest_workers.probes import FIRST_PORT
 from storyforest_workers.process import run_worker
+from storyforest_workers.retention import Expiry
 from storyforest_workers.step import Step
 from storyforest_workers.worker import Worker
 

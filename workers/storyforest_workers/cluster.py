@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
+from storyforest.domain.errors import BadArticle, BadCorrection, NotFound, StoryForestError
+from storyforest.domain.messages import Analysed, Corrected, Enriched, Message, parse_message
 from storyforest.engine.engine import Engine
-from storyforest.errors import BadArticle, BadCorrection, NotFound, StoryForestError
-from storyforest.kafka.publisher import Outgoing
-from storyforest.kafka.settings import Kafka, KafkaRefused
-from storyforest.messages import Analysed, Corrected, Enriched, Message, parse_message
-from storyforest.monitoring import Monitor
-from storyforest.monitoring.logs import log
-from storyforest.pipeline import Pipeline, profile_of
-from storyforest.query.changes import updates_of
-from storyforest.store.base import Store, making_room
-from storyforest.store.ledger import Ledger
+from storyforest.engine.pipeline import Pipeline, profile_of
+from storyforest.shells.kafka.publisher import Outgoing
+from storyforest.shells.kafka.settings import Kafka, KafkaRefused
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.logs import log
+from storyforest.store.contract import Store, making_room
+from storyforest.store.tables import Tables
+from storyforest.views.changes import updates_of
 from storyforest_models.memory import lack_of_memory
-from storyforest_workers.expiring import Expiry
-from storyforest_workers.owning import Forests
+from storyforest_workers.ownership import Forests
+from storyforest_workers.retention import Expiry
 from storyforest_workers.step import Incoming, Outcome, Send
 from storyforest_workers.tombstones import is_one_reading
 
@@ -97,7 +97,7 @@ class ClusterStep:
         """Whether it is a reading of a tombstone's key that names no article, stored or on its way."""
         if not (isinstance(message, Analysed) and is_one_reading(message.body)):
             return False
-        (stored,) = Ledger(self._store.of(message.forest)).originals.stored([message.id])
+        (stored,) = Tables(self._store.of(message.forest)).articles.stored([message.id])
         return not stored and all(other.id != message.id for _, other in earlier)
 
     def _choose_models(self, engine: Engine, messages: list[Message]) -> None:

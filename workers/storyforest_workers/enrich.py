@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from storyforest.enrichment.enricher import Sent
-from storyforest.intake.article import explain
-from storyforest.kafka.publisher import Outgoing
-from storyforest.messages import Update
-from storyforest.pipeline import Pipeline
-from storyforest.store.base import Store
+from storyforest.domain.article import explain
+from storyforest.domain.messages import Update
+from storyforest.engine.enricher import Sent
+from storyforest.engine.pipeline import Pipeline
+from storyforest.shells.kafka.publisher import Outgoing
+from storyforest.store.contract import Store
 from storyforest_workers.step import Incoming, Outcome, Send
 
 _REMEMBERED = 100_000

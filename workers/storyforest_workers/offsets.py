@@ -10,9 +10,9 @@ from typing import Any
 
 from aiokafka import TopicPartition, errors
 
-from storyforest.kafka.admin import Admin
-from storyforest.kafka.settings import Kafka, Step
-from storyforest.kafka.tail import next_message
+from storyforest.shells.kafka.admin import Admin
+from storyforest.shells.kafka.settings import Kafka, Step
+from storyforest.shells.kafka.tail import next_message
 from storyforest_workers.step import Incoming
 
 _COMMIT_SECONDS = 10

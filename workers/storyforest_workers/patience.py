@@ -6,10 +6,10 @@ from itertools import count
 from time import sleep
 from typing import TypeVar
 
-from storyforest.kafka.settings import KafkaAway
-from storyforest.monitoring import Monitor
-from storyforest.monitoring.metrics import Cause
-from storyforest.store.base import StoreAway, StoreFull
+from storyforest.shells.kafka.settings import KafkaAway
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.metrics import Cause
+from storyforest.store.contract import StoreAway, StoreFull
 from storyforest_workers.step import NotOwner
 
 T = TypeVar("T")

@@ -6,9 +6,9 @@ from threading import Thread
 
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from storyforest.errors import StoryForestError
-from storyforest.monitoring import Monitor
-from storyforest.monitoring.logs import log
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.logs import log
 
 FIRST_PORT = 9310
 

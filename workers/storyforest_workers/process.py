@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from storyforest.errors import StoryForestError
-from storyforest.kafka import settings
-from storyforest.kafka.settings import KafkaAway
-from storyforest.monitoring import Monitor
-from storyforest.monitoring.logs import LogFormat, configure_logs, log
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.kafka import settings
+from storyforest.shells.kafka.settings import KafkaAway
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.logs import LogFormat, configure_logs, log
 from storyforest_workers.agent import serve
 from storyforest_workers.patience import patiently
 from storyforest_workers.probes import serve_probes

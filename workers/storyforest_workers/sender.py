@@ -7,9 +7,9 @@ from typing import Any
 
 from aiokafka import AIOKafkaProducer, errors
 
-from storyforest.kafka.client import BATCH_BYTES, MAX_MESSAGE_BYTES, TIMEOUT_MS, security
-from storyforest.kafka.publisher import Outgoing
-from storyforest.kafka.settings import Kafka, KafkaAway, KafkaRefused
+from storyforest.shells.kafka.client import BATCH_BYTES, MAX_MESSAGE_BYTES, TIMEOUT_MS, security
+from storyforest.shells.kafka.publisher import Outgoing
+from storyforest.shells.kafka.settings import Kafka, KafkaAway, KafkaRefused
 
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 _REFUSED = (errors.TopicAuthorizationFailedError, errors.ClusterAuthorizationFailedError)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
-from storyforest.errors import StoryForestError
-from storyforest.kafka.publisher import Outgoing
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.kafka.publisher import Outgoing
 
 # Waits until Kafka has taken the messages, in their order. Returns the rows that were too large for it.
 Send = Callable[[Sequence[Outgoing]], list[int]]

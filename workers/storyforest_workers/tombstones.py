@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from storyforest.errors import BadArticle
-from storyforest.intake.article import Received, page_id, receive
-from storyforest.intake.dialect import Dialect
-from storyforest.kafka.framing import binary_format, unframed
+from storyforest.domain.article import ReceivedArticle, page_id
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import BadArticle
+from storyforest.intake.validation import receive
+from storyforest.shells.kafka.schema_registry import binary_format, unframed
 
 # In the metadata of a withdrawal that is only one reading of a key.
 _ONE_READING = "storyforest_only_if_held"
@@ -17,7 +18,7 @@ _ADDRESS = re.compile(r"\w+://")
 _MAX_FOREST_NAME = 200
 
 
-def withdrawals(key: bytes | None, forest: str, time: datetime, dialect: Dialect) -> list[Received]:
+def withdrawals(key: bytes | None, forest: str, time: datetime, dialect: Dialect) -> list[ReceivedArticle]:
     """The withdrawals that a key can mean. Raises BadArticle.
 
     `sport/12` can be an id in `forest`, or the id 12 in the forest sport. Only the store can tell which,
@@ -31,7 +32,7 @@ def withdrawals(key: bytes | None, forest: str, time: datetime, dialect: Dialect
     return [receive({"id": id, "withdrawn": True, "metadata": mark}, name, time) for name, id in readings]
 
 
-def is_one_reading(received: Received) -> bool:
+def is_one_reading(received: ReceivedArticle) -> bool:
     return received.article.withdrawn and _ONE_READING in received.article.metadata
 
 

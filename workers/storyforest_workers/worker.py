@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from threading import Event, Lock
 from uuid import uuid4
 
-from storyforest.kafka import settings
-from storyforest.kafka.admin import Admin
-from storyforest.kafka.publisher import Outgoing
-from storyforest.messages import Rejected
-from storyforest.monitoring import Monitor
-from storyforest.monitoring.logs import log
+from storyforest.domain.messages import Rejected
+from storyforest.shells.kafka import settings
+from storyforest.shells.kafka.admin import Admin
+from storyforest.shells.kafka.publisher import Outgoing
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.logs import log
 from storyforest_workers.offsets import Offsets
 from storyforest_workers.patience import patiently
 from storyforest_workers.sender import Sender

@@ -3,26 +3,18 @@
 The leads are invented and model-written: leads/LANG.txt has one a line, as "headline | text", in one order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storyforest_models.background import OTHER_LANGUAGE, Background
-from storyforest_models.encoder import Encoder
-from storyforest_models.fast.reader import LexiconReader
 
 LEADS = Path(__file__).with_name("leads")
 
 Vectors = NDArray[np.float32]
-
-
-def encode(encoder: Encoder, texts: Sequence[str], langs: Sequence[str]) -> NDArray[np.float16]:
-    """The vectors that analysis gives these texts. Those of the fast profile depend on the language."""
-    if isinstance(encoder, LexiconReader):
-        return np.array([reading.vector for reading in encoder.read(texts, langs)])
-    return encoder.encode(texts)
+Encode = Callable[[Sequence[str], Sequence[str]], NDArray[np.float16]]  # From texts and their languages.
 
 
 def read_leads() -> dict[str, list[str]]:
@@ -32,11 +24,10 @@ def read_leads() -> dict[str, list[str]]:
     }
 
 
-def with_language_centres(background: Background, encoder: Encoder) -> Background:
+def with_language_centres(background: Background, encode: Encode) -> Background:
     """A language that was counted keeps its centre. One without leads gets the mean of those with."""
     vectors = {
-        lang: encode(encoder, leads, [lang] * len(leads)).astype(np.float32)
-        for lang, leads in read_leads().items()
+        lang: encode(leads, [lang] * len(leads)).astype(np.float32) for lang, leads in read_leads().items()
     }
     arrays = dict(background.arrays)
     english_centre = arrays.get("en.centre", vectors["en"].mean(0))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from storyforest.errors import BadArticle
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.source import MAX_RECORD, BadFile
 
 Row = dict[str, Any] | BadArticle

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from storyforest.intake.dates import parse_date, readings
+from storyforest.domain.dates.parser import parse_date, readings
 
 _WORD = r"[^\W\d_]{3,12}\.?"
 _YEAR = r"(?:1[89]|20)\d\d"

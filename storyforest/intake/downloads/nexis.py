@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from storyforest.errors import BadArticle
+from storyforest.domain.errors import BadArticle
 from storyforest.intake.downloads.blocks import Row, blocks, first
 from storyforest.intake.downloads.issue_dates import issue_date
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import redis
 
 import storyforest
-from storyforest.store.base import FORMAT_VERSION
+from storyforest.store.contract import FORMAT_VERSION
 from tests.news import SAMPLE, read_jsonl
 from tests.services import redis_server
 

@@ -1,0 +1,265 @@
+"""What a forest stores. Times are whole seconds since 1970."""
+
+from datetime import UTC, datetime
+from datetime import date as Date
+from typing import Literal
+
+from msgspec import field
+from msgspec.structs import astuple
+
+from storyforest.domain.analysis import Account, Predicate
+from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.fingerprint import Fingerprint
+from storyforest.domain.gist import Gist
+from storyforest.domain.membership import Member, originals_among
+from storyforest.domain.record import Record
+
+DAY = 86400
+# Room for a story's number where it is packed with another. It is large after a restore; see `resumption`.
+STORY_BITS = 44
+STORY_MASK = (1 << STORY_BITS) - 1
+KEYWORDS = 16  # Of an article.
+
+
+class State(Record):
+    """The forest's one record about itself."""
+
+    profile: str = "standard"
+    encoder: str = ""
+    # The last number given to each kind of thing. None is used twice.
+    articles: int = 0
+    events: int = 0
+    stories: int = 0
+    topics: int = 0
+    relayed: int = 0  # The last change known to have reached `news.updates`.
+    textless: bool = False  # Some article was stored without its text.
+
+
+class StoredArticle(Record):
+    """An article's winning version. A withdrawn one stays, without its text, as a tombstone."""
+
+    json: str
+    lang: str = ""
+    vector: bytes = b""
+    model: str = ""  # The version of the heads that analysed it.
+    deleted: bool = False  # By an editor, and so for good.
+    digest: str = ""  # Of its content, if `json` leaves the text out.
+    predicates: list[Predicate] = []
+    # How its versions are told from other articles with its id; see `engine.identity`.
+    given_id: str = ""  # The id that it came with, if another article had that.
+    fingerprint: Fingerprint | None = None  # Kept if `json` lacks the text, or if it has a `given_id`.
+    earlier: list[int] = []  # The `Fingerprint.content` of its other versions.
+    restated_at: datetime | None = None  # When its own fields, or its `updated_at`, were last received.
+
+    @property
+    def received(self) -> ReceivedArticle:
+        received = ReceivedArticle.model_validate_json(self.json)
+        if self.digest:
+            received.__dict__["digest"] = self.digest
+        return received
+
+
+class WindowArticle(Record):
+    """The first fields of an entry: all that the window keeps in memory."""
+
+    member: Member
+    page: str
+    lang: str
+    title: str
+    gist: Gist
+    keys: bytes  # The hashes of its keywords, filled up to KEYWORDS with zeros, as little-endian uint32.
+    passages: bytes  # The hashes of its clauses, likewise.
+    wording: bytes  # Of its title; see `linking.headlines`.
+
+
+class IndexedArticle(WindowArticle):
+    """An article as the algorithms see it."""
+
+    keywords: dict[str, str]  # From term to label, the heaviest first.
+    account: Account
+    places: list[str]
+    actors: list[str]
+
+    @property
+    def window_article(self) -> WindowArticle:
+        return WindowArticle(*astuple(self)[: len(WindowArticle.__struct_fields__)])
+
+
+class Reason(Record):
+    """Why an event is where it is."""
+
+    stories: dict[str, float] = {}  # The stories that it was compared with, and their scores.
+    action: Literal["start", "extend", "insert"] = "start"
+    score: float = 0.0  # Of the best parent, whether or not it was good enough.
+
+
+class Toll(Record):
+    count: int
+    article: str
+    source: str
+    time: int
+
+
+class Frame(Record):
+    category: str = ""
+    trigger: str | None = None
+    participants: list[str] = []
+    place: str | None = None
+    date: Date | None = None
+    tolls: dict[str, Toll] = {}
+
+
+class Coverage(Record):
+    """What an event's sample cannot tell, once it holds only some of the articles. Each part is capped."""
+
+    title_words: list[str] = []  # With the languages, as words to search by.
+    grain: int = 1  # Seconds.
+    volume: dict[int, int] = {}  # The articles in each span of that length.
+    tolls: dict[str, Toll] = {}
+
+
+class Event(Record):
+    """Its articles are `Membership` rows, so that no part of this record grows with them."""
+
+    id: str
+    articles: int
+    start: int
+    end: int
+    sample: list[Member]  # All of a small event's members; see `sample_of`.
+    gist: Gist
+    reason: Reason
+    story: str = ""
+    parent: str | None = None
+    # The rest is for readers, and is derived at each commit; see `forest.descriptions`.
+    title: str = ""
+    keywords: dict[str, str] = {}
+    words: list[str] = []  # What it is found by in a search.
+    frame: Frame = field(default_factory=Frame)
+    edited: bool = False  # Whether it has a constraint.
+    topic: str | None = None
+    source_count: int = 0
+    heat: int = 0  # What it trends by; see `forest.coverage`.
+    marks: bytes = b""  # Of its words; see `search_marks`.
+    coverage: Coverage | None = None
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return self.start, age(self.id)
+
+    @property
+    def sampled_originals(self) -> list[Member]:
+        return originals_among(self.sample)
+
+
+class Node(Record):
+    """An event's place in its tree. With these, a story is rearranged without reading its events."""
+
+    event: str
+    start: int
+    end: int
+    articles: int
+    parent: str | None = None
+    compatibility: float = 0.0  # With the parent.
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """A parent ranks before its children, so no tree has a cycle."""
+        return self.start, age(self.event)
+
+
+class Story(Record):
+    id: str
+    nodes: list[Node]  # Sorted by rank.
+    gist: Gist
+    posted: dict[int, int] = {}  # The terms under which it may be in the postings, with its weight there.
+    title: str = ""
+    keywords: dict[str, str] = {}
+    topic: str | None = None
+    edited: bool = False  # Whether it has a constraint.
+    words: list[str] = []  # What it is found by, besides its events' words.
+    category: str = ""
+    latest: str = ""  # The title of its last event.
+    source_count: int = 0
+    heat: int = 0
+    volume: list[int] = []  # Its articles, in equal spans from its start to its end.
+    marks: bytes = b""  # Of its own words and its events'.
+
+    @property
+    def start(self) -> int:
+        return self.nodes[0].start
+
+    @property
+    def end(self) -> int:
+        return max(node.end for node in self.nodes)
+
+    @property
+    def articles(self) -> int:
+        return sum(node.articles for node in self.nodes)
+
+
+class Quote(Record):
+    text: str
+    article: str
+    source: str | None
+
+
+class Fact(Record):
+    subject: str
+    subject_type: str
+    relation: str
+    object: str
+    object_type: str
+    confidence: float
+    sentence: Quote
+
+
+class Enrichment(Record):
+    """An event's summary and facts, and what they are made from. No placing depends on it."""
+
+    event: str
+    story: str
+    parent: str | None = None
+    sources: dict[str, int] = {}  # The articles that may be quoted, with their turns.
+    stamp: int = 0  # Changes with those two, and never comes back.
+    is_due: bool = True
+    summary: list[Quote] = []
+    facts: list[Fact] = []
+    doublings: int = 0  # Of its event, when the sources were last looked at.
+    words: list[str] = []  # What its facts are found by in a search.
+
+
+class Applied(Record):
+    """A correction that has been made."""
+
+    json: str
+    story: str
+    event: str | None = None
+
+
+class Topic(Record):
+    id: str
+    keywords: dict[str, str]  # From term to label, the commonest first.
+
+
+class Schedule(Record):
+    """When a week's topics are next due."""
+
+    arrivals: int = 0
+    due_at: int = 0
+
+
+def age(id: str) -> int:
+    """Ids end in a number that counts up, so the older has the smaller."""
+    return int(id.rpartition("-")[2])
+
+
+def event_id(number: int) -> str:
+    return f"event-{number}"
+
+
+def story_id(number: int) -> str:
+    return f"story-{number}"
+
+
+def moment(time: int) -> datetime:
+    return datetime.fromtimestamp(time, UTC)

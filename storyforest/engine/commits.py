@@ -1,0 +1,151 @@
+"""From a tables' changes to one commit: its records, its index rows and its updates."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from json import loads
+from typing import Any
+
+from storyforest.domain.membership import Membership
+from storyforest.domain.messages import LogEntry
+from storyforest.domain.records import Enrichment, Event, StoredArticle, Story, moment
+from storyforest.engine.filter_notes import Transitions, noted_for_filters
+from storyforest.store.contract import Commit, Head
+from storyforest.store.indexes import rows_of
+from storyforest.store.namesakes import namesake_rows
+from storyforest.store.tables import Tables
+
+ARTICLES_AN_UPDATE = 100  # Keeps an update within the size of a Kafka message.
+
+Fields = dict[str, Any]
+
+
+def build_commit(tables: Tables, head: Head) -> Commit:
+    commit = Commit(head)
+    events, stories = list(tables.events.transitions()), list(tables.stories.transitions())
+    enrichments = list(tables.enrichments.transitions())
+    memberships, publishers = list(tables.memberships.transitions()), list(tables.publishers.transitions())
+    for _, before, after in chain(
+        tables.entries.transitions(), memberships, publishers, events, stories, enrichments
+    ):
+        old, new = rows_of(before), rows_of(after)
+        for index, member in old ^ new:
+            commit.indexes[index][member] = (index, member) in new
+    originals = list(tables.articles.transitions())
+    for id, was, now in originals:
+        old, new = namesake_rows(id, was), namesake_rows(id, now)
+        for index, member in old ^ new:
+            commit.indexes[index][member] = (index, member) in new
+    outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
+    updates = [
+        *_updates(tables, memberships, events, stories, outdated),
+        *_articles_updated(tables, originals),
+        *_enriched(enrichments),
+        *_corrections(tables),
+    ]
+    for seq, fields in enumerate(
+        noted_for_filters(tables, updates, memberships, publishers, events, stories, enrichments),
+        head.seq + 1,
+    ):
+        commit.changes.append(LogEntry(forest=tables.store.forest, seq=seq, **fields).body())
+    commit.records = tables.drain()
+    return commit
+
+
+def _updates(
+    tables: Tables,
+    memberships: Transitions[Membership],
+    events: Transitions[Event],
+    stories: Transitions[Story],
+    outdated: set[str],
+) -> Iterator[Fields]:
+    """Things are announced before they are named, and retired after the last mention of them."""
+    joined, removed = _moves(memberships)
+    for id, earlier, story in stories:
+        if story and (not earlier or earlier.title != story.title):
+            yield {"type": "story", "story": id}
+    living = [(before, after) for _, before, after in events if after]
+    for before, after in sorted(living, key=lambda pair: pair[1].rank):
+        if joined[after.id] or not before or after.id in outdated or _is_changed(before, after):
+            yield from _in_parts(_fields(after), joined[after.id])
+    for id, old, new in events:
+        if old:
+            if removed[id]:
+                yield from _in_parts(
+                    {"type": "articles_removed", "story": old.story, "event": id}, removed[id]
+                )
+            if not new:
+                yield _retirement(tables, "event", id) | {"story": old.story}
+    for id, earlier, story in stories:
+        if earlier and not story:
+            yield _retirement(tables, "story", id)
+
+
+def _articles_updated(
+    tables: Tables, originals: Sequence[tuple[str, StoredArticle | None, StoredArticle | None]]
+) -> Iterator[Fields]:
+    by_event: defaultdict[str, list[str]] = defaultdict(list)
+    for id, before, after in originals:
+        if before and after and before.vector and after.vector and _shown(before) != _shown(after):
+            by_event[tables.memberships[id].event].append(id)
+    for event, ids in by_event.items():
+        fields = {"type": "articles_updated", "story": tables.events[event].story, "event": event}
+        yield from _in_parts(fields, ids)
+
+
+def _shown(original: StoredArticle) -> tuple[object, ...]:
+    """All that readers see of an article itself."""
+    received = original.received
+    return received.digest, received.time, received.article.url, received.article.metadata, original.lang
+
+
+def _enriched(records: Sequence[tuple[str, Enrichment | None, Enrichment | None]]) -> Iterator[Fields]:
+    for id, before, after in records:
+        if before and after and (before.summary, before.facts) != (after.summary, after.facts):
+            yield {"type": "enrichment", "story": after.story, "event": id}
+
+
+def _corrections(tables: Tables) -> Iterator[Fields]:
+    for made in tables.corrections.changed():
+        yield {"type": "correction", "story": made.story, "event": made.event, "correction": loads(made.json)}
+
+
+def _is_changed(before: Event, after: Event) -> bool:
+    return (before.title, before.articles) != (after.title, after.articles) or _fields(before) != _fields(
+        after
+    )
+
+
+def _fields(event: Event) -> Fields:
+    return {
+        "type": "event",
+        "story": event.story,
+        "event": event.id,
+        "parent": event.parent,
+        "started_at": moment(event.start),
+        "source_count": event.source_count,
+    }
+
+
+def _moves(memberships: Transitions[Membership]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """By event, the articles that have joined it, and those that have left it and the forest."""
+    joined, removed = defaultdict(list), defaultdict(list)
+    moves = [(row.member, before, after) for _, before, after in memberships if (row := after or before)]
+    for member, before, after in sorted(moves, key=lambda move: move[0]):
+        if after and (not before or before.event != after.event):
+            joined[after.event].append(member.id)
+        elif before and not after:
+            removed[before.event].append(member.id)
+    return joined, removed
+
+
+def _in_parts(fields: Fields, articles: list[str]) -> Iterator[Fields]:
+    for start in range(0, max(len(articles), 1), ARTICLES_AN_UPDATE):
+        yield fields | {"articles": articles[start : start + ARTICLES_AN_UPDATE]}
+
+
+def _retirement(tables: Tables, kind: str, id: str) -> Fields:
+    successor = tables.resolve(id)
+    if (tables.events if kind == "event" else tables.stories).get(successor):
+        return {"type": f"{kind}_merged", kind: id, "replaced_by": successor}
+    return {"type": f"{kind}_removed", kind: id}

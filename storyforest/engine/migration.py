@@ -1,0 +1,192 @@
+"""The changes that bring a forest's records from format 1 to the present one.
+
+Format 1 kept an event's articles, and editors' decisions, inside the event's and the story's records. They
+become rows, and each event gets its signature. No id, tree, title or sequence number changes.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from msgspec import Raw, msgpack
+from msgspec.structs import asdict, astuple, replace
+
+from storyforest.analysis.terms import search_words
+from storyforest.domain.membership import (
+    SAMPLE_SIZE,
+    Constraint,
+    Member,
+    Membership,
+    PublisherCount,
+    originals_among,
+    publisher_key,
+    sample_of,
+)
+from storyforest.domain.messages import without_title
+from storyforest.domain.ragged import LOW_HALF
+from storyforest.domain.records import STORY_BITS, Enrichment, Event, IndexedArticle, Node, Story
+from storyforest.domain.search_marks import ALL_MARKS, marks_of
+from storyforest.engine.enrichment import set_facts
+from storyforest.forest.coverage import title_words_of
+from storyforest.forest.descriptions import coverage_of
+from storyforest.linking import signatures
+from storyforest.linking.headlines import wording_of
+from storyforest.store import format_1, indexes
+from storyforest.store.contract import UNREADABLE, Commit, Store, StoreDamaged, making_room
+from storyforest.store.tables import CachedTable, Tables
+
+ARTICLES_A_COMMIT = 2000
+
+_OLD_SHAPES: dict[str, Any] = {"event": format_1.Event, "story": format_1.Story}
+
+
+def upgrade_forest(store: Store) -> None:
+    """Called for each forest of a format 1 store, when the store is opened.
+
+    Nobody else reads or writes the forest meanwhile, and commits are let into a full store. It must use
+    `store` from the calling thread alone. If the process is killed, it is called again on whatever it had
+    committed, so each step must be safe to repeat. It lets StaleWriter pass: another process has taken over.
+    """
+    try:
+        with making_room():
+            _upgrade(store)
+    except UNREADABLE as error:
+        raise StoreDamaged(
+            f"The forest {store.forest!r} in {store.address} is damaged, and cannot be upgraded: {error!r}."
+        ) from error
+
+
+def _upgrade(store: Store) -> None:
+    # 1. The wording of headlines, which is now exact.
+    for records in store.records("entry"):
+        store.commit(Commit(store.head(), {"entry": {id: _reworded(raw) for id, raw in records.items()}}))
+    # 2. Each story with its events, in one commit.
+    tables, articles = Tables(store), 0
+    for story in _old_stories(store):
+        _upgrade_story(tables, story)
+        if (articles := articles + sum(node.articles for node in story.nodes)) >= ARTICLES_A_COMMIT:
+            _commit(tables)
+            tables, articles = Tables(store), 0
+    _commit(tables)
+    # 3. The links, which name events in place of articles now that every article has its row.
+    for records in store.records("placement"):
+        _upgrade_links(Tables(store), records)
+    # 4. The postings, which have more room for a story's number.
+    for records in store.records("postings"):
+        store.commit(Commit(store.head(), {"postings": {term: _widened(it) for term, it in records.items()}}))
+    # 5. The log, which no longer holds headlines.
+    store.rewrite_log(without_title)
+    # 6. The words that facts are found by, which the index holds already.
+    for records in store.records("enrichment"):
+        store.commit(Commit(store.head(), {"enrichment": {id: _worded(it) for id, it in records.items()}}))
+
+
+def _old_stories(store: Store) -> Iterator[format_1.Story]:
+    for id in map(indexes.id_in, chain.from_iterable(store.scan(indexes.LATEST))):
+        (raw,) = store.get("story", [id])
+        if len(msgpack.decode(raw or b"", type=list[Raw])) == len(format_1.Story.__struct_fields__):
+            yield msgpack.decode(raw or b"", type=format_1.Story)  # An upgraded one has fewer fields.
+
+
+def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
+    events = CachedTable(tables.store, "event", format_1.Event).many(node.event for node in old.nodes)
+    for node, event in zip(old.nodes, events, strict=True):
+        _upgrade_event(tables, event)
+        if event.edited or event.name or node.pinned:
+            tables.constraints.put(event.id, Constraint(event.name, node.parent if node.pinned else None))
+    if old.edited or old.name:
+        tables.constraints.put(old.id, Constraint(old.name))
+    _count_publishers(tables, old.id, "", [member for event in events for member in event.members])
+    fields = asdict(old)
+    fields["nodes"] = [Node(*astuple(node)[:-1]) for node in old.nodes]
+    del fields["name"]
+    fields["words"] = sorted({*old.words, *search_words(old.name)})
+    fields["marks"] = marks_of(fields["words"], *(tables.events[event.id].marks for event in events))
+    tables.stories.put(old.id, Story(**fields))
+
+
+def _upgrade_event(tables: Tables, old: format_1.Event) -> None:
+    fields = asdict(old)
+    members = fields.pop("members")
+    del fields["name"]
+    for member in members:
+        tables.memberships.put(member.id, Membership(old.id, member))
+    if len(originals := originals_among(members)) > 1:
+        tables.signatures.put(
+            old.id, signatures.of_articles(tables.window_articles([it.id for it in originals]))
+        )
+    # Its publishers' rows in the index stay, and now belong to their counts.
+    words = {word for word in old.words if not word.startswith("source=")}
+    # Some scripts are now cut into other words.
+    sample = sample_of(members)
+    added = title_words_of(tables.entries.many(member.id for member in sample))
+    added |= search_words(" ".join([old.name, *old.keywords.values()]))
+    fields["words"] = sorted(words | added)
+    fields["marks"] = ALL_MARKS if len(members) > SAMPLE_SIZE else marks_of(added, old.marks)
+    event = Event(
+        **fields,
+        articles=len(members),
+        start=members[0].time,
+        end=members[-1].time,
+        sample=sample,
+        source_count=_count_publishers(tables, old.story, old.id, members),
+        coverage=coverage_of(tables, members) if len(members) > SAMPLE_SIZE else None,
+    )
+    tables.events.put(event.id, event)
+
+
+def _count_publishers(tables: Tables, story: str, event: str, members: list[Member]) -> int:
+    counts = Counter(member.publisher for member in members)
+    for publisher, articles in counts.items():
+        count = PublisherCount(story, event, publisher, articles)
+        tables.publishers.put(publisher_key(event or story, publisher), count)
+    return len(counts)
+
+
+def _upgrade_links(tables: Tables, records: dict[str, bytes]) -> None:
+    """An event's score is the best of its articles'."""
+    placements = {id: msgpack.decode(raw, type=format_1.Placement) for id, raw in records.items()}
+    tables.memberships.find([id for placement in placements.values() for id in placement.links])  # One read.
+    for id, placement in placements.items():
+        links: dict[str, float] = {}
+        for other, score in sorted(placement.links.items(), key=lambda link: -link[1]):
+            if membership := tables.memberships.get(other):
+                links.setdefault(membership.event, score)
+        tables.links.put(id, links)
+    tables.store.commit(Commit(tables.store.head(), tables.drain() | {"placement": dict.fromkeys(records)}))
+
+
+def _reworded(raw: bytes) -> bytes:
+    entry = msgpack.decode(raw, type=IndexedArticle)
+    return msgpack.encode(replace(entry, wording=wording_of(entry.title)))
+
+
+def _worded(raw: bytes) -> bytes:
+    enrichment = msgpack.decode(raw, type=Enrichment)
+    set_facts(enrichment, enrichment.facts)
+    return msgpack.encode(enrichment)
+
+
+def _widened(postings: bytes) -> bytes:
+    """A weight is never 0, so an item that has been widened already is told by its size."""
+    items = msgpack.decode(postings, type=list[int])
+    return msgpack.encode(
+        [it if it >> STORY_BITS else it >> 32 << STORY_BITS | it & LOW_HALF for it in items]
+    )
+
+
+def _commit(tables: Tables) -> None:
+    commit = Commit(tables.store.head())
+    for table in (tables.events, tables.stories):
+        olds = CachedTable(tables.store, table.kind, _OLD_SHAPES[table.kind]).many(table.changes())
+        for old, record in zip(olds, table.changed(), strict=True):
+            # Of all that its rows are made from, only the marks have changed, and no word has gone.
+            for index, member in indexes.rows_of(replace(record, marks=old.marks)):
+                commit.indexes[index][member] = False
+    for record in (*tables.memberships.changed(), *tables.events.changed(), *tables.stories.changed()):
+        for index, member in indexes.rows_of(record):
+            commit.indexes[index][member] = True
+    commit.records = tables.drain()
+    if commit.records:
+        tables.store.commit(commit)

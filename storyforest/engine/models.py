@@ -1,0 +1,82 @@
+"""Loading a profile's trained models, and checking that they fit the encoder and the forest."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from storyforest.domain.errors import ModelMismatch
+from storyforest.forest import matching as story_matching
+from storyforest.linking import features as event_features
+from storyforest.linking.models import Models, PairJudge, ProfileName
+from storyforest.linking.second_opinion import CONTEXT
+from storyforest.store.tables import Tables
+from storyforest_models import fast, reader
+from storyforest_models.background import Background
+from storyforest_models.encoder import Device
+from storyforest_models.fast.reader import LexiconReader
+from storyforest_models.same_event import LearnedKernelSvm
+from storyforest_models.svm import Matrix, Svm
+from storyforest_models.tagging import Architecture
+from storyforest_models.weights import find_weights
+
+
+def model_for(profile: ProfileName, model: str) -> str:
+    """The fast profile has weights of its own."""
+    return f"{fast.FOLDER}/{model}" if profile == "fast" else model
+
+
+def reader_for(
+    profile: ProfileName,
+    encoder: str,
+    device: Device,
+    folder: Path | None,
+    tagger: Architecture | None = None,
+) -> reader.Reader:
+    return LexiconReader(folder) if profile == "fast" else reader.load_reader(encoder, device, folder, tagger)
+
+
+def load_background(folder: Path | None, profile: ProfileName = "standard") -> Background:
+    return Background.load(find_weights(model_for(profile, "background"), folder))
+
+
+def judge_of(svm: Svm) -> Callable[..., Matrix]:
+    return lambda features, *_: svm.probability(features)
+
+
+def load_pair_judge(context: Sequence[str], folder: Path | None) -> PairJudge:
+    from storyforest_models.cig.judge import CigJudge  # It imports torch.
+
+    return CigJudge.load(folder, context)
+
+
+def check_models(background: Background, encoder: str) -> None:
+    if background.encoder != encoder:
+        raise ModelMismatch(
+            f"The models were trained for the encoder {background.encoder}, and this one is {encoder}. Train "
+            "models for it with `storyforest train`, pass them as --models, and run `storyforest reanalyse`."
+        )
+
+
+def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
+    events, stories = (find_weights(model_for(profile, it), folder) for it in ("same_event", "same_story"))
+    same_event = LearnedKernelSvm.load(events, event_features.FEATURES)
+    return Models(
+        load_background(folder, profile),
+        same_event.arrays["common_axes"],
+        judge_of(same_event),
+        judge_of(Svm.load(stories, story_matching.FEATURES)),
+        load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
+        is_fast=profile == "fast",
+    )
+
+
+def check_forest(tables: Tables, models: Models) -> None:
+    if tables.state.encoder and tables.state.profile != models.profile:
+        raise ModelMismatch(
+            f"The forest {tables.store.forest!r} has the profile {tables.state.profile}. Pass --profile "
+            f"{tables.state.profile}, or change it with `storyforest reanalyse --profile {models.profile}`."
+        )
+    if (recorded := tables.state.encoder) not in ("", own := models.background.encoder):
+        raise ModelMismatch(
+            f"The forest {tables.store.forest!r} was analysed with the encoder {recorded}, and the models "
+            f"are for {own}. Run `storyforest reanalyse` to bring it to the new one."
+        )

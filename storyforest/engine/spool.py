@@ -1,0 +1,51 @@
+"""Sorting articles by time on disk, so that the size of the input does not matter."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+from storyforest.domain.article import ReceivedArticle
+from storyforest.engine.fingerprints import is_other_news
+
+
+class Spool:
+    """Of successive versions of an article, it keeps the one that would win.
+
+    Whatever else shares an id is kept too: only the engine can tell which article it is, or withdraws.
+    """
+
+    def __init__(self, articles: Iterable[ReceivedArticle]) -> None:
+        # SQLite keeps a database without a name in a temporary file, and deletes it on closing.
+        self._db = sqlite3.connect("")
+        self._db.execute("CREATE TABLE spool (forest, id, time, body)")
+        self._db.execute("CREATE INDEX by_id ON spool (forest, id)")
+        self._db.execute("CREATE INDEX in_order ON spool (forest, time, id)")
+        self.added = 0
+        self.repeats = 0
+        for received in articles:
+            self._add(received)
+
+    def _add(self, received: ReceivedArticle) -> None:
+        self.added += 1
+        query = "SELECT rowid, body FROM spool WHERE forest = ? AND id = ? ORDER BY rowid DESC LIMIT 1"
+        for rowid, body in self._db.execute(query, (received.forest, received.id)).fetchall():
+            held = ReceivedArticle.model_validate_json(body)
+            is_withdrawal = received.article.withdrawn or held.article.withdrawn
+            if not (is_withdrawal or is_other_news(received.article, held.article)):
+                self.repeats += 1
+                if not received.beats(held):
+                    return
+                self._db.execute("DELETE FROM spool WHERE rowid = ?", (rowid,))
+        row = (received.forest, received.id, received.time, received.model_dump_json())
+        self._db.execute("INSERT INTO spool VALUES (?, ?, ?, ?)", row)
+
+    def forests(self) -> list[str]:
+        return [forest for (forest,) in self._db.execute("SELECT DISTINCT forest FROM spool ORDER BY 1")]
+
+    def batches(self, forest: str, size: int) -> Iterator[list[ReceivedArticle]]:
+        """One forest's articles in (time, id) order."""
+        rows = self._db.execute("SELECT body FROM spool WHERE forest = ? ORDER BY time, id, rowid", (forest,))
+        while batch := rows.fetchmany(size):
+            yield [ReceivedArticle.model_validate_json(body) for (body,) in batch]
+
+    def close(self) -> None:
+        self._db.close()

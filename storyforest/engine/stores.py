@@ -1,0 +1,34 @@
+"""Opening a store, which upgrades one of an older format."""
+
+from pathlib import Path
+
+from storyforest.domain.errors import StoreError
+from storyforest.store import is_redis, safe_address
+from storyforest.store.contract import Store
+
+
+def open_store(
+    location: str, forest: str, *, create: bool = True, read_only: bool = False, to_replace: bool = False
+) -> Store:
+    """A store of an older format is upgraded. `read_only` leaves a file as it is, and upgrades a copy.
+
+    `to_replace` opens a Redis even if one of its forests is too damaged to be upgraded.
+    """
+    # Imported here, so that a command pays for one client alone.
+    if is_redis(location):
+        from storyforest.store.redis import RedisStore
+
+        return RedisStore(location, safe_address(location), forest, upgrade_records, to_replace)
+    from storyforest.store.sqlite import SqliteStore
+
+    if "://" in location or not location:
+        raise StoreError("A store is the path of a file, or an address that starts with redis://.")
+    if not create and not Path(location).exists():
+        raise StoreError(f"There is no store at {location}. `storyforest ingest FILE` makes one.")
+    return SqliteStore(location, forest, upgrade_records, read_only=read_only)
+
+
+def upgrade_records(store: Store) -> None:
+    from storyforest.engine import migration  # It needs much that no other opening does.
+
+    migration.upgrade_forest(store)

@@ -1,1 +1,0 @@
-"""Summaries and facts. They are made from what is stored, after the articles have been placed."""

@@ -1,1 +1,0 @@
-"""Events: from an article's neighbours in time, through a classifier, to communities of a document graph."""

@@ -1,0 +1,54 @@
+"""The frame of an event: what its articles agree happened, and the latest tolls."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from storyforest.analysis.frame import MAX_PARTICIPANTS
+from storyforest.analysis.terms import stem
+from storyforest.domain.gist import spread
+from storyforest.domain.records import Frame, IndexedArticle, Toll
+
+T = TypeVar("T")
+
+VOTERS = 16
+
+
+def frame_of(entries: Sequence[IndexedArticle], tolls: dict[str, Toll]) -> Frame:
+    """Articles in a language without frames have no category, and no vote."""
+    accounts = [entry.account for entry in spread([it for it in entries if it.account.category], VOTERS)]
+    names = [name for account in accounts for name in account.participants]
+    return Frame(
+        category=_winner(_by_votes(account.category for account in accounts)) or "",
+        trigger=_winner(_by_votes((account.trigger for account in accounts if account.trigger), stem)),
+        participants=_by_votes(names, str.casefold, quorum=len(accounts) // 4)[:MAX_PARTICIPANTS],
+        place=_winner(_by_votes((account.place for account in accounts if account.place), str.casefold)),
+        date=_winner(_by_votes(account.date for account in accounts if account.date)),
+        tolls=tolls,
+    )
+
+
+def _by_votes(
+    values: Iterable[T], key: Callable[[T], object] = lambda value: value, quorum: int = 1
+) -> list[T]:
+    """The commonest first. A tie goes to the earliest article, and so does the spelling."""
+    if len(values := list(values)) < 2:
+        return values if len(values) >= quorum else []
+    spelling = {key(value): value for value in reversed(values)}
+    return [spelling[each] for each, votes in Counter(map(key, values)).most_common() if votes >= quorum]
+
+
+def _winner(ranked: list[T]) -> T | None:
+    return ranked[0] if ranked else None
+
+
+def latest_tolls(entries: Iterable[IndexedArticle], known: dict[str, Toll]) -> dict[str, Toll]:
+    """Among articles of one time, such as a date alone, the highest count is taken for the latest."""
+    stated = [
+        (kind, Toll(count, entry.member.id, entry.member.publisher, entry.member.time))
+        for entry in entries
+        for kind, count in entry.account.tolls.items()
+    ]
+    return dict(
+        sorted([*known.items(), *stated], key=lambda it: (it[1].time, it[1].count, it[0], it[1].article))
+    )

@@ -1,0 +1,73 @@
+"""One page of one day's articles, with its indexes. Each is built when it is first needed."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest.analysis.passages import ends_of
+from storyforest.domain.ragged import Ints, sizes_of
+from storyforest.domain.records import KEYWORDS, WindowArticle
+from storyforest.topics.graph import KeywordCounts
+
+
+def passages_in(window_article: WindowArticle) -> list[int]:
+    return list(np.frombuffer(window_article.passages, "<u4").tolist())
+
+
+def keys_of(window_articles: Sequence[WindowArticle]) -> NDArray[np.uint32]:
+    return np.frombuffer(
+        b"".join([window_article.keys for window_article in window_articles]), "<u4"
+    ).reshape(-1, KEYWORDS)
+
+
+def turns_of(window_articles: Sequence[WindowArticle]) -> Ints:
+    return np.array([window_article.member.number for window_article in window_articles], np.int64)
+
+
+def posting(keys: Ints, turns: Ints | int) -> Ints:
+    return keys >> 1 << 32 | turns
+
+
+class Page:
+    """Reprints are in `ids` alone, and so weigh nothing."""
+
+    def __init__(self, day: int, window_articles: Iterable[WindowArticle]) -> None:
+        self.day = day
+        self.last_near = self.last_in_reach = 0  # In moves of the window.
+        self.ids: list[str] = []
+        self.window_articles: list[WindowArticle] = []
+        self._postings, self._posted = np.zeros(0, np.int64), 0
+        self._keywords: KeywordCounts | None = None
+        self.add(window_articles)
+
+    def add(self, window_articles: Iterable[WindowArticle]) -> list[WindowArticle]:
+        """Returns the originals among them."""
+        window_articles = list(window_articles)
+        originals = [
+            window_article for window_article in window_articles if not window_article.member.duplicate_of
+        ]
+        self.ids += [window_article.member.id for window_article in window_articles]
+        self.window_articles += originals
+        self._keywords = None
+        return originals
+
+    @property
+    def postings(self) -> Ints:
+        """Each keyword and end passage with the turn of each article that has it, sorted."""
+        if new := self.window_articles[self._posted :]:
+            keys, turns = keys_of(new).astype(np.int64), turns_of(new)
+            ends = [ends_of(passages_in(window_article)) for window_article in new]
+            passages = np.array([passage for some in ends for passage in some], np.int64)
+            added = np.append(
+                posting(keys, turns[:, None])[keys != 0], posting(passages, turns.repeat(sizes_of(ends)))
+            )
+            added.sort()
+            self._postings = np.insert(self._postings, self._postings.searchsorted(added), added)
+            self._posted = len(self.window_articles)
+        return self._postings
+
+    @property
+    def keywords(self) -> KeywordCounts:
+        self._keywords = self._keywords or KeywordCounts.of(keys_of(self.window_articles))
+        return self._keywords

@@ -1,0 +1,40 @@
+"""The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
+
+from collections.abc import Callable
+
+from storyforest.shells.cli import (
+    analysis,
+    comparison,
+    feeds,
+    ingestion,
+    maintenance,
+    operations,
+    queries,
+    server,
+    training,
+)
+from storyforest.shells.cli.terminal import new_app, run
+
+app = new_app("News articles in, story trees out.")
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    ingestion.ingest,
+    queries.stories,
+    queries.show,
+    queries.export,
+    analysis.analyse,
+    comparison.compare,
+    *server.COMMANDS,
+    *feeds.COMMANDS,
+    ingestion.publish,
+    ingestion.reanalyse,
+    training.evaluate,
+    training.train,
+    *maintenance.COMMANDS,
+    *operations.COMMANDS,
+)
+for command in _COMMANDS:
+    app.command()(command)
+
+
+def main() -> None:
+    run(app)

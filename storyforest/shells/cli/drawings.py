@@ -1,0 +1,190 @@
+"""Stories, events and articles, drawn for a terminal."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from storyforest.shells.cli.terminal import plain
+from storyforest.views import schemas
+
+_MAX_INDENT = 40
+_FACTS = 10
+_ACTIONS = {
+    "start": "It is the first event of its story.",
+    "extend": "It extends {event.parent}, which scored {event.reason.parent_score}.",
+    "insert": "It is under the root: the best earlier event scored only {event.reason.parent_score}.",
+}
+
+
+def story_table(stories: Sequence[schemas.StorySummary]) -> Table:
+    rows = [
+        (
+            s.id,
+            s.started_at.date(),
+            s.ended_at.date(),
+            s.event_count,
+            s.article_count,
+            s.source_count,
+            s.title,
+        )
+        for s in stories
+    ]
+    return _table(("story", "from", "to", "events", "articles", "sources", "title"), rows)
+
+
+def event_table(events: Sequence[schemas.Event]) -> Table:
+    rows = [(e.id, e.story, e.started_at.date(), e.article_count, e.source_count, e.title) for e in events]
+    return _table(("event", "story", "from", "articles", "sources", "title"), rows)
+
+
+def topic_table(topics: Sequence[schemas.Topic]) -> Table:
+    return _table(("topic", "keywords"), [(topic.id, ", ".join(topic.keywords[:10])) for topic in topics])
+
+
+def story_tree(story: schemas.Story, summaries: bool = False) -> Group:
+    counts = f"{_count(story.event_count, 'event')}, {_count(story.article_count, 'article')}"
+    about = f"{story.id}: {counts}, {story.started_at:%Y-%m-%d} to {story.ended_at:%Y-%m-%d}"
+    return Group(
+        plain(story.title, "bold"),
+        plain(about, "dim"),
+        *_branches(story.events, summaries),
+        *_facts(story.facts[:_FACTS]),
+    )
+
+
+def event_page(event: schemas.Event, articles: Sequence[schemas.ArticleSummary]) -> Group:
+    counts = f"{_count(len(articles), 'article')} from {_count(event.source_count, 'source')}"
+    scores = ", ".join(f"{story} {score:.2f}" for story, score in event.reason.story_scores.items())
+    rows = [(a.id, f"{a.published_at:%Y-%m-%d %H:%M}", a.source or "", _marked(a)) for a in articles]
+    return Group(
+        plain(event.title, "bold"),
+        plain(f"{event.id} in {event.story}: {counts}", "dim"),
+        *map(_quoted, event.summary),
+        *_frame(event.frame),
+        *_facts(event.facts),
+        plain(f"Keywords: {', '.join(event.keywords)}"),
+        plain(_ACTIONS[event.reason.action].format(event=event)),
+        plain(f"Stories that it was compared with: {scores or 'none'}"),
+        "",
+        _table(("article", "published", "source", "title"), rows),
+    )
+
+
+def article_page(article: schemas.ArticleDetail) -> Group:
+    origin = ", ".join(
+        filter(None, (f"{article.published_at:%Y-%m-%d %H:%M} UTC", article.source, article.url))
+    )
+    rows = [
+        (match.article, match.event, f"{match.score:.2f}", ", ".join(match.shared_keywords[:3]), match.title)
+        for match in article.matches[:5]
+    ]
+    return Group(
+        plain(_marked(article), "bold"),
+        plain(f"{article.id} in {article.event} of {article.story}: {origin}", "dim"),
+        *_frame(article.frame),
+        plain(f"Keywords: {', '.join(article.keywords)}"),
+        plain(article.reason.sentence),
+        "",
+        *map(plain, article.text.splitlines()),
+        "",
+        _table(("compared with", "event", "score", "shared", "title"), rows)
+        if rows
+        else "Nothing was near it.",
+    )
+
+
+def comparison_page(comparison: schemas.Comparison) -> Group:
+    verdict = "The same event" if comparison.verdict == "same" else "Different events"
+    graph = "no concept graph" if comparison.graph_score is None else f"graph {comparison.graph_score:.2f}"
+    rows = [
+        (side, ", ".join(concept.shared), ", ".join(concept.only_a), ", ".join(concept.only_b))
+        for side, concepts in (("agree", comparison.agree), ("differ", comparison.differ))
+        for concept in concepts
+    ]
+    return Group(
+        plain(f"{verdict}: {comparison.score:.2f} (SVM {comparison.svm_score:.2f}, {graph})", "bold"),
+        *([_table(("concept", "in both", "only in A", "only in B"), rows)] if rows else []),
+    )
+
+
+def _quoted(quote: schemas.Quote) -> Text:
+    return Text.assemble(
+        plain(" ".join(quote.text.split())), plain(f" ({quote.source or quote.article})", "dim")
+    )
+
+
+def _facts(facts: Sequence[schemas.Fact]) -> Iterator[Text]:
+    for fact in facts:
+        yield plain(f"Fact: {fact.subject} · {fact.relation} · {fact.object} ({fact.confidence:.2f})")
+
+
+def _marked(article: schemas.ArticleSummary) -> str:
+    reprint = f" (a reprint of {article.duplicate_of})" if article.duplicate_of else ""
+    return article.title + reprint + (" (undated)" if article.undated else "")
+
+
+def _frame(frame: schemas.Frame) -> Iterator[Text]:
+    what = f"{frame.trigger} ({frame.category})" if frame.trigger else frame.category
+    parts = {"What": what, "Who": ", ".join(frame.participants), "Where": frame.place, "When": frame.date}
+    yield from (plain(f"{question}: {answer}") for question, answer in parts.items() if answer)
+    for kind, toll in _tolls(frame):
+        yield plain(
+            f"{kind.title()}: {toll.count}, by {toll.source or toll.article} on {toll.as_of:%Y-%m-%d}"
+        )
+
+
+def _in_brief(frame: schemas.Frame) -> str:
+    tolls = [f"{toll.count} {kind}" for kind, toll in _tolls(frame)]
+    return ", ".join(filter(None, (frame.category, frame.place, *tolls)))
+
+
+def _tolls(frame: schemas.Frame) -> list[tuple[str, schemas.Toll]]:
+    return [(kind, toll) for kind, toll in frame if isinstance(toll, schemas.Toll)]
+
+
+def _branches(events: Sequence[schemas.Event], summaries: bool) -> Iterator[Table]:
+    children: defaultdict[str | None, list[schemas.Event]] = defaultdict(list)
+    for event in events:
+        children[event.parent].append(event)
+    # A stack, because a story of years can be deeper than Python recurses.
+    pending = [(event, "") for event in reversed(children[None])]
+    while pending:
+        event, indent = pending.pop()
+        is_last = event is children[event.parent][-1]
+        below = indent + ("   " if is_last else "│  ")
+        below = below if len(below) <= _MAX_INDENT else "…" + below[-_MAX_INDENT + 1 :]
+        pending += [(child, below) for child in reversed(children[event.id])]
+        line = Table.grid(padding=(0, 1))
+        line.add_column(no_wrap=True)
+        line.add_column(overflow="fold")
+        line.add_row(
+            Text.assemble(indent, "└─ " if is_last else "├─ ", (f"{event.started_at:%Y-%m-%d}", "cyan")),
+            Text.assemble(
+                plain(event.title),
+                plain(f" [{event.id} ×{len(event.articles)}: {_in_brief(event.frame)}]", "dim"),
+            ),
+        )
+        for quote in event.summary if summaries else ():
+            line.add_row(below, _quoted(quote))
+        yield line
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in headings:
+        table.add_column(
+            heading,
+            justify="right" if heading in ("events", "articles", "sources") else "left",
+            no_wrap=heading in ("story", "event", "topic", "from", "to"),
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*(plain(str(cell)) for cell in row))
+    return table
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,107 @@
+"""The command that polls feeds."""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import StoryForestError
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.stores import open_store
+from storyforest.shells.cli import options
+from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.options import option
+from storyforest.shells.cli.terminal import note
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.store import DEFAULT_STORE, safe_address
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+Feeds = Annotated[
+    list[str],
+    typer.Argument(metavar="FEED...", help="Addresses or files: feeds, OPML, or an address a line."),
+]
+
+
+@with_kafka
+def follow(
+    feeds: Feeds,
+    store: options.StoreOption = DEFAULT_STORE,
+    server: Annotated[str | None, option("server", "Send to a running `serve`.", metavar="URL")] = None,
+    token: Annotated[str | None, option("token", "Its write token. Best given as the variable.")] = None,
+    kafka: Kafka | None = None,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    once: Annotated[bool, option("once", "Poll each feed once, and end.")] = False,
+    interval: Annotated[float, option("interval", "Seconds between polls of a feed.", min=0.01)] = 300,
+    timeout: Annotated[float, option("timeout", "Seconds for a whole feed or page.", min=0.01)] = 30,
+    full_text: Annotated[bool, option("full-text", "Fetch each article's page for its text.")] = False,
+    allowed: Annotated[
+        list[str] | None,
+        option("allow-host", "A private host that links may lead to.", metavar="HOST[:PORT]"),
+    ] = None,
+    state: Annotated[
+        str | None, option("state", "Remembers what was delivered. Default: beside the store.")
+    ] = None,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
+    keep_text: options.KeepTextOption = True,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Poll feeds, and place their articles in a store, or send them to a server or to Kafka."""
+    import asyncio
+
+    from storyforest.shells.follow.courier import Courier
+    from storyforest.shells.follow.destinations import Destination, ToKafka, ToServer, ToStore
+    from storyforest.shells.follow.follower import Follower, Plan
+    from storyforest.shells.follow.http_client import Fetcher, shown
+    from storyforest.shells.follow.lists import is_address
+    from storyforest.shells.follow.memory import Memory
+
+    if server and kafka:
+        raise typer.BadParameter("Give --server or --kafka, not both.")
+    for feed in feeds:
+        if not (is_address(feed) or Path(feed).is_file()):
+            raise StoryForestError(
+                f"{shown(feed)} is neither a file nor an address that starts with https://."
+            )
+    plan = Plan(forest, Dialect.of(maps, timezone, date_order), None if once else interval, full_text)
+
+    def to_store() -> Destination:
+        with closing(open_store(store, forest)) as opened:
+            pipeline = Pipeline(encoder, device, models, profile=profile).for_forest(opened)
+        return ToStore(store, forest, pipeline, keep_text)
+
+    connect: Callable[[], Destination]
+    if server:
+        connect, target = partial(ToServer, server, forest, token), shown(server)
+    elif kafka:
+        connect, target = partial(ToKafka, kafka), f"{kafka.servers}/{kafka.articles_topic}"
+    else:
+        connect, target = to_store, safe_address(store)
+    state = state or f"{(DEFAULT_STORE if '://' in store else store).removesuffix('.db')}.follow.db"
+    with (
+        closing(Courier(connect, lambda place, reason: note(f"{place}: rejected: {reason}"))) as courier,
+        closing(Memory(state, f"{target} {forest}")) as memory,
+    ):
+        follower = Follower(plan, Fetcher(timeout, allowed or ()), memory, courier, note)
+        asyncio.run(follower.run(feeds))
+    counts = {name: follower.counts[name] for name in ("delivered", "read", "unchanged", "failed")}
+    summary = "{delivered} delivered; feeds: {read} read, {unchanged} unchanged, {failed} failed"
+    print(json.dumps(counts) if as_json else summary.format_map(counts))
+    if follower.counts["undelivered"]:
+        raise StoryForestError(f"{follower.counts['undelivered']} could not be delivered. Run it again.")
+    if not (counts["read"] or counts["unchanged"]):
+        raise StoryForestError("No feed could be read.")
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (follow,)

@@ -1,0 +1,126 @@
+"""The commands that take articles in."""
+
+import json
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from functools import cache
+from typing import Annotated
+
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.dialect import Dialect
+from storyforest.engine import reanalysis
+from storyforest.engine.engine import Counts, Engine
+from storyforest.engine.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline, profile_of
+from storyforest.engine.stores import open_store
+from storyforest.shells.cli import options
+from storyforest.shells.cli.inputs import Input
+from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.terminal import progress
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.store import DEFAULT_STORE
+from storyforest.store.contract import Store
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+DryRunOption = Annotated[bool, options.option("dry-run", "Only show how the files would be read.")]
+
+
+def ingest(
+    files: options.Files,
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
+    dry_run: DryRunOption = False,
+    keep_text: options.KeepTextOption = True,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    batch_size: Annotated[int | None, options.BATCH_SIZE] = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Place articles in story trees, and store them."""
+    given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
+    if dry_run:
+        return given.preview(as_json)
+    total = Counts()
+    with ExitStack() as opened:
+
+        @cache
+        def store_for(name: str) -> Store:
+            return opened.enter_context(closing(open_store(store, name)))
+
+        def engine_for(name: str) -> Engine:
+            return pipeline.engine(store_for(name), keep_text)
+
+        spool = opened.enter_context(closing(given.spool()))
+        is_fast = all((profile or profile_of(store_for(name))) == "fast" for name in spool.forests())
+        batch_size = batch_size or (FAST_BATCH_SIZE if is_fast else BATCH_SIZE)
+        pipeline = Pipeline(encoder, device, models, profile=profile, may_spawn=spool.added > batch_size)
+        opened.callback(pipeline.close)
+        with progress("Placing", spool.added) as advance:
+            for counts in pipeline.ingest(spool, engine_for, batch_size, given.set_aside):
+                total.include(counts)
+                advance(sum(asdict(counts).values()))
+        with progress("Summarising", None) as advance:
+            for name in spool.forests():
+                pipeline.enrich(engine_for(name), advance)
+    return _report(given, asdict(total), as_json)
+
+
+@with_kafka
+def publish(
+    files: options.Files,
+    kafka: Kafka,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
+    dry_run: DryRunOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Send articles to the topic news.articles, in order of time."""
+    from storyforest.shells.kafka.publisher import Publisher  # The client takes a while to import.
+
+    given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
+    if dry_run:
+        return given.preview(as_json)
+    with closing(given.spool()) as spool, closing(Publisher(kafka)) as publisher:
+        count = spool.added - spool.repeats
+        with progress("Publishing", count) as advance:
+            for name in spool.forests():
+                for batch in spool.batches(name, BATCH_SIZE):
+                    publisher.publish(batch)
+                    advance(len(batch))
+    return _report(given, {"published": count}, as_json)
+
+
+def reanalyse(
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    batch_size: options.BatchSizeOption = BATCH_SIZE,
+) -> None:
+    """Bring a forest to new models or another profile. Its ids and trees stay. Stop its writers first."""
+    with closing(open_store(store, forest, create=False)) as opened, progress("Reanalysing", None) as advance:
+        pipeline = Pipeline(encoder, device, models, profile=profile).for_forest(opened)
+        pipeline.analyser.analyse([])  # A model that cannot load must fail before the forest is touched.
+        done, engine = 0, Engine(opened, pipeline.models)
+        for count in reanalysis.reanalyse(engine, pipeline.analyse, batch_size):
+            done += count
+            advance(count)
+        pipeline.enrich(engine)
+    print(f"{done} reanalysed")
+
+
+def _report(given: Input, counts: dict[str, int], as_json: bool) -> None:
+    counts = counts | {"rejected": given.rejected}
+    shown = {name: count for name, count in counts.items() if count or name not in ("updated", "withdrawn")}
+    print(json.dumps(counts) if as_json else ", ".join(f"{count} {name}" for name, count in shown.items()))
+    given.check()

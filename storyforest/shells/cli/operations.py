@@ -1,0 +1,120 @@
+"""The commands that look after a deployment."""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.stores import open_store
+from storyforest.shells.cli import options
+from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.terminal import note, plain, stdout
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.store import DEFAULT_STORE
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+
+
+@with_kafka
+def doctor(
+    store: options.StoreOption = DEFAULT_STORE,
+    kafka: Kafka | None = None,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Try the store, Kafka and its topics, the models and the device. It changes nothing."""
+    from storyforest.shells.monitoring.doctor import examine
+
+    failed = False
+    for finding in examine(store, kafka, Pipeline(encoder, device, models, profile=profile)):
+        failed |= finding.status == "failed"
+        if as_json:
+            print(json.dumps(finding._asdict(), ensure_ascii=False))
+        else:
+            status = plain(f"{finding.status:8}", _COLOURS[finding.status])
+            stdout().print(status + plain(f"{finding.part}: {finding.detail}"), soft_wrap=True)
+    raise typer.Exit(int(failed))
+
+
+@with_kafka
+def rejected(
+    kafka: Kafka,
+    places: Annotated[
+        list[str] | None, typer.Argument(metavar="[PLACE]...", help="Only these: TOPIC/PARTITION/OFFSET.")
+    ] = None,
+    reason: Annotated[str, options.option("reason", "Only those whose reason holds these words.")] = "",
+    hours: Annotated[
+        float | None, options.option("hours", "Only the last so many hours.", min=0, max=1e5)
+    ] = None,
+    replay: Annotated[bool, options.option("replay", "Send them again to where they came from.")] = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """List the messages that the workers have rejected, or replay them."""
+    from storyforest.shells.kafka.publisher import Publisher
+    from storyforest.shells.kafka.rejections import again, place_of, read_rejections
+
+    since = None if hours is None else datetime.now(UTC) - timedelta(hours=hours)
+    chosen = (
+        (time, each)
+        for time, each in read_rejections(kafka, since)
+        if reason.casefold() in each.reason.casefold() and (not places or place_of(each) in places)
+    )
+    if not replay:
+        for time, each in chosen:
+            line = f"{time:%Y-%m-%dT%H:%M:%SZ}  {place_of(each)}  {each.reason}  {each.original[:80]!r}"
+            print(each.model_dump_json() if as_json else plain(line))
+        return
+    counts = {"replayed": 0, "skipped": 0}
+    with closing(Publisher(kafka)) as publisher:
+        while batch := list(islice(chosen, BATCH_SIZE)):
+            messages = []
+            for time, each in batch:
+                if message := again(kafka, time, each):
+                    messages.append(message)
+                else:
+                    note(f"{place_of(each)}: skipped: it was not kept whole, or its topic is not in use")
+            publisher.send(messages)
+            counts["replayed"] += len(messages)
+            counts["skipped"] += len(batch) - len(messages)
+    print(json.dumps(counts) if as_json else ", ".join(f"{count} {name}" for name, count in counts.items()))
+
+
+def webhooks(store: options.StoreOption = DEFAULT_STORE, as_json: options.JsonOption = False) -> None:
+    """Say how each saved search's webhook stands, and list the calls that wait or were given up."""
+    from storyforest.shells.web.webhook_queue import Queue
+
+    with closing(open_store(store, DEFAULT_FOREST, create=False)) as opened:
+        for queue in Queue.all_in(opened):
+            receiver = queue.receiver
+            state = "disabled" if receiver.gone else "failing" if receiver.failures else "active"
+            calls = [
+                {
+                    "event": call.event,
+                    "state": name,
+                    "queued_at": f"{datetime.fromtimestamp(call.queued_at, UTC):%Y-%m-%dT%H:%M:%SZ}",
+                    "tries": call.tries,
+                    "reason": call.reason,
+                }
+                for name, some in (("given_up", queue.given_up()), ("waiting", queue.waiting()))
+                for call in some
+            ]
+            if as_json:
+                line = {"forest": receiver.forest, "search": receiver.search, "state": state, "calls": calls}
+                print(json.dumps(line, ensure_ascii=False))
+                continue
+            print(plain(f"{receiver.search} (forest {receiver.forest}): {state}"))
+            for each in calls:
+                print(plain("  {queued_at}  {event}  {state}  tries: {tries}  {reason}".format_map(each)))
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (doctor, rejected, webhooks)

@@ -1,0 +1,100 @@
+"""The command that serves the API and the pages."""
+
+from collections.abc import Callable
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated
+
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.dialect import Dialect
+from storyforest.domain.errors import StoryForestError
+from storyforest.engine.pipeline import Pipeline
+from storyforest.shells.cli import options, queries
+from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.maintenance import KeepDaysOption
+from storyforest.shells.cli.options import option
+from storyforest.shells.cli.terminal import note
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.shells.monitoring.logs import configure_logs, log
+from storyforest.store import DEFAULT_STORE, is_redis
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+Several = list[str] | None
+
+
+@with_kafka
+def serve(
+    host: Annotated[
+        str, option("host", "Any but this machine's own needs tokens or --no-auth.")
+    ] = "127.0.0.1",
+    port: Annotated[int, option("port", "0 takes any that is free.", min=0, max=65535)] = 8000,
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    kafka: Kafka | None = None,
+    read_token: Annotated[Several, option("read-token", "Lets its bearer read. Repeatable.")] = None,
+    write_token: Annotated[Several, option("write-token", "Lets its bearer read and write.")] = None,
+    no_auth: Annotated[bool, option("no-auth", "Let anyone on the network read and write.")] = False,
+    allow_host: Annotated[
+        Several, option("allow-host", "A name of this server, if it has no tokens.")
+    ] = None,
+    searches: Annotated[
+        Path | None, option("searches", "A TOML file of searches and their webhooks.")
+    ] = None,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    maps: options.MapOption = None,
+    timezone: options.TimezoneOption = "UTC",
+    date_order: options.DateOrderOption = None,
+    keep_text: options.KeepTextOption = True,
+    keep_days: KeepDaysOption = None,
+    log_format: options.LogFormatOption = "text",
+) -> None:
+    """Serve the API and the pages. With --kafka, writes go to the workers; without, they are done here."""
+    from storyforest.shells.web.access import Access
+    from storyforest.shells.web.app import Settings, create_app
+    from storyforest.shells.web.server import Server, address_of, listen
+    from storyforest.shells.web.webhooks import read_searches
+
+    if kafka and not is_redis(store):
+        raise StoryForestError("With --kafka, --store must be the workers' Redis: redis://HOST:PORT.")
+    is_local = _is_loopback(host)
+    access = Access(_tokens(read_token), _tokens(write_token), allow_host or (), is_local)
+    if not (is_local or no_auth or access.read_tokens or access.write_tokens):
+        raise StoryForestError(
+            f"On {host}, other machines could read and change the store. "
+            "Set STORYFOREST_READ_TOKEN and STORYFOREST_WRITE_TOKEN, or pass --no-auth."
+        )
+    settings = Settings(
+        store,
+        forest,
+        Pipeline(encoder, device, models, profile=profile),
+        kafka,
+        access,
+        read_searches(searches) if searches else (),
+        Dialect.of(maps, timezone, date_order),
+        keep_text,
+        keep_days,
+    )
+    configure_logs(log_format)
+    with listen(host, port) as listener:
+        app = create_app(settings)
+        for warning in app.state.store.warnings():
+            log.warning(warning)
+        (note if log_format == "text" else log.info)(f"Story Forest is at {address_of(listener)}")
+        Server(app).run([listener])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _tokens(given: Several) -> list[str]:
+    return [token.strip() for token in given or () if token.strip()]
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (queries.events, queries.topics, serve)

@@ -1,0 +1,60 @@
+"""Talking to a terminal. Articles' text is never markup, and never an escape sequence."""
+
+import gc
+import io
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.text import Text
+
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.cli.secret_files import read_secret_files
+from storyforest_models.memory import naming_lack_of_memory
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDTH_IN_A_PIPE = 200
+
+_stderr = Console(stderr=True, soft_wrap=True)
+
+
+def new_app(help: str) -> typer.Typer:
+    return typer.Typer(help=help, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def run(app: typer.Typer) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    # By default the collector rescans all of torch's objects every few hundred articles.
+    gc.set_threshold(50_000)
+    try:
+        read_secret_files()
+        with naming_lack_of_memory():
+            app()
+    except StoryForestError as error:
+        note(f"error: {error}")
+        sys.exit(1)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(" ", text), style)
+
+
+def stdout() -> Console:
+    return Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE)
+
+
+def note(message: str) -> None:
+    _stderr.print(plain(message))
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=_stderr, transient=True, disable=not _stderr.is_terminal) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda count: bar.advance(task, count)

@@ -1,0 +1,106 @@
+"""The commands that read gold labels."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from storyforest.domain.article import GOLD_LABELS
+from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.shells.cli import options
+from storyforest.shells.cli.terminal import note, progress
+from storyforest.training import clustering, pairs
+from storyforest.training.evaluation import evaluate_stream
+from storyforest.training.labelled import read_labelled
+from storyforest_models.encoder import DEFAULT_ENCODER
+
+Head = Literal["triggers", "entities", "arguments", "category", "pos"]
+Task = Literal["stream", "pairs", "sentences", "relations", Head]
+Model = Literal[
+    "word2vec",
+    Head,
+    "agged",
+    "etegan",
+    "background",
+    "same-event",
+    "same-story",
+    "cig",
+    "wmd",
+    "gcgcn",
+    "lexicon",
+]
+
+
+def evaluate(
+    task: Annotated[Task, typer.Argument()],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
+    tagger: options.TaggerOption = None,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    models: options.ModelsOption = None,
+    batch_size: options.BatchSizeOption = BATCH_SIZE,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Score the whole pipeline, or one model, on labelled data. Nothing is stored."""
+    if task == "stream":
+        stream = read_labelled(*files)
+        with progress("Placing", len(stream)) as advance:
+            scores = evaluate_stream(
+                stream, Pipeline(encoder, device, models, tagger, profile), batch_size, advance
+            )
+        lines = {level: scores[level] for level in GOLD_LABELS if level in scores}
+    elif task == "pairs":
+        scores = pairs.evaluate_pairs(files, encoder, device, models)
+        lines = {task: scores}
+    else:
+        from storyforest.training.heads import evaluate_head
+
+        scores = evaluate_head(task, files, encoder, device, models, tagger)
+        lines = {task: scores}
+    if as_json:
+        print(json.dumps(scores))
+        return
+    for name, figures in lines.items():
+        shown = (f"{figure} {value:.3f}" for figure, value in figures.items() if isinstance(value, float))
+        print(f"{name}: {', '.join(shown)}")
+
+
+def train(
+    model: Annotated[Model, typer.Argument()],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
+    models: Annotated[Path, options.option("models", "The folder that the weights go to.")] = Path("trained"),
+    tagger: options.TaggerOption = None,
+    profile: options.ProfileOption = None,
+    encoder: options.EncoderOption = DEFAULT_ENCODER,
+    device: options.DeviceOption = "auto",
+    resume: Annotated[bool, typer.Option("--resume", help="gcgcn: go on from its present weights.")] = False,
+    names: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="gcgcn: a JSON object that names its labels."),
+    ] = None,
+) -> None:
+    """Train a model on your own labels. It builds on the models in --models, or else on the shipped ones."""
+    if (resume or names) and model != "gcgcn":
+        raise typer.BadParameter("--resume and --names are for gcgcn alone.")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("storyforest_models").setLevel(logging.INFO)
+    models.mkdir(parents=True, exist_ok=True)
+    if model in ("lexicon", "background", "same-event", "same-story"):
+        streams = [read_labelled(file) for file in files]
+        note(f"Reading {sum(map(len, streams)):,} articles.")
+        pipeline = Pipeline(encoder, device, profile=profile or "standard")
+        written = clustering.train(model.replace("-", "_"), streams, pipeline, models, note)
+    elif model == "cig":
+        written = pairs.train_cig(files, encoder, device, models, note)
+    elif model == "gcgcn":
+        from storyforest.training.heads import train_gcgcn
+
+        written = train_gcgcn(files, encoder, device, models, resume, names)
+    else:
+        from storyforest.training.heads import train_head
+
+        written = train_head(model, files, encoder, device, models, tagger)
+    print(f"Wrote {written}. To use it, pass --models {models}.")

@@ -1,0 +1,158 @@
+"""Each feed is polled by a task of its own, so that none waits for another."""
+
+import asyncio
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from storyforest.domain.article import DEFAULT_FOREST, ReceivedArticle
+from storyforest.domain.dialect import PLAIN, Dialect
+from storyforest.domain.errors import BadArticle, StoryForestError
+from storyforest.shells.follow import items
+from storyforest.shells.follow.courier import Courier
+from storyforest.shells.follow.http_client import MAX_BYTES, Fetched, Fetcher, Unreachable, shown
+from storyforest.shells.follow.lists import is_address, listed_in
+from storyforest.shells.follow.memory import Memory, key_of
+
+MAX_FEEDS = 10_000
+MAX_PAUSE_SECONDS = 6 * 3600
+_REQUESTS_AT_ONCE = 128
+_PAGES_AT_ONCE = 4  # Of one feed, and so mostly of one site.
+
+
+@dataclass(frozen=True)
+class Plan:
+    forest: str = DEFAULT_FOREST
+    dialect: Dialect = PLAIN
+    interval: float | None = None  # None polls each feed once.
+    full_text: bool = False
+
+
+@dataclass(frozen=True)
+class Feed:
+    address: str
+    named: str  # The address that the user gave: its own, or that of the list on the web that it is in.
+    is_listed: bool = False
+
+
+class Follower:
+    def __init__(
+        self, plan: Plan, fetcher: Fetcher, memory: Memory, courier: Courier, say: Callable[[str], None]
+    ) -> None:
+        self.counts: Counter[str] = Counter()
+        self._plan = plan
+        self._fetcher = fetcher
+        self._memory = memory
+        self._courier = courier
+        self._say = say
+        self._followed: set[str] = set()
+        self._tasks = asyncio.TaskGroup()
+        self._requests = asyncio.Semaphore(_REQUESTS_AT_ONCE)
+
+    async def run(self, addresses: Iterable[str]) -> None:
+        """Raises only if the destination refuses for good."""
+        # Look-ups of names run on these threads, and a dead name server must not take them all.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * _REQUESTS_AT_ONCE))
+        if self._courier.can_look_up:
+            self._memory.forget_unless(lambda id: bool(self._courier.stored(id)))
+        try:
+            async with self._tasks:
+                for address in addresses:
+                    self._start(Feed(address, address))
+        except* StoryForestError as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            await self._fetcher.close()
+
+    def _start(self, feed: Feed) -> None:
+        if feed.address not in self._followed:
+            self._followed.add(feed.address)
+            self._tasks.create_task(self._keep_polling(feed))
+
+    async def _keep_polling(self, feed: Feed) -> None:
+        interval, failures = self._plan.interval, 0
+        while True:
+            try:
+                await self._poll(feed)
+                failures, pause = 0, interval or 0
+            except Exception as error:
+                if isinstance(error, StoryForestError) and not isinstance(error, Unreachable):
+                    raise
+                fault = error if isinstance(error, Unreachable) else Unreachable(repr(error))
+                failures += 1
+                self.counts["failed"] += 1
+                pause = pause_after(failures, interval or 0, fault.retry_after)
+                self._warn(feed.address, f"{fault}" + (f"; next try in {pause:.0f} s" if interval else ""))
+            if interval is None:
+                return
+            await asyncio.sleep(pause * random.uniform(1, 1.1))  # So that the feeds of a site drift apart.
+
+    async def _poll(self, feed: Feed) -> None:
+        key = key_of(feed.address)
+        # 1. Fetch it, if it has changed.
+        if feed.is_listed or is_address(feed.address):
+            async with self._requests:
+                fetched = await self._fetcher.get(feed.address, feed.named, self._memory.validators(key))
+        else:
+            fetched = await asyncio.to_thread(_read_file, feed.address)
+        if fetched.body is None:
+            self.counts["unchanged"] += 1
+            return
+        if not feed.is_listed and (listed := await asyncio.to_thread(listed_in, fetched.body)) is not None:
+            self._start_listed(feed, listed)
+            return
+        # 2. Keep what is new or corrected.
+        plan = self._plan
+        articles = await asyncio.to_thread(items.articles_in, fetched, plan.forest, plan.dialect, self._warn)
+        fresh = items.unseen(articles, key, self._memory)
+        # 3. Deliver it, and only then remember that.
+        if fresh:
+            turns = asyncio.Semaphore(_PAGES_AT_ONCE)
+            whole = await asyncio.gather(*(self._completed(received, turns) for received in fresh))
+            self.counts["undelivered"] += len(fresh)
+            await self._courier.deliver(whole)
+            self.counts.update(delivered=len(fresh), undelivered=-len(fresh))
+            self._say(f"{shown(feed.address)}: {len(fresh)} delivered")
+        self._memory.remember(key, fetched.validators or {}, fresh)
+        self.counts["read"] += 1
+
+    def _start_listed(self, feed: Feed, listed: list[str]) -> None:
+        if not listed or len(self._followed.union(listed)) > MAX_FEEDS:
+            raise Unreachable(f"it lists {len(listed):,} feeds; from 1 to {MAX_FEEDS:,} can be followed")
+        for address in listed:
+            self._start(Feed(address, feed.address if is_address(feed.address) else address, is_listed=True))
+
+    async def _completed(self, received: ReceivedArticle, turns: asyncio.Semaphore) -> ReceivedArticle:
+        if not (self._plan.full_text and (url := received.article.url)) or received.article.withdrawn:
+            return received
+        try:
+            async with turns:
+                async with self._requests:
+                    page = await self._fetcher.get(url)
+                return await asyncio.to_thread(items.with_page, received, page, self._plan.dialect)
+        except Exception as error:  # Whatever a page does to the extractor, the feed's own text will serve.
+            reason = error if isinstance(error, Unreachable | BadArticle) else type(error).__name__
+            self._warn(url, f"{reason}; the feed's text is used")
+            return received
+
+    def _warn(self, place: str, reason: str) -> None:
+        self._say(f"{shown(place)}: warning: {reason}")
+
+
+def pause_after(failures: int, interval: float, asked_for: float) -> float:
+    """Twice as long after each failure, or what the server asked for, up to a limit."""
+    return max(interval, min(max(interval * 2.0 ** min(failures, 30), asked_for), MAX_PAUSE_SECONDS))
+
+
+def _read_file(path: str) -> Fetched:
+    try:
+        with Path(path).open("rb") as file:
+            body = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unreachable(f"it cannot be read: {error.strerror}") from None
+    if len(body) > MAX_BYTES:
+        raise Unreachable(f"it is larger than the limit of {MAX_BYTES:,} bytes; `ingest` can read it")
+    return Fetched(path, body)

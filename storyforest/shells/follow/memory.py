@@ -1,0 +1,104 @@
+"""What each feed has delivered. Without this, articles are only fetched and sent again."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from storyforest.domain.article import Article, ReceivedArticle
+from storyforest.domain.errors import StoryForestError
+from storyforest.engine.fingerprints import LEAD
+
+_KEPT_SECONDS = 365 * 86400
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS feeds (scope, feed, validators, PRIMARY KEY (scope, feed));
+    CREATE TABLE IF NOT EXISTS items (
+        scope, id, feed, guid, digest, size, lead, time, PRIMARY KEY (scope, id)
+    );
+    CREATE INDEX IF NOT EXISTS by_guid ON items (scope, feed, guid);
+    CREATE INDEX IF NOT EXISTS by_time ON items (time);
+"""
+
+
+class Seen(NamedTuple):
+    feed: str
+    digest: str
+    size: int
+    lead: Article  # Enough of it to tell a correction from other news.
+
+
+class Memory:
+    """An SQLite file that several followers can share. `scope` names the forest that is being fed."""
+
+    def __init__(self, path: str, scope: str) -> None:
+        self._scope = key_of(scope)
+        try:
+            self._db = sqlite3.connect(path, timeout=60)
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.executescript(_SCHEMA)
+        except sqlite3.Error as error:
+            raise StoryForestError(
+                f"{path} cannot be used ({error}). Name another file with --state."
+            ) from None
+
+    def validators(self, feed: str) -> dict[str, str]:
+        query = "SELECT validators FROM feeds WHERE scope = ? AND feed = ?"
+        found = self._db.execute(query, (self._scope, feed)).fetchone()
+        return dict(json.loads(found[0])) if found else {}
+
+    def by_id(self, id: str) -> Seen | None:
+        return self._find("id = ?", id)
+
+    def by_guid(self, feed: str, guid: object) -> Seen | None:
+        return self._find("feed = ? AND guid = ?", feed, str(guid)) if guid else None
+
+    def remember(
+        self, feed: str, validators: Mapping[str, str], delivered: Sequence[ReceivedArticle]
+    ) -> None:
+        """Call it only once the articles are durable, or a crash would lose them."""
+        rows = []
+        for received in delivered:
+            article, guid = received.article, received.article.metadata.get("guid")
+            lead = article.model_copy(update={"text": article.text[:LEAD], "metadata": {"guid": guid}})
+            seen = (digest_of(article), len(article.text), lead.model_dump_json(exclude_defaults=True))
+            rows.append((self._scope, received.id, feed, str(guid), *seen, time.time()))
+        with self._db:
+            self._db.executemany("REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._db.execute(
+                "REPLACE INTO feeds VALUES (?, ?, ?)", (self._scope, feed, json.dumps(validators))
+            )
+            self._db.execute("DELETE FROM items WHERE time < ?", (time.time() - _KEPT_SECONDS,))
+
+    def forget_unless(self, is_stored: Callable[[str], bool]) -> None:
+        """A store that was deleted, or restored from an old copy, lacks what was delivered last."""
+        query = "SELECT feed, id, max(rowid) FROM items WHERE scope = ? GROUP BY feed"
+        lost = [
+            feed for feed, id, _ in self._db.execute(query, (self._scope,)).fetchall() if not is_stored(id)
+        ]
+        with self._db:
+            for table in ("feeds", "items"):
+                forget = f"DELETE FROM {table} WHERE scope = ? AND feed = ?"
+                self._db.executemany(forget, [(self._scope, feed) for feed in lost])
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _find(self, condition: str, *values: str) -> Seen | None:
+        query = (
+            f"SELECT feed, digest, size, lead FROM items WHERE scope = ? AND {condition} ORDER BY rowid DESC"
+        )
+        found = self._db.execute(query, (self._scope, *values)).fetchone()
+        return Seen(found[0], found[1], found[2], Article.model_validate_json(found[3])) if found else None
+
+
+def key_of(text: str) -> str:
+    """Addresses may hold passwords, so only their hashes are kept."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+
+
+def digest_of(article: Article) -> str:
+    """Without the dates, which some feeds set afresh at every request."""
+    return key_of(json.dumps([article.title, article.text, article.withdrawn]))

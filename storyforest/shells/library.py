@@ -1,0 +1,203 @@
+"""The Python interface."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import date
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Self, TypedDict, Unpack
+
+from pydantic import TypeAdapter, ValidationError
+
+from storyforest.domain.article import DEFAULT_FOREST, Article, ReceivedArticle, explain, forest_name
+from storyforest.domain.corrections import Correction
+from storyforest.domain.errors import BadArticle, BadCorrection
+from storyforest.domain.messages import Corrected
+from storyforest.engine.engine import Counts, Engine
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.spool import Spool
+from storyforest.engine.stores import open_store
+from storyforest.intake.validation import receive_all
+from storyforest.linking.models import ProfileName
+from storyforest.shells.web import story_page
+from storyforest.store import DEFAULT_STORE
+from storyforest.store.indexes import Order
+from storyforest.views import schemas
+from storyforest.views.comparison import article_of, comparison
+from storyforest.views.exports import Format, What, export
+from storyforest.views.filters import Cut, Search, parse
+from storyforest.views.placement import Matcher
+from storyforest.views.reader import Reader
+from storyforest_models.encoder import DEFAULT_ENCODER, Device
+
+_log = logging.getLogger("storyforest")
+
+
+@dataclass
+class Added(Counts):
+    """What became of the articles given to `Forest.add`."""
+
+    rejected: dict[int, str] = field(default_factory=dict)  # From position, counted from 0, to reason.
+    failed: dict[str, str] = field(default_factory=dict)  # From id to why its analysis failed.
+
+
+class SearchArguments(TypedDict, total=False):
+    """A list means any of its values."""
+
+    sort: Order
+    limit: int | None
+    category: str | list[str]
+    place: str | list[str]
+    entity: str | list[str]
+    fact: str | list[str]
+    topic: str | list[str]
+    source: str | list[str]
+    lang: str | list[str]
+    since: str | date | None
+    until: str | date | None
+    min_sources: int
+
+
+class Forest:
+    """One forest in one store, for one thread. `storyforest.open` makes it."""
+
+    def __init__(self, location: str, name: str, pipeline: Pipeline, keep_text: bool = True) -> None:
+        self.name = name
+        self._keep_text = keep_text
+        self._pipeline = pipeline
+        self._store = open_store(location, name)
+        self._reader = Reader(self._store)
+        self._engine: Engine | None = None
+        self._matchers: dict[ProfileName | None, Matcher] = {}
+
+    def add(self, articles: Iterable[Article | Mapping[str, Any]] | Article | Mapping[str, Any]) -> Added:
+        """Place articles, in order of time. When this returns they are stored.
+
+        A bad article is logged and listed in the result, and the rest go on. One that names
+        another forest goes to that forest.
+        """
+        added = Added()
+
+        def warn(position: str, reason: str) -> None:
+            _log.warning("article %s: %s", position, reason)
+
+        def reject(position: str, reason: str) -> None:
+            warn(position, reason)
+            added.rejected[int(position)] = reason
+
+        def set_aside(received: ReceivedArticle, error: BadArticle) -> None:
+            _log.warning("article %r: %s", received.id, error)
+            added.failed[received.id] = str(error)
+
+        def engine_for(forest: str) -> Engine:
+            if forest == self.name:
+                return self._own_engine()
+            return self._pipeline.engine(self._store.of(forest), self._keep_text)
+
+        given = [articles] if isinstance(articles, Article | Mapping) else articles
+        items = ((str(position), article) for position, article in enumerate(given))
+        with closing(Spool(receive_all(items, self.name, reject, warn))) as spool:
+            for counts in self._pipeline.ingest(spool, engine_for, set_aside=set_aside):
+                added.include(counts)
+            for forest in spool.forests():
+                self._pipeline.enrich(engine_for(forest))
+        return added
+
+    def match(self, article: Article | Mapping[str, Any] | str) -> schemas.Placing:
+        """Where an article, or a text, would go. Nothing is stored."""
+        pipeline = self._pipeline.for_forest(self._store)
+        if (profile := pipeline.profile) not in self._matchers:
+            self._matchers[profile] = Matcher(self._store, pipeline)
+        return self._matchers[profile].match({"text": article} if isinstance(article, str) else article)
+
+    def compare(
+        self, a: Article | Mapping[str, Any] | str, b: Article | Mapping[str, Any] | str
+    ) -> schemas.Comparison:
+        """Whether two articles report one event. A string is the id of a stored one."""
+        pipeline = self._pipeline.for_forest(self._store)
+        return comparison(pipeline, article_of(self._store, a), article_of(self._store, b))
+
+    def correct(self, action: str, **fields: object) -> schemas.Made:
+        """Make an editor's correction, such as `correct("rename", id="story-3", title="Dam fails")`."""
+        try:
+            correction: Correction = TypeAdapter(Correction).validate_python({"action": action, **fields})
+        except ValidationError as error:
+            raise BadCorrection(explain(error)) from None
+        message = Corrected.of(self.name, correction)
+        made = self._own_engine().correct(message)
+        self._pipeline.enrich(self._own_engine())
+        return schemas.Made(id=message.id, story=made.story, event=made.event)
+
+    def stories(
+        self, query: str | None = None, **search: Unpack[SearchArguments]
+    ) -> list[schemas.StorySummary]:
+        """All stories, or those with every word of the query in their titles or keywords."""
+        return self._reader.stories(query or "", **search)
+
+    def events(self, query: str | None = None, **search: Unpack[SearchArguments]) -> list[schemas.Event]:
+        return self._reader.find_events(parse(Search, q=query, **search)).items
+
+    def topics(self, *, until: str | date | None = None) -> list[schemas.Topic]:
+        """Those of the latest week that has news."""
+        return self._reader.topics(parse(Cut, until=until).until)
+
+    def story(self, id: str, *, until: str | date | None = None) -> schemas.Story:
+        """A story with its events. The id of a merged story leads to the survivor. Raises NotFound."""
+        return self._reader.story(id, parse(Cut, until=until).until)
+
+    def event(self, id: str) -> schemas.Event:
+        return self._reader.event(id)
+
+    def article(self, id: str | int) -> schemas.ArticleDetail:
+        return self._reader.article(str(id))
+
+    def export(
+        self,
+        what: What,
+        format: Format = "jsonl",
+        *,
+        story: str | None = None,
+        until: str | date | None = None,
+    ) -> Iterator[str]:
+        """What `storyforest export` prints, in parts."""
+        return export(self._reader, what, format, story, parse(Cut, until=until).until, story_page)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _own_engine(self) -> Engine:
+        # Another process may have made the forest, or changed its profile, since the last call.
+        models = self._pipeline.for_forest(self._store).models
+        if not self._engine or self._engine.models is not models:
+            self._engine = Engine(self._store, models, self._keep_text)
+        return self._engine
+
+
+def open(
+    store: str | PathLike[str] = DEFAULT_STORE,
+    forest: str = DEFAULT_FOREST,
+    *,
+    profile: ProfileName | None = None,
+    encoder: str = DEFAULT_ENCODER,
+    device: Device = "auto",
+    models: str | PathLike[str] | None = None,
+    keep_text: bool = True,
+) -> Forest:
+    """Open a forest in an SQLite file, which is made if need be, or at a redis:// address.
+
+    Without a `profile`, a forest keeps its own, and a new one is standard.
+    """
+    return Forest(
+        fspath(store),
+        forest_name(forest),
+        Pipeline(encoder, device, Path(models) if models else None, profile=profile),
+        keep_text,
+    )

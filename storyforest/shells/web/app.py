@@ -1,0 +1,72 @@
+"""Putting the server together."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from threading import Event
+
+from fastapi import FastAPI
+
+from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.dialect import PLAIN, Dialect
+from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.stores import open_store
+from storyforest.shells.kafka.publisher import Publisher
+from storyforest.shells.kafka.settings import Kafka
+from storyforest.shells.monitoring import Monitor
+from storyforest.shells.web import errors, pages
+from storyforest.shells.web.access import Access, Guard
+from storyforest.shells.web.processor import Processor
+from storyforest.shells.web.routes import changes, exports, health, queries, submissions
+from storyforest.shells.web.webhooks import SavedSearch, watching
+
+
+@dataclass(frozen=True)
+class Settings:
+    store: str
+    forest: str = DEFAULT_FOREST  # For requests that name none.
+    pipeline: Pipeline = field(default_factory=Pipeline)
+    kafka: Kafka | None = None  # With it, writes go to the workers.
+    access: Access = field(default_factory=Access)
+    searches: Sequence[SavedSearch] = ()
+    dialect: Dialect = PLAIN
+    keep_text: bool = True
+    keep_days: int | None = None
+
+
+def create_app(settings: Settings) -> FastAPI:
+    store = open_store(settings.store, settings.forest)
+    monitor = Monitor("serve", settings.store, settings.kafka)
+    processor = Processor(store, settings.pipeline, monitor, settings.keep_text)
+    publisher = settings.kafka and Publisher(settings.kafka)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(store), monitor, closing(processor), ExitStack() as running:
+            if publisher:
+                running.callback(publisher.close)
+            else:
+                processor.start(settings.keep_days)
+            running.enter_context(watching(settings.searches, store, monitor.metrics.registry))
+            yield
+
+    app = FastAPI(
+        title="Story Forest",
+        version=version("storyforest"),
+        lifespan=lifespan,
+        responses={"4XX": {"model": errors.Error}, "5XX": {"model": errors.Error}},
+        docs_url=None,  # Those pages load scripts from other hosts.
+        redoc_url=None,
+    )
+    state = app.state
+    state.settings, state.store, state.monitor = settings, store, monitor
+    state.processor, state.publisher = processor, publisher
+    state.stopping, state.writers, state.streams = Event(), 0, 0
+    for module in (queries, changes, submissions, exports, health):
+        app.include_router(module.router)
+    errors.install(app)
+    app.add_middleware(Guard, access=settings.access)
+    app.add_middleware(health.Timer, registry=monitor.metrics.registry)
+    pages.install(app)
+    return app

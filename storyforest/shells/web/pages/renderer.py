@@ -1,0 +1,78 @@
+"""Templates, and what they all may use. Whatever they insert is escaped."""
+
+import re
+import tomllib
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from storyforest.shells.web.pages.links import links_of
+from storyforest.shells.web.pages.overview import overview
+from storyforest.shells.web.pages.rails import rails
+from storyforest.views import schemas
+
+Language = Literal["en", "zh"]
+
+FOLDER = Path(__file__).parent
+STATIC = FOLDER / "static"
+
+_TIME_STYLES = {
+    "clock": "%H:%M UTC",
+    "day": "%m-%d",
+    "date": "%Y-%m-%d",
+    "hour": "%m-%d %H:%M UTC",
+    "full": "%Y-%m-%d %H:%M UTC",
+}
+
+
+@cache
+def environment(language: Language) -> Environment:
+    """A template's texts are English, and zh.toml has the Chinese for each."""
+    texts = tomllib.loads((FOLDER / "zh.toml").read_text("utf-8")) if language == "zh" else {}
+
+    def singular(text: str) -> str:
+        return str(texts.get(text, text))
+
+    def plural(one: str, many: str, count: int) -> str:
+        return str(texts.get(one, one if count == 1 else many))
+
+    templates = Environment(
+        loader=FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        extensions=["jinja2.ext.i18n"],
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.install_gettext_callables(singular, plural, newstyle=True)  # type: ignore[attr-defined]
+    templates.filters |= {"word": singular, "utc": _utc, "web": _web, "publisher": _publisher}
+    templates.filters |= {"number": _number, "seconds": _seconds}
+    tag = "zh-Hans" if language == "zh" else "en"
+    templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails, "links_of": links_of}
+    return templates
+
+
+def _utc(moment: datetime, style: str) -> str:
+    return moment.astimezone(UTC).strftime(_TIME_STYLES[style])
+
+
+def _web(url: str | None) -> str | None:
+    """An article's address is linked only if it leads to the web, and so never runs as a script."""
+    return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
+
+
+def _publisher(article: schemas.ArticleSummary) -> str:
+    host = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#:]+)", article.url or "", re.IGNORECASE)
+    return article.source or (host[1] if host else "")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 10 else f"{round(value, 1):g}"
+
+
+def _seconds(value: float) -> str:
+    return f"{value:.2g} s" if value < 10 else f"{value:.0f} s" if value < 600 else f"{value / 60:,.0f} min"

@@ -1,0 +1,122 @@
+"""The routes that give files and feeds."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Annotated, Any, Literal
+from urllib.parse import urlencode
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
+
+from storyforest.shells.web import story_page
+from storyforest.shells.web.dependencies import ForestReader, InForest
+from storyforest.shells.web.routes.queries import MERGED, redirect
+from storyforest.views import formats, schemas
+from storyforest.views.exports import Format, every, export
+from storyforest.views.filters import Cut, Filters, Search
+
+FEED_ENTRIES = 50
+_ATOM = "application/atom+xml"
+_FILES = {  # Each format's suffix and media type.
+    "jsonl": ("jsonl", "application/x-ndjson"),
+    "csv": ("csv", "text/csv"),
+    "graphml": ("graphml", "application/graphml+xml"),
+    "mermaid": ("mmd", "text/plain"),
+    "html": ("html", "text/html"),
+}
+# The file brings its own style and script. Even so it is kept from this server's origin.
+_SANDBOX = "sandbox allow-scripts allow-popups"
+
+router = APIRouter(prefix="/v1", tags=["export"], default_response_class=Response)
+
+
+class ExportQuery(Cut, InForest):
+    format: Format = "jsonl"
+    what: Literal["trees", "articles"] = "trees"
+
+
+class TableQuery(Search, InForest):
+    pass
+
+
+class FeedQuery(Filters, InForest):
+    pass
+
+
+def _gives(*kinds: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {kind: {} for kind in kinds}}}
+
+
+@router.get("/stories/{id}/export", responses=_gives(*(kind for _, kind in _FILES.values())))
+def story_file(id: str, reader: ForestReader, query: Annotated[ExportQuery, Query()]) -> Response:
+    """A story's tree or its articles, as a file."""
+    return _file(id, query.format, export(reader, query.what, query.format, id, query.until, story_page))
+
+
+@router.get("/stories.csv", responses=_gives("text/csv"))
+def stories_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
+    """All the stories that a search finds."""
+    return _file("stories", "csv", formats.to_csv(every(reader.find_stories, search), formats.STORY_COLUMNS))
+
+
+@router.get("/events.csv", responses=_gives("text/csv"))
+def events_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
+    """All the events that a search finds."""
+    return _file("events", "csv", formats.to_csv(every(reader.find_events, search), formats.EVENT_COLUMNS))
+
+
+@router.get("/stories/{id}/feed.atom", responses=_gives(_ATOM) | MERGED)
+def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], request: Request) -> Response:
+    """A story's latest events."""
+    story = reader.story(id)
+    if story.id != id:
+        return redirect(request, id, story.id)
+    events = sorted(story.events, key=lambda event: event.ended_at, reverse=True)
+    return _feed(request, reader.store.forest, story.title, events[:FEED_ENTRIES])
+
+
+@router.get("/feed.atom", responses=_gives(_ATOM))
+def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], request: Request) -> Response:
+    """The latest events that a search finds."""
+    given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)
+    title = ", ".join(["Story Forest", *(f"{name}: {_either(values)}" for name, values in given.items())])
+    events = reader.find_events(Search(**given, limit=FEED_ENTRIES)).items
+    return _feed(request, reader.store.forest, title, events)
+
+
+def _either(values: list[object]) -> str:
+    return " or ".join(map(str, values))
+
+
+def _file(name: str, format: Format, parts: Iterator[str]) -> Response:
+    suffix, kind = _FILES[format]
+    headers = {
+        "Content-Disposition": f'attachment; filename="{name}.{suffix}"',
+        "Content-Security-Policy": _SANDBOX,
+    }
+    # Each part costs a change of thread.
+    return StreamingResponse(iter(lambda: "".join(islice(parts, 500)), ""), headers=headers, media_type=kind)
+
+
+def _feed(request: Request, forest: str, title: str, events: Sequence[schemas.Event]) -> Response:
+    def add(parent: Element, **texts: str) -> None:
+        for tag, text in texts.items():
+            SubElement(parent, tag).text = formats.printable(text)
+
+    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    updated = max((event.ended_at for event in events), default=datetime.now(UTC))
+    add(feed, id=str(request.url), title=title, updated=formats.timestamp(updated))
+    add(SubElement(feed, "author"), name="Story Forest")
+    SubElement(feed, "link", rel="self", href=str(request.url))
+    for event in events:
+        page = f"{request.base_url}events/{event.id}?{urlencode({'forest': forest})}"
+        counts = f"Articles: {event.article_count}. Publishers: {event.source_count}."
+        entry = SubElement(feed, "entry")
+        add(entry, id=page, title=event.title, summary=f"{counts} {', '.join(event.keywords)}")
+        add(entry, published=formats.timestamp(event.started_at), updated=formats.timestamp(event.ended_at))
+        SubElement(entry, "link", href=page)
+        if event.frame.category:
+            SubElement(entry, "category", term=event.frame.category)
+    return Response(tostring(feed, "utf-8", xml_declaration=True), media_type=_ATOM)

@@ -1,0 +1,76 @@
+"""The routes that read a forest."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import RedirectResponse
+from pydantic import Field
+
+from storyforest.shells.web.dependencies import MAX_PAGE_SIZE, ForestReader, InForest, SearchQuery
+from storyforest.views import schemas
+from storyforest.views.filters import Cut, Text
+
+router = APIRouter(prefix="/v1", tags=["read"])
+
+MERGED: dict[int | str, dict[str, str]] = {308: {"description": "It has merged into another."}}
+
+
+class CutQuery(Cut, InForest):
+    pass
+
+
+class ArticlesQuery(InForest):
+    cursor: Text = ""
+    limit: int = Field(MAX_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
+
+
+def redirect(request: Request, retired: str, survivor: str) -> RedirectResponse:
+    """For good, because no id is used twice."""
+    path, query = request.url.path.replace(f"/{retired}", f"/{survivor}"), request.url.query
+    return RedirectResponse(f"{path}?{query}" if query else path, 308)
+
+
+@router.get("/stories")
+def stories(reader: ForestReader, search: SearchQuery) -> schemas.Page[schemas.StorySummary]:
+    """List or search stories."""
+    return reader.find_stories(search)
+
+
+@router.get("/stories/{id}", response_model=schemas.Story, responses=MERGED)
+def story(id: str, reader: ForestReader, query: Annotated[CutQuery, Query()], request: Request) -> object:
+    """A story's tree."""
+    found = reader.story(id, query.until)
+    return found if found.id == id else redirect(request, id, found.id)
+
+
+@router.get("/events")
+def events(reader: ForestReader, search: SearchQuery) -> schemas.Page[schemas.Event]:
+    """List or search events."""
+    return reader.find_events(search)
+
+
+@router.get("/events/{id}", response_model=schemas.Event, responses=MERGED)
+def event(id: str, reader: ForestReader, _: Annotated[InForest, Query()], request: Request) -> object:
+    """An event's frame, its articles' ids, and why it is where it is."""
+    found = reader.event(id)
+    return found if found.id == id else redirect(request, id, found.id)
+
+
+@router.get("/events/{id}/articles")
+def event_articles(
+    id: str, reader: ForestReader, query: Annotated[ArticlesQuery, Query()]
+) -> schemas.Page[schemas.ArticleSummary]:
+    """An event's articles, oldest first."""
+    return reader.event_articles(id, query.cursor, query.limit)
+
+
+@router.get("/articles/{id:path}")
+def article(id: str, reader: ForestReader, _: Annotated[InForest, Query()]) -> schemas.ArticleDetail:
+    """An article, and why it is in its event: its nearest matches, their scores, and what they share."""
+    return reader.article(id)
+
+
+@router.get("/topics")
+def topics(reader: ForestReader, query: Annotated[CutQuery, Query()]) -> schemas.Page[schemas.Topic]:
+    """The topics of the latest week that has news."""
+    return schemas.Page[schemas.Topic](items=reader.topics(query.until), next_cursor=None)

@@ -1,0 +1,184 @@
+"""A forest's records as objects: read through a cache, changed in memory, written in one commit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from msgspec import msgpack
+
+from storyforest.domain.membership import Constraint, Member, Membership, PublisherCount
+from storyforest.domain.records import (
+    Applied,
+    Enrichment,
+    Event,
+    IndexedArticle,
+    Schedule,
+    State,
+    StoredArticle,
+    Story,
+    Topic,
+    WindowArticle,
+)
+from storyforest.domain.signature import Signature
+from storyforest.store import indexes
+from storyforest.store.contract import Store
+
+T = TypeVar("T")
+
+_CACHED_RECORDS = 20_000  # Of one kind. Past it, the older half is dropped.
+_ENCODER = msgpack.Encoder()
+_decode_brief = msgpack.Decoder(WindowArticle).decode
+
+
+class CachedTable(Generic[T]):
+    """A `domain.tables.Table` that reads through a cache, and keeps its changes until they are drained."""
+
+    def __init__(self, store: Store, kind: str, shape: type[T], cached: int = _CACHED_RECORDS) -> None:
+        self.kind = kind
+        self._store = store
+        self._cached = cached
+        self._decode = msgpack.Decoder(shape).decode
+        self._cache: dict[str, T | None] = {}
+        self._changed: dict[str, T | None] = {}
+
+    def __getitem__(self, key: str) -> T:
+        if (record := self.get(key)) is None:
+            raise KeyError(f"{self.kind} {key}")
+        return record
+
+    def get(self, key: str) -> T | None:
+        return self._cache[key] if key in self._cache else self.find([key])[0]
+
+    def find(self, keys: Sequence[str]) -> list[T | None]:
+        cache = self._cache
+        try:
+            return [cache[key] for key in keys]
+        except KeyError:
+            unread = list({key for key in keys if key not in cache})
+        cache.update(zip(unread, self.stored(unread), strict=True))
+        return [cache[key] for key in keys]
+
+    def many(self, keys: Iterable[str]) -> list[T]:
+        keys = list(keys)
+        found = [record for record in self.find(keys) if record is not None]
+        if len(found) < len(keys):
+            raise KeyError(f"{self.kind} {next(key for key in keys if self._cache[key] is None)}")
+        return found
+
+    def stored(self, keys: Sequence[str]) -> list[T | None]:
+        """The records as last committed, past the cache."""
+        return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
+
+    def uncommitted(self, key: str) -> T | None:
+        return self._changed.get(key)
+
+    def put(self, key: str, record: T | None) -> None:
+        self._cache[key] = self._changed[key] = record
+
+    def changes(self) -> dict[str, T | None]:
+        return dict(self._changed)
+
+    def changed(self) -> list[T]:
+        return [record for record in self._changed.values() if record is not None]
+
+    def transitions(self) -> Iterator[tuple[str, T | None, T | None]]:
+        keys = list(self._changed)
+        return zip(keys, self.stored(keys), self._changed.values(), strict=True)
+
+    def drain(self) -> dict[str, bytes | None]:
+        """Hand the changes over to a commit. If that fails, the tables must be thrown away."""
+        changed, self._changed = self._changed, {}
+        if len(self._cache) > self._cached:
+            self._cache = dict(islice(self._cache.items(), len(self._cache) - self._cached // 2, None))
+        return {key: None if record is None else _ENCODER.encode(record) for key, record in changed.items()}
+
+
+class Tables:
+    """All of one forest's tables. A step is handed it as one of the parts in `domain.tables`."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.states = CachedTable(store, "state", State)
+        # By article id:
+        self.articles = CachedTable(store, "original", StoredArticle, cached=0)
+        self.entries = CachedTable(store, "entry", IndexedArticle, cached=12_000)
+        self.memberships = CachedTable(store, "membership", Membership, cached=50_000)
+        self.links = CachedTable(
+            store, "links", dict[str, float]
+        )  # Its score for each event that it was compared with.
+        # By day, its number of pages; by page, the ids of its articles:
+        self.days = CachedTable(store, "day", int)
+        self.pages = CachedTable(store, "page", list[str])
+        # By week:
+        self.topics = CachedTable(store, "topics", list[Topic])
+        self.schedules = CachedTable(store, "schedule", Schedule)
+        # By id:
+        self.events = CachedTable(store, "event", Event)
+        self.signatures = CachedTable(store, "signature", Signature, cached=4000)
+        self.enrichments = CachedTable(store, "enrichment", Enrichment)
+        self.stories = CachedTable(store, "story", Story)
+        self.successors = CachedTable(store, "successor", str)
+        self.constraints = CachedTable(store, "constraint", Constraint)
+        self.corrections = CachedTable(store, "correction", Applied)
+        # By an event's or a story's id and a publisher:
+        self.publishers = CachedTable(store, "publisher", PublisherCount)
+        # By the hash of a term, the stories that are posted under it; see `forest.postings`:
+        self.postings = CachedTable(store, "postings", list[int], cached=100_000)
+
+    @property
+    def state(self) -> State:
+        return self.states.get("") or State()
+
+    def window_articles(self, ids: Sequence[str]) -> list[WindowArticle]:
+        """Of entries that must exist. They are read in bulk, and so the cache does not keep them."""
+        written = [self.entries.uncommitted(id) for id in ids]
+        unread = [id for id, entry in zip(ids, written, strict=True) if not entry]
+        stored = dict(zip(unread, self.store.get(self.entries.kind, unread), strict=True))
+        if missing := [id for id, raw in stored.items() if raw is None]:
+            raise KeyError(f"entry {missing[0]}")
+        return [entry or _decode_brief(stored[id] or b"") for id, entry in zip(ids, written, strict=True)]
+
+    def members(self, event: Event) -> list[Member]:
+        """All of an event's members, in order of time."""
+        if event.articles == len(event.sample):
+            return list(event.sample)
+        changed = self.memberships.changes()
+        stored = (
+            it for it in indexes.members_of(self.store, event.id, event.articles) if it.id not in changed
+        )
+        return sorted([*stored, *(it.member for it in changed.values() if it and it.event == event.id)])
+
+    def forget_article(self, id: str) -> None:
+        self.memberships.put(id, None)
+        self.links.put(id, None)
+
+    def pass_on_constraint(self, retired: str, heir: str | None) -> None:
+        """The heir keeps a title and a parent of its own."""
+        if constraint := self.constraints.get(retired):
+            self.constraints.put(retired, None)
+            if heir:
+                own = self.constraints.get(heir) or Constraint()
+                self.constraints.put(heir, Constraint(own.title or constraint.title, own.parent))
+
+    def update_state(self, **fields: Any) -> None:
+        state = self.state
+        for name, value in fields.items():
+            setattr(state, name, value)
+        self.states.put("", state)
+
+    def next_number(self, counter: str) -> int:
+        number: int = getattr(self.state, counter) + 1
+        self.update_state(**{counter: number})
+        return number
+
+    def resolve(self, id: str) -> str:
+        """The id that an event or a story goes by now."""
+        while successor := self.successors.get(id):
+            id = successor
+        return id
+
+    def every_table(self) -> list[CachedTable[Any]]:
+        return [table for table in vars(self).values() if isinstance(table, CachedTable)]
+
+    def drain(self) -> dict[str, dict[str, bytes | None]]:
+        return {table.kind: records for table in self.every_table() if (records := table.drain())}

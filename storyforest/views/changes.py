@@ -1,0 +1,197 @@
+"""Following a forest's change log, whole or through a filter.
+
+A filtered feed keeps no state. It passes the updates of the stories that match now, and adds what the log's
+notes call for (see `engine.shifts`): all of whatever enters its view, and the removal of whatever leaves it.
+An addition describes the forest as it is now, which may be ahead of the log's entry. That does no harm,
+because whatever has changed since has an entry of its own further on.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from storyforest.domain.errors import NotFound
+from storyforest.domain.messages import LogEntry, Shift, Update, word_mark
+from storyforest.store.contract import ChangesExpired, Store
+from storyforest.store.indexes import path_of
+from storyforest.store.tables import Tables
+from storyforest.views import schemas
+from storyforest.views.filters import Either, Filters, Text
+from storyforest.views.reader import Reader
+from storyforest.views.search import Finder
+
+_MAX_READ = 2000  # Of the log, for one answer, however little of it the filters keep.
+_REMOVALS = ("articles_removed", "event_removed")
+
+
+class Following(Filters):
+    """The filters choose stories, as they are when the log is read."""
+
+    story: Either[Text] = Field(default=[], description="This story alone, and any that it merges with.")
+    cursor: int | None = Field(
+        default=None, ge=0, le=10**15, description="The last `seq` that has been seen."
+    )
+
+
+def read_changes(store: Store, following: Following, after: int, limit: int) -> schemas.Changes:
+    """A page never ends among updates that share a `seq`, and so may hold more than `limit`."""
+    last = store.head().seq
+    if after > last:
+        raise ChangesExpired(f"The log ends at change {last}, so this cursor is from another store.")
+    kept: list[Update] = []
+    end = min(last, after + _MAX_READ)
+    while after < end and len(kept) < limit:
+        entries = [LogEntry.model_validate_json(body) for body in store.changes(after, limit)]
+        if following.narrows or following.story:
+            answers = _FilteredPage(store, following, entries).answers()
+        else:
+            answers = ([update] for update in _titled(store, entries))
+        for entry, updates in zip(entries, answers, strict=True):
+            kept += updates
+            after = entry.seq
+            if len(kept) >= limit:
+                break
+    return schemas.Changes(items=kept, next_cursor=str(after), more=after < last)
+
+
+def updates_of(store: Store, bodies: Sequence[bytes]) -> list[Update]:
+    """Entries of the log, as consumers get them."""
+    return _titled(store, [LogEntry.model_validate_json(body) for body in bodies])
+
+
+def _titled(store: Store, entries: Sequence[LogEntry]) -> list[Update]:
+    """With today's titles. What has merged since has its survivor's, and what has been removed has none."""
+    tables = Tables(store)
+    titles: dict[str, str] = {}
+    for kind, table in (("story", tables.stories), ("event", tables.events)):
+        ids = list({entry.event or entry.story for entry in entries if entry.type == kind})
+        tables.successors.find(ids)  # One read for all.
+        for id, record in zip(ids, table.find([tables.resolve(id) for id in ids]), strict=True):
+            titles[id] = record.title if record else ""
+    updates = []
+    for entry in entries:
+        title = titles[entry.event or entry.story] if entry.type in ("story", "event") else None
+        fields = {name: getattr(entry, name) for name in Update.model_fields}
+        updates.append(Update.model_validate(fields | {"title": title}))
+    return updates
+
+
+class _FilteredPage:
+    """What a filter makes of some entries of the log."""
+
+    def __init__(self, store: Store, following: Following, entries: list[LogEntry]) -> None:
+        self._store, self._following, self._entries = store, following, entries
+        self._tables, self._reader = Tables(store), Reader(store)
+        self._finder = Finder(store, "story", following)
+        self._marks = {word_mark(word) for word in self._finder.words}
+        named = {
+            id
+            for entry in entries
+            for id in (entry.story, entry.event_from, *entry.articles_from, _survivor(entry))
+            if id
+        }
+        self._tables.successors.find(list(named))  # One read for all.
+        named |= {self._tables.resolve(id) for id in named}
+        self._followed = self._among_followed(named)
+        self._chosen = self._matching(self._followed)
+        # The stories of which the consumer may hold something.
+        self._held = self._chosen | {entry.story for entry in entries if self._may_have_left(entry)}
+        self._given_whole: set[str] = set()
+
+    def answers(self) -> Iterator[list[Update]]:
+        """For each entry, its own update if that passes, and then the additions."""
+        passing = [entry for entry in self._entries if self._passes(entry)]
+        own = {update.seq: [update] for update in _titled(self._store, passing)}
+        for entry in self._entries:
+            additions = [*self._for_moves(entry), *self._for_the_story(entry)]
+            yield own.get(entry.seq, []) + [
+                Update(forest=entry.forest, seq=entry.seq, **fields) for fields in additions
+            ]
+
+    def _among_followed(self, stories: set[str]) -> set[str]:
+        if not self._following.story:
+            return stories
+        followed = set(map(self._tables.resolve, self._following.story))
+        return {id for id in stories if self._tables.resolve(id) in followed}
+
+    def _matching(self, stories: set[str]) -> set[str]:
+        if not self._following.narrows:
+            return stories
+        return {card.id for card in self._finder.among([path_of(id) for id in stories])}
+
+    def _passes(self, entry: LogEntry) -> bool:
+        # A story that is gone cannot be tested, and a correction may have taken from one that matches.
+        if entry.story in self._chosen or entry.type in ("story_removed", "correction", "restored"):
+            return True
+        if entry.type in _REMOVALS:  # A withdrawal must reach whoever has ever been given the article.
+            return entry.story in self._followed
+        if entry.type == "story_merged" and self._following.story and not self._lives(entry.story):
+            return True  # Retention may have forgotten that it was merged into the followed one.
+        if entry.type in ("event_merged", "story_merged"):
+            return entry.story in self._held or self._tables.resolve(entry.story) in self._chosen
+        return False
+
+    def _lives(self, story: str) -> bool:
+        return self._tables.stories.get(self._tables.resolve(story)) is not None
+
+    def _may_have_left(self, entry: LogEntry) -> bool:
+        shift = entry.shift
+        if not (shift and entry.story in self._followed and self._finder.admits(*shift.before)):
+            return False
+        if entry.type == "story_merged" and not self._marks:
+            return True
+        return not (self._finder.admits(*shift.after) and self._marks.isdisjoint(shift.lost))
+
+    def _may_have_entered(self, shift: Shift) -> bool:
+        was_outside = not (self._finder.admits(*shift.before) and self._marks.isdisjoint(shift.gained))
+        return was_outside and self._finder.admits(*shift.after)
+
+    def _for_moves(self, entry: LogEntry) -> Iterator[dict[str, Any]]:
+        """The entry of a move names only the story that was entered, and the articles that are new to it."""
+        if entry.story in self._chosen:
+            if entry.event and entry.event_from:
+                with suppress(NotFound):
+                    event = self._reader.event(entry.event)
+                    if event.id == entry.event and self._matching(self._among_followed({event.story})):
+                        yield _whole_event(event) | {"story": entry.story, "parent": entry.parent}
+            return
+        left = {"event": entry.event, "filter": "left"}
+        if sources := [story for story in entry.articles_from if story in self._held]:
+            yield left | {"type": "articles_removed", "story": sources[0], "articles": entry.articles}
+        if entry.event_from in self._held:
+            yield left | {"type": "event_removed", "story": entry.event_from}
+
+    def _for_the_story(self, entry: LogEntry) -> Iterator[dict[str, Any]]:
+        id = entry.story
+        if entry.is_new and id in self._chosen:
+            self._given_whole.add(id)
+        if self._following.story and (survivor := _survivor(entry)) in self._chosen:
+            yield from self._whole_story(survivor)
+        elif id in self._chosen:
+            if entry.shift and self._may_have_entered(entry.shift):
+                yield from self._whole_story(id)
+        elif self._may_have_left(entry) and entry.type != "story_merged":
+            story = self._tables.stories.get(id)
+            for node in reversed(story.nodes) if story else ():
+                yield {"type": "event_removed", "story": id, "event": node.event, "filter": "left"}
+            yield {"type": "story_removed", "story": id, "filter": "left"}
+
+    def _whole_story(self, id: str) -> Iterator[dict[str, Any]]:
+        if id in self._given_whole:
+            return
+        self._given_whole.add(id)
+        for story in self._reader.trees([id]):
+            yield {"type": "story", "story": id, "title": story.title, "filter": "entered"}
+            yield from map(_whole_event, story.events)
+
+
+def _survivor(entry: LogEntry) -> str:
+    """The story that this one has merged into, if that is what the entry says."""
+    return entry.replaced_by or "" if entry.type == "story_merged" else ""
+
+
+def _whole_event(event: schemas.Event) -> dict[str, Any]:
+    fields = event.model_dump(include={"story", "parent", "title", "started_at", "source_count", "articles"})
+    return fields | {"type": "event", "event": event.id, "filter": "entered"}

@@ -1,0 +1,27 @@
+"""Saying whether two articles report one event."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from storyforest.domain.article import DEFAULT_FOREST, Article
+from storyforest.domain.errors import NotFound
+from storyforest.engine.pipeline import Pipeline
+from storyforest.intake.validation import receive
+from storyforest.linking.second_opinion import compare
+from storyforest.store.contract import Store
+from storyforest.store.tables import Tables
+from storyforest.views import schemas
+
+
+def article_of(store: Store, given: object) -> Article:
+    """From the id of a stored article, or from the fields of any other."""
+    if not isinstance(given, str | int):
+        return receive(given, DEFAULT_FOREST, datetime.now(UTC)).article
+    original = Tables(store).articles.get(str(given))
+    if not original or original.received.article.withdrawn:
+        raise NotFound(f"The forest {store.forest!r} has no article {given!r}.")
+    return original.received.article
+
+
+def comparison(pipeline: Pipeline, a: Article, b: Article) -> schemas.Comparison:
+    return schemas.Comparison(**asdict(compare(a, b, pipeline.analyser, pipeline.comparing_models)))

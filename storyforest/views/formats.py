@@ -1,0 +1,93 @@
+"""Views in other programs' formats. In each of them, an article's text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import reduce
+from itertools import chain
+
+from storyforest.views import schemas
+
+STORY_COLUMNS = "id title started_at ended_at event_count article_count source_count category topic keywords"
+EVENT_COLUMNS = (
+    "id story parent title started_at ended_at article_count source_count frame.category frame.trigger "
+    "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary"
+)
+ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of"
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # And not XML.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_MERMAID_SYNTAX = re.compile(r"[^\w ,.'\-\u3000-\u303f\uff01-\uff5e]|_")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")
+
+
+def to_csv(items: Iterable[schemas.View], columns: str) -> Iterator[str]:
+    paths = [column.split(".") for column in columns.split()]
+    # Without the byte order mark, Excel does not read it as UTF-8.
+    yield "\ufeff" + ",".join(path[-1] for path in paths) + "\r\n"
+    for item in items:
+        line = io.StringIO()
+        cells = [_cell(reduce(getattr, path, item)) for path in paths]
+        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+        yield line.getvalue()
+
+
+def to_graphml(stories: Iterable[schemas.Story]) -> Iterator[str]:
+    """Each story's root is a node too."""
+    import networkx
+
+    graph = networkx.DiGraph()
+    for story in stories:
+        for node in chain[schemas.Story | schemas.Event]([story], story.events):
+            graph.add_node(
+                node.id,
+                kind="story" if node is story else "event",
+                label=printable(node.title),
+                story=story.id,
+                started_at=timestamp(node.started_at),
+                ended_at=timestamp(node.ended_at),
+                article_count=node.article_count,
+                source_count=node.source_count,
+            )
+        graph.add_edges_from((event.parent or story.id, event.id) for event in story.events)
+    file = io.BytesIO()
+    networkx.write_graphml(graph, file, named_key_ids=True)
+    yield file.getvalue().decode()
+
+
+def to_mermaid(stories: Iterable[schemas.Story]) -> Iterator[str]:
+    def name(id: str) -> str:
+        return id.replace("-", "_")
+
+    def label(text: str) -> str:
+        return _MERMAID_SYNTAX.sub(lambda found: f"#{ord(found[0])};", " ".join(printable(text).split()))
+
+    yield "flowchart LR\n"
+    for story in stories:
+        yield f'  {name(story.id)}(["{label(story.title)}"])\n'
+        for event in story.events:
+            text = label(f"{event.started_at.date()} {event.title}")
+            yield f'  {name(event.parent or story.id)} --> {name(event.id)}["{text}"]\n'
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, schemas.Toll):
+        return value.count
+    if isinstance(value, datetime):
+        return timestamp(value)
+    if isinstance(value, list):
+        is_summary = value and isinstance(value[0], schemas.Quote)
+        value = " ".join(" ".join(it.text.split()) for it in value) if is_summary else ", ".join(value)
+    if isinstance(value, str):
+        value = printable(value)
+        return f"'{value}" if _FORMULA.match(value) else value
+    return value

@@ -1,0 +1,123 @@
+"""From records to views."""
+
+from collections.abc import Sequence
+from datetime import UTC
+from math import inf
+from typing import Any
+
+from msgspec.structs import asdict
+
+from storyforest.domain import records
+from storyforest.store.tables import Tables
+from storyforest.views import schemas
+
+
+def summary_of(story: records.Story) -> dict[str, Any]:
+    return {
+        "id": story.id,
+        "title": story.title,
+        "keywords": list(story.keywords.values()),
+        "topic": story.topic,
+        "started_at": records.moment(story.start),
+        "ended_at": records.moment(story.end),
+        "event_count": len(story.nodes),
+        "article_count": story.articles,
+        "source_count": story.source_count,
+        "category": story.category,
+        "latest": story.latest,
+        "volume": story.volume,
+        "edited": story.edited,
+    }
+
+
+def events_of(tables: Tables, events: Sequence[records.Event], until: float = inf) -> list[schemas.Event]:
+    """Events that have been cut at some time are given with that time."""
+    ids = {id for event in events for id in event.reason.stories}
+    while ids:  # One read for each generation of merges.
+        ids = set(filter(None, tables.successors.find(list(ids))))
+    enrichments = tables.enrichments.stored([event.id for event in events])
+    return [
+        _event(tables, event, enrichment or records.Enrichment(event.id, event.story), until)
+        for event, enrichment in zip(events, enrichments, strict=True)
+    ]
+
+
+def _event(
+    tables: Tables, event: records.Event, enrichment: records.Enrichment, until: float
+) -> schemas.Event:
+    articles = [member.id for member in tables.members(event) if member.time <= until]
+    quotable = enrichment.sources.keys() & articles  # A cut leaves out the later ones.
+    reason = event.reason
+    # The scores come highest first, and a story that has merged since keeps its highest.
+    scores: dict[str, float] = {}
+    for story, score in reason.stories.items():
+        scores.setdefault(tables.resolve(story), score)
+    return schemas.Event(
+        id=event.id,
+        story=event.story,
+        parent=event.parent,
+        title=event.title,
+        keywords=list(event.keywords.values()),
+        started_at=records.moment(event.start),
+        ended_at=records.moment(event.end),
+        articles=articles,
+        article_count=event.articles,
+        source_count=event.source_count,
+        frame=_frame(event.frame),
+        summary=[_quote(quote) for quote in enrichment.summary if quote.article in quotable],
+        facts=[
+            schemas.Fact.model_validate(asdict(fact) | {"sentence": _quote(fact.sentence)})
+            for fact in enrichment.facts
+            if fact.sentence.article in quotable
+        ],
+        reason=schemas.EventReason(action=reason.action, parent_score=reason.score, story_scores=scores),
+        topic=event.topic,
+        edited=event.edited,
+    )
+
+
+def _quote(quote: records.Quote) -> schemas.Quote:
+    return schemas.Quote(text=quote.text, article=quote.article, source=quote.source)
+
+
+def _frame(frame: records.Frame) -> schemas.Frame:
+    tolls = {
+        kind: schemas.Toll(
+            count=toll.count,
+            article=toll.article,
+            source=toll.source or None,
+            as_of=records.moment(toll.time),
+        )
+        for kind, toll in frame.tolls.items()
+    }
+    agreed = {name: getattr(frame, name) for name in ("category", "trigger", "participants", "place", "date")}
+    return schemas.Frame.model_validate(agreed | tolls)
+
+
+def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSummary]:
+    rows = list(filter(None, tables.memberships.find(ids)))
+    placed = {row.member.id: row.event for row in rows}
+    summaries = []
+    events = tables.events.many(placed.values())
+    frames = {id: _frame(tables.events[id].frame) for id in set(placed.values())}
+    reprinted = {row.member.id: row.member.duplicate_of for row in rows if row.member.duplicate_of}
+    for original, event in zip(tables.articles.many(placed), events, strict=True):
+        received = original.received
+        article = received.article
+        summaries.append(
+            schemas.ArticleSummary(
+                id=article.id,
+                title=article.title,
+                published_at=(article.published_at or records.moment(received.time)).astimezone(UTC),
+                undated=received.is_undated,
+                source=article.source,
+                url=article.url,
+                lang=article.lang or original.lang,
+                event=event.id,
+                story=event.story,
+                duplicate_of=reprinted.get(article.id),
+                frame=frames[event.id],
+                metadata=article.metadata,
+            )
+        )
+    return summaries

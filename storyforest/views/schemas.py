@@ -1,0 +1,192 @@
+"""What queries return. `model_dump_json()` of each is what the commands print with --json."""
+
+from datetime import date as Date
+from datetime import datetime
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+from storyforest.domain.messages import Fact as Fact
+from storyforest.domain.messages import Quote as Quote
+from storyforest.domain.messages import Update
+
+T = TypeVar("T")
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Page(View, Generic[T]):
+    items: list[T]
+    next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Changes(View):
+    items: list[Update]
+    next_cursor: str = Field(description="Where to go on, now or later.")
+    more: bool = Field(description="Whether the log already goes further.")
+
+
+class Topic(View):
+    id: str
+    keywords: list[str]
+
+
+class StorySummary(View):
+    id: str
+    title: str
+    keywords: list[str]
+    topic: str | None
+    started_at: datetime
+    ended_at: datetime
+    event_count: int
+    article_count: int
+    source_count: int
+    category: str
+    latest: str = Field(description="The title of its last event.")
+    volume: list[int] = Field(description="Its articles, in equal spans from its start to its end.")
+    edited: bool
+
+
+class EventReason(View):
+    """Why an event is where it is."""
+
+    action: Literal["start", "extend", "insert"]
+    parent_score: float
+    story_scores: dict[str, float]
+
+
+class Toll(View):
+    count: int
+    article: str
+    source: str | None
+    as_of: datetime
+
+
+class Frame(View):
+    """What an event's articles agree happened."""
+
+    category: str
+    trigger: str | None
+    participants: list[str]
+    place: str | None
+    date: Date | None
+    dead: Toll | None = None
+    injured: Toll | None = None
+    missing: Toll | None = None
+
+
+class Event(View):
+    id: str
+    story: str
+    parent: str | None
+    title: str
+    keywords: list[str]
+    started_at: datetime
+    ended_at: datetime
+    articles: list[str]
+    article_count: int
+    source_count: int
+    frame: Frame
+    summary: list[Quote] = Field(description="Up to three sentences that say what was new.")
+    facts: list[Fact]
+    reason: EventReason
+    topic: str | None
+    edited: bool
+
+
+class StoryFact(Fact):
+    events: list[str] = Field(description="Those in which it was found.")
+
+
+class Story(StorySummary):
+    events: list[Event]  # By start, so a parent comes before its children.
+    facts: list[StoryFact]
+
+
+class ArticleSummary(View):
+    id: str
+    title: str
+    published_at: datetime
+    undated: bool = Field(description="It has no usable date, and is placed at its time of receipt.")
+    source: str | None
+    url: str | None
+    lang: str
+    event: str
+    story: str
+    duplicate_of: str | None
+    frame: Frame  # Its event's.
+    metadata: dict[str, JsonValue]
+
+
+class Match(View):
+    """An event that an article was compared with when it was placed, and its article most like that one."""
+
+    article: str
+    title: str
+    event: str
+    score: float
+    shared_keywords: list[str]
+
+
+class ArticleReason(View):
+    """Why an article is in its event."""
+
+    action: Literal["start", "join", "regroup", "reprint", "edit"]
+    sentence: str
+    score: float | None = Field(default=None, description="With which it joined.")
+    shared_keywords: list[str] = Field(default=[], description="With the event's other articles.")
+
+
+class ArticleDetail(ArticleSummary):
+    text: str
+    model: str  # The version of the models that analysed it.
+    keywords: list[str]
+    reason: ArticleReason
+    matches: list[Match]
+
+
+class Placing(View):
+    """Where a text would go."""
+
+    action: Literal["merge", "extend", "insert", "start"] = Field(
+        description="Into an event; as a new event under a parent; under a story's root; as a new story."
+    )
+    story: str | None
+    story_title: str | None
+    event: str | None
+    event_title: str | None
+    parent: str | None
+    duplicate_of: str | None
+    keywords: list[str]
+    matches: list[Match]
+    story_scores: dict[str, float]
+
+
+class Concept(View):
+    """Keywords that go together, and what each of two articles says of them."""
+
+    score: float = Field(description="How much of the keywords' weight both articles have, from 0 to 1.")
+    shared: list[str]
+    only_a: list[str]
+    only_b: list[str]
+    a_says: str | None
+    b_says: str | None
+
+
+class Comparison(View):
+    verdict: Literal["same", "different"]
+    score: float = Field(description="The probability of the same event.")
+    svm_score: float
+    graph_score: float | None = Field(description="The concept graph's own. Null across languages.")
+    agree: list[Concept]
+    differ: list[Concept]
+
+
+class Made(View):
+    """A correction, and where its result is to be seen. Those are null while it is on its way by Kafka."""
+
+    id: str
+    story: str | None = None
+    event: str | None = None

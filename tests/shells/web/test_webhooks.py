@@ -1,0 +1,272 @@
+import base64
+import hmac
+import json
+import time
+from contextlib import contextmanager
+from datetime import timedelta
+from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from types import SimpleNamespace
+
+import httpx
+import pytest
+from prometheus_client import CollectorRegistry
+from standardwebhooks import Webhook
+
+from storyforest.domain.corrections import MergeEvents
+from storyforest.domain.errors import StoryForestError
+from storyforest.domain.messages import Corrected
+from storyforest.engine.engine import Engine
+from storyforest.engine.pipeline import Pipeline
+from storyforest.shells.web import webhook_queue, webhooks
+from storyforest.views.filters import Search
+from storyforest.views.reader import Reader
+from tests.news import DAM, DAM_AGAIN, TALKS, VOTE, analyse, feed
+from tests.serving import serving, wait_for
+from tests.store.maintenance.helpers import command, opened
+
+SECRET = b"0123456789abcdef0123"
+LATER_TALKS = TALKS | {"published_at": "2024-09-05T08:00:00Z"}
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    """It answers with its `statuses`, and then as `judge` says. `calls` has those that it took."""
+    monkeypatch.setattr(webhooks, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(webhook_queue, "FIRST_PAUSE_SECONDS", 0.02)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            status = server.statuses.pop(0) if server.statuses else server.judge(body)
+            server.tries.append(time.time())
+            if status == 204:
+                server.calls.append((self.headers, body))
+            self.send_response(status)
+            for name, value in server.headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.statuses, server.calls, server.url = [], [], f"http://127.0.0.1:{server.server_port}/"
+        server.judge, server.headers, server.tries = lambda body: 204, {}, []
+        Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield server
+        server.shutdown()
+
+
+def events_in(calls):
+    return [json.loads(body)["event"]["id"] for _, body in calls]
+
+
+@pytest.fixture(scope="module")
+def fast():
+    return Pipeline(profile="fast")
+
+
+@pytest.fixture
+def desk(tmp_path, fast, receiver):
+    """A forest with one saved search, which matches everything."""
+
+    class Desk:
+        @contextmanager
+        def watching(self, url=receiver.url, secret=SECRET):
+            self.registry = CollectorRegistry()
+            with webhooks.watching(
+                [webhooks.SavedSearch(name="all", url=url, secret=secret)], store, self.registry
+            ):
+                yield
+
+        def add(self, *rows):
+            for row in rows:
+                self.engine.apply(analyse(fast, [row]))
+
+        def metric(self, name, **labels):
+            return self.registry.get_sample_value(f"storyforest_webhook_{name}", {"search": "all"} | labels)
+
+        def listed(self):
+            return json.loads(command("webhooks", "--store", tmp_path / "db", "--json"))
+
+    with opened(tmp_path / "db") as store:
+        Desk.engine = Engine(store, fast.models)
+        yield Desk()
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the clock by which calls are scheduled."""
+    ahead = []
+    clock = SimpleNamespace(time=lambda: time.time() + sum(ahead))
+    for module in (webhooks, webhook_queue):
+        monkeypatch.setattr(module, "time", clock)
+    return lambda **span: ahead.append(timedelta(**span).total_seconds())
+
+
+def articles_in(calls):
+    return [json.loads(body)["articles"][0]["id"] for _, body in calls]
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "at least 16 characters",
+        SECRET.decode(),
+        "whsec_" + "A1b/" * 10 + "Qw==",
+        "whsec_" + "A1b/" * 10 + "Qw",
+    ],
+)
+def test_the_standards_library_verifies_a_call(desk, receiver, secret):
+    with desk.watching(secret=secret):
+        desk.add(DAM)
+        ((headers, body),) = wait_for(lambda: receiver.calls)
+    assert Webhook(secret).verify(body, dict(headers))["type"] == "event.matched"
+    if not secret.startswith("whsec_"):  # A receiver that takes the secret's own bytes as the key.
+        assert Webhook(secret.encode()).verify(body, dict(headers))
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_call_that_always_fails_holds_back_no_other_and_is_given_up(desk, receiver, later, status):
+    receiver.judge = lambda body: status if b"Harrow" in body else 204
+    with desk.watching():
+        desk.add(DAM, VOTE, LATER_TALKS)
+        wait_for(lambda: len(receiver.calls) == 2 and desk.metric("waiting_calls") == 1)
+        assert [call["state"] for call in desk.listed()["calls"]] == ["waiting"]
+        later(days=3, minutes=1)
+        wait_for(lambda: desk.metric("waiting_calls") == 0)
+    assert sorted(articles_in(receiver.calls)) == ["talks", "vote"]
+    assert desk.metric("calls_total", result="given_up") == 1
+    (call,) = desk.listed()["calls"]
+    assert (call["event"], call["state"], call["reason"]) == ("event-1", "given_up", f"answered {status}")
+
+
+def test_an_outage_of_nearly_three_days_and_a_restart_lose_nothing(desk, receiver, later):
+    receiver.judge = lambda _: 503
+    with desk.watching():
+        desk.add(DAM, VOTE, LATER_TALKS)
+        wait_for(lambda: desk.metric("waiting_calls") == 3)
+        later(hours=71)
+        tries = len(receiver.tries)
+        wait_for(lambda: len(receiver.tries) > tries + 1)
+        assert desk.listed()["state"] == "failing"
+    receiver.judge = lambda _: 204
+    later(minutes=5)
+    with desk.watching():
+        wait_for(lambda: len(receiver.calls) == 3 and desk.metric("waiting_calls") == 0)
+    assert sorted(articles_in(receiver.calls)) == ["dam", "talks", "vote"]
+    assert (desk.listed()["state"], desk.listed()["calls"]) == ("active", [])
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_pauses_every_call(desk, receiver, later, as_date):
+    receiver.statuses = [429]
+    receiver.headers = {"Retry-After": formatdate(time.time() + 7200, usegmt=True) if as_date else "7200"}
+    with desk.watching():
+        desk.add(DAM)
+        wait_for(lambda: desk.metric("waiting_calls") == 1)
+        later(hours=1)
+        for count, row in enumerate((VOTE, LATER_TALKS), 2):
+            desk.add(row)
+            wait_for(lambda count=count: desk.metric("waiting_calls") == count)
+        assert len(receiver.tries) == 1
+        later(hours=1)
+        wait_for(lambda: len(receiver.calls) == 3)
+
+
+def test_410_disables_a_search_until_its_address_changes(desk, receiver):
+    receiver.statuses = [410]
+    with desk.watching():
+        desk.add(DAM)
+        wait_for(lambda: desk.metric("disabled"))
+    desk.add(VOTE)
+    with desk.watching():
+        wait_for(lambda: desk.metric("disabled"))
+    assert len(receiver.tries) == 1 and desk.listed()["state"] == "disabled"
+    with desk.watching(url=receiver.url + "new"):
+        wait_for(lambda: len(receiver.calls) == 2)
+    assert articles_in(receiver.calls) == ["dam", "vote"] and desk.listed()["state"] == "active"
+
+
+def test_events_that_merge_while_their_calls_wait_are_sent_once(desk, receiver, later):
+    receiver.judge = lambda _: 503
+    with desk.watching():
+        desk.add(DAM, VOTE)
+        wait_for(lambda: desk.metric("waiting_calls") == 2)
+        merge = MergeEvents(action="merge_events", event="event-1", other="event-2")
+        desk.engine.correct(Corrected.of("default", merge))
+    receiver.judge = lambda _: 204
+    later(minutes=5)
+    with desk.watching():
+        wait_for(lambda: desk.metric("waiting_calls") == 0)
+    assert events_in(receiver.calls) == ["event-1"]
+
+
+def test_a_new_matching_event_is_signed_and_retried(tmp_path, pipeline, receiver):
+    secret = "whsec_" + base64.b64encode(SECRET).decode()
+    path = tmp_path / "searches.toml"
+    path.write_text(
+        f'[[search]]\nname = "dams"\nq = "dam"\nmin_sources = 2\nsince = 2024-01-01\n'
+        f'url = "{receiver.url}"\nsecret = "{secret}"\n'
+    )
+    receiver.statuses = [500, 302, 400]
+    with serving(tmp_path / "db", pipeline=pipeline, searches=webhooks.read_searches(path)) as address:
+        for rows in ([VOTE, DAM | {"source": "one"}], [DAM_AGAIN | {"source": "two"}]):
+            httpx.post(f"{address}/v1/articles", json=rows, timeout=60)
+        wait_for(lambda: receiver.calls)
+        assert 'webhook_calls_total{result="failed",search="dams"} 3' in httpx.get(f"{address}/metrics").text
+    ((headers, body),) = receiver.calls
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    assert (
+        headers["webhook-signature"]
+        == "v1," + base64.b64encode(hmac.digest(SECRET, signed, "sha256")).decode()
+    )
+    assert [article["id"] for article in json.loads(body)["articles"]] == ["dam", "dam-again"]
+
+
+def test_replicas_and_restarts_lose_none_and_repeat_none(connect, pipeline, sample, receiver):
+    store = connect()
+    engine = Engine(store, pipeline.models)
+    search = webhooks.SavedSearch(name="english", lang="en", url=receiver.url, secret=SECRET)
+
+    def english():
+        return {event.id for event in Reader(store).find_events(Search(lang="en")).items}
+
+    @contextmanager
+    def replicas():
+        with (
+            webhooks.watching([search], connect(), CollectorRegistry()),
+            webhooks.watching([search], connect(), CollectorRegistry()),
+        ):
+            yield
+
+    feed(engine, sample[:2])
+    old = english()
+    with replicas():
+        feed(engine, sample[2:30], 4)
+        wait_for(lambda: receiver.calls)
+    feed(engine, sample[30:60])
+    receiver.statuses = [503]
+    with replicas():
+        feed(engine, sample[60:], 4)
+        wait_for(lambda: english() - old <= set(events_in(receiver.calls)))
+    called = events_in(receiver.calls)
+    assert len(called) == len(set(called)) > 20 and old and old.isdisjoint(called)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[search]", r"no \[\[search\]\]"),
+        ("[[search]\n", "line 1"),
+        ('[[search]]\nname = "a"\nurl = "ftp://example.invalid"\nsecret = "{secret}"', "url"),
+        ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "short"', "secret"),
+        ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "whsec_{secret}!"', "base64"),
+        ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "{secret}"\nqq = "x"', "qq"),
+        ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "{secret}"\n' * 2, "one name"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
+    (tmp_path / "searches.toml").write_text(text.format(secret=SECRET.decode()))
+    with pytest.raises(StoryForestError, match=cause) as error:
+        webhooks.read_searches(tmp_path / "searches.toml")
+    assert SECRET.decode() not in str(error.value)

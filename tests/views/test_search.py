@@ -1,0 +1,192 @@
+import random
+from contextlib import closing
+from datetime import date
+
+import pytest
+
+from storyforest.domain.membership import Member
+from storyforest.domain.records import DAY, Event, Reason, moment
+from storyforest.engine.stores import open_store
+from storyforest.forest.coverage import heat_of
+from storyforest.store.contract import Store
+from storyforest.store.tables import Tables
+from storyforest.views.filters import BadQuery, Search, parse
+from storyforest.views.reader import Reader
+from storyforest_models.category import CATEGORIES
+from tests.synthetic import END, ENTITIES, PLACES, SOURCES, TOPICS, WORDS, grow, skewed
+
+DAYS = 400
+
+
+@pytest.fixture(scope="module", params=["sqlite", "redis"])
+def grown(request):
+    location = ":memory:" if request.param == "sqlite" else request.getfixturevalue("redis_url")
+    with closing(open_store(location, "synthetic")) as store:
+        grow(store, 2500, DAYS)
+        yield store
+
+
+def random_values(rng):
+    since = END - rng.randrange(DAYS * DAY)
+    return {
+        "q": " ".join(skewed(rng, WORDS[:200], rng.choice([1, 1, 2]))),
+        "category": skewed(rng, CATEGORIES)[0],
+        "place": skewed(rng, PLACES[:50])[0],
+        "entity": skewed(rng, ENTITIES[:50])[0],
+        "topic": skewed(rng, TOPICS[:10])[0],
+        "source": skewed(rng, SOURCES[:20])[0].upper(),
+        "lang": rng.choice(["en", "zh"]),
+        "since": moment(since),
+        "until": moment(since + rng.choice([1, 30, 200]) * DAY),
+        "min_sources": rng.choice([2, 3, 8]),
+    }
+
+
+def random_filters(rng):
+    options = [random_values(rng) for _ in range(3)]
+    names = rng.sample(sorted(options[0]), rng.randrange(4))
+    return {name: [each[name] for each in options[: rng.choice([1, 1, 2, 3])]] for name in names}
+
+
+def holds(name, value, record, known):
+    match name:
+        case "q":
+            return all(("q", word) in known for word in value.split())
+        case "entity" | "place":
+            return (name, value) in known or ("q", value) in known
+        case "since":
+            return moment(record.end) >= value
+        case "until":
+            return moment(record.start) <= value
+        case "min_sources":
+            return record.source_count >= value
+    return (name, value) in known
+
+
+def facts(tables, event):
+    """What an event should be found by, read from its articles and not from the indexes."""
+    entries = tables.entries.many(member.id for member in tables.members(event))
+    actors, places = entries[0].actors, entries[0].places
+    return {
+        *(("q", word) for entry in entries for word in entry.title.split()),
+        *(("q", word) for word in event.keywords),
+        *(("source", entry.member.publisher.upper()) for entry in entries),
+        *(("place", place) for place in places),
+        *(("entity", actor) for actor in actors),
+        ("lang", entries[0].lang),
+        ("category", event.frame.category),
+        ("topic", event.topic),
+    }
+
+
+def test_every_search_pages_through_what_a_full_scan_finds(grown):
+    tables, reader, rng = Tables(grown), Reader(grown), random.Random(4)
+    events = tables.events.many(f"event-{n + 1}" for n in range(tables.state.events))
+    stories = tables.stories.many(f"story-{n + 1}" for n in range(tables.state.stories))
+    known = {event.id: facts(tables, event) for event in events}
+    known |= {story.id: set().union(*(known[node.event] for node in story.nodes)) for story in stories}
+    keys = {"latest": "end", "size": "articles", "trending": "heat"}
+    found_some = 0
+    for _ in range(150):
+        filters, sort = random_filters(rng), rng.choice(list(keys))
+        records, find = rng.choice([(stories, reader.find_stories), (events, reader.find_events)])
+        expected = {
+            record.id: getattr(record, keys[sort])
+            for record in records
+            if all(
+                any(holds(name, value, record, known[record.id]) for value in values)
+                for name, values in filters.items()
+            )
+        }
+        ids, cursor = [], ""
+        while cursor is not None:
+            page = find(Search(**filters, sort=sort, cursor=cursor, limit=rng.choice([1, 7, 200])))
+            assert page.items or not cursor
+            ids, cursor = ids + [item.id for item in page.items], page.next_cursor
+        assert sorted(ids) == sorted(expected), filters
+        assert [expected[id] for id in ids] == sorted(expected.values(), reverse=True)
+        found_some += bool(ids)
+    assert found_some > 100
+
+
+class Counting:
+    """A store that counts the rows and records that it is asked for."""
+
+    def __init__(self, store):
+        self.read = 0
+        self._store = store
+
+    scan = Store.scan
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            found = getattr(self._store, name)(*arguments)
+            self.read += len(found)
+            return found
+
+        return call
+
+
+@pytest.mark.parametrize("sort", ["latest", "size", "trending"])
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {},
+        {"q": WORDS[0]},
+        {"q": WORDS[3000]},
+        {"entity": [WORDS[3000], WORDS[3001]]},
+        {"q": f"{WORDS[0]} absent"},
+        {"lang": "en", "min_sources": 1000},
+        {"until": moment(END - DAYS // 2 * DAY)},
+        {"since": moment(END - 300 * DAY), "until": moment(END - 299 * DAY)},
+        {"since": moment(END - DAY)},
+    ],
+)
+def test_no_query_scans_the_store(grown, filters, sort):
+    store = Counting(grown)
+    Reader(store).find_events(Search(**filters, sort=sort, limit=5))
+    assert store.read < Tables(grown).state.events / 4
+
+
+def test_a_cursor_belongs_to_its_list_and_its_order(grown):
+    reader = Reader(grown)
+    cursor = reader.find_stories(Search(limit=1)).next_cursor
+    for find, search in (
+        (reader.find_events, Search(cursor=cursor)),
+        (reader.find_stories, Search(cursor=cursor, sort="size")),
+        (reader.find_stories, Search(cursor="7")),
+    ):
+        with pytest.raises(BadQuery, match="cursor"):
+            find(search)
+
+
+def test_a_bare_day_counts_to_its_end():
+    for day in ("2025-03-05", "2025年3月5日", "March 5, 2025", date(2025, 3, 5)):
+        search = parse(Search, since=day, until=day)
+        assert (search.since[0].isoformat(), search.until[0].isoformat()[11:]) == (
+            "2025-03-05T00:00:00+00:00",
+            "23:59:59+00:00",
+        )
+    assert parse(Search, until="2025-03-05T00:00:00Z").until[0].hour == 0
+    with pytest.raises(BadQuery, match="no parameter 'language'"):
+        parse(Search, language="en")
+
+
+def reported(*articles):
+    """An event of (hour, publisher, whether it is a reprint)."""
+    members = [
+        Member(hour * 3600, f"a{n}", n, publisher, "a0" if is_reprint else "")
+        for n, (hour, publisher, is_reprint) in enumerate(articles)
+    ]
+    sources = len({member.publisher for member in members})
+    return Event("event-1", len(members), 0, 0, sorted(members), None, Reason(), source_count=sources)
+
+
+def test_trending_is_growth_in_publishers_and_not_in_copies():
+    three = heat_of([reported((0, "a", 0), (0, "b", 0), (0, "c", 0))])
+    one = heat_of([reported((0, "a", 0))])
+    assert heat_of([reported(*((hour, "a", 0) for hour in range(30)))]) == one
+    assert heat_of([reported((0, "a", 0))] * 30) == one
+    assert one < heat_of([reported((0, "a", 0), *((0, f"site {n}", 1) for n in range(30)))]) < three
+    last_week = heat_of([reported(*((-7 * 24, f"paper {n}", 0) for n in range(100)))])
+    assert last_week < one < heat_of([reported((6, "a", 0))]) < three

@@ -31,7 +31,8 @@ def make(placer: Placer, correction: edits.Correction) -> tuple[str, str | None]
         case edits.MergeStories():
             story, second = _story(tables, correction.story), _story(tables, correction.other)
             if story.id != second.id:
-                placer.filer.unite(story, second)
+                placer.stories.unite(story, second)
+                placer.stories.finish()
             return _keep_story(tables, story.id), None
         case edits.MoveArticle():
             home, target = _home(tables, correction.article), _event(tables, correction.event)
@@ -96,7 +97,10 @@ def _move_event(placer: Placer, correction: edits.MoveEvent) -> tuple[str, str]:
     parent = _event(tables, correction.parent) if correction.parent else None
     target = parent.story if parent else correction.story
     _keep(tables, event)  # And with it the story that it leaves, so that the two never unite.
-    placer.filer.move(event, _story(tables, target) if target else None, parent)
+    story = placer.stories.move(event, _story(tables, target) if target else None)
+    placer.stories.trees.pin(story, event, parent)
+    tables.stories.put(story.id, story)
+    placer.stories.finish()
     if parent:
         _keep(tables, parent)
     return _keep(tables, event)
@@ -111,7 +115,7 @@ def _move_articles(placer: Placer, home: Event, target: Event, ids: set[str]) ->
     events.amend(target, tables.members(target) + leaving, gained=originals)
     if not staying:
         events.retire(home, None)
-    placer.filer.follow(events.finish(), into=target.story)
+    _follow_events(placer, into=target.story)
 
 
 def _part(placer: Placer, event: Event, ids: set[str]) -> tuple[list[Member], list[Member]]:
@@ -129,9 +133,16 @@ def _regroup(placer: Placer, events: list[Event], parts: list[list[Member]]) -> 
         _keep(placer.tables, event)
     story = events[0].story
     found = placer.events.regroup(events, parts)
-    placer.filer.follow(placer.events.finish(), into=story)
+    _follow_events(placer, into=story)
     for event in found:
         _keep(placer.tables, event)
+
+
+def _follow_events(placer: Placer, into: str) -> None:
+    """Bring the stories in step with regrouped events. A new event goes `into` a story: no model is asked."""
+    for event in placer.stories.follow(placer.events.finish()):
+        placer.stories.add(event, placer.tables.stories[into])
+    placer.stories.finish()
 
 
 def _keep(tables: Tables, event: Event) -> tuple[str, str]:

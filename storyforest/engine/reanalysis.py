@@ -71,4 +71,4 @@ def _renew_stories(ids: list[str], placer: Placer) -> None:
             placer.events.regroup([event], [tables.members(event)])
         enrichment.outdate(tables, [node.event for node in story.nodes])
     placer.events.finish()
-    placer.filer.save(stories)
+    placer.stories.save(stories)

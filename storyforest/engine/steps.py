@@ -12,6 +12,7 @@ from storyforest.domain.membership import Member
 from storyforest.domain.records import DAY, Event, IndexedArticle, StoredArticle
 from storyforest.forest.descriptions import describe_changes
 from storyforest.forest.filing import StoryFiler
+from storyforest.forest.stories import Stories
 from storyforest.linking import signatures
 from storyforest.linking.boilerplate import COPIED, screen
 from storyforest.linking.events import Events
@@ -38,7 +39,8 @@ class Placer:
         self.window = Window(tables) if window is None else window
         self.events = events or Events(tables, within_language=models.is_fast)
         self.linker = Linker(self.events, models)
-        self.filer = StoryFiler(tables, models.same_story)
+        self.stories = Stories(tables)
+        self._story_linker = StoryFiler(self.stories, models.same_story)
         self._background = models.background
         self._topics = TopicTracker(tables)
         if models.second_opinion:
@@ -116,7 +118,7 @@ class Placer:
         tables.links.put(member.id, links)
         apart = Events(tables)
         apart.add(event := apart.new(), [member], signatures.of_article(entry))
-        self.filer.follow(apart.finish())
+        self._story_linker.follow(apart.finish())
         return entry, links, event
 
     def _correct(self, day: int, arrival: AnalysedArticle) -> None:
@@ -131,7 +133,7 @@ class Placer:
         self._step(day, [arrival], old, may_reprint=bool(old.member.duplicate_of and not is_edited))
         event = self.tables.events[self.tables.memberships[id].event]
         if [member.id for member in event.sampled_originals] == [id]:
-            self.filer.refile(event)
+            self._story_linker.refile(event)
 
     def _step(
         self,
@@ -164,7 +166,7 @@ class Placer:
         self.events.focus(day, self.window, self._topics.on(day))
 
     def _file(self) -> None:
-        self.filer.follow(self.events.finish())
+        self._story_linker.follow(self.events.finish())
 
     def _entries(self, arrivals: Sequence[AnalysedArticle], may_reprint: bool = True) -> list[IndexedArticle]:
         turns = [self.tables.next_number("articles") for _ in arrivals]

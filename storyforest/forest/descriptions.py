@@ -14,9 +14,9 @@ from storyforest.domain.records import DAY, Coverage, Event, Story
 from storyforest.domain.search_marks import ALL_MARKS, marks_of, source_word
 from storyforest.domain.tables import DescriptionTables
 from storyforest.forest.coverage import extended, heat_of, title_words_of, volume_of
-from storyforest.forest.filing import GIST_EVENTS
 from storyforest.forest.frames import frame_of, latest_tolls
 from storyforest.forest.moves import Moves
+from storyforest.forest.stories import GIST_EVENTS
 from storyforest.topics.tracker import TopicTracker
 
 KEYWORDS = 10

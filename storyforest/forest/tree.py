@@ -54,6 +54,12 @@ class Trees:
         story.nodes.sort(key=_rank)
         self._loosen([node for node in story.nodes if node.parent is None][: 4 * REATTACHED])
 
+    def replace(self, story: Story, nodes: list[Node]) -> None:
+        """Give a story these nodes, from one that has split. Those whose parent went elsewhere are loose."""
+        story.nodes = nodes
+        ids = {node.event for node in nodes}
+        self._loosen([node for node in nodes if node.parent not in ids])
+
     def pin(self, story: Story, event: Event, parent: Event | None) -> None:
         """Hang an event from an editor's choice of parent; with none, from the best again."""
         constraint = self._tables.constraints.get(event.id) or Constraint()

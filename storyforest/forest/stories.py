@@ -1,0 +1,131 @@
+"""Keeping stories' records in step with their events: nodes, gists, postings and ids.
+
+The story linker and the editors decide what belongs together. This module decides nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+from storyforest.domain.gist import blend, spread
+from storyforest.domain.records import Event, Story, age, story_id
+from storyforest.domain.tables import StoryTables
+from storyforest.forest.postings import StoryPostings
+from storyforest.forest.tree import Trees
+from storyforest.linking.events import Regrouping
+
+GIST_EVENTS = 16
+GIST_TERMS = 192
+
+
+class Stories:
+    """One forest's stories, as its writer changes them. Call `finish` after some changes."""
+
+    def __init__(self, tables: StoryTables) -> None:
+        self.tables = tables
+        self.postings = StoryPostings(tables)
+        self.trees = Trees(tables)
+        self._touched: dict[str, Story] = {}  # Their gists are out of date.
+
+    def follow(self, regrouping: Regrouping) -> list[Event]:
+        """Take in what has happened to events. Returns the new ones, which the caller must `add`."""
+        self._drop(regrouping.retired)
+        old = [event for event in regrouping.changed if event.story]
+        for event, story in zip(old, self.tables.stories.many(it.story for it in old), strict=True):
+            self.trees.update(self._touch(story), event)
+        return [event for event in regrouping.changed if not event.story]
+
+    def add(self, event: Event, story: Story | None) -> Story:
+        """Put an event that is in no story into this one, or else into a new one."""
+        story = story or Story(story_id(self.tables.next_number("stories")), [], event.gist)
+        self.tables.stories.put(story.id, story)
+        event.story = story.id
+        self.trees.add(self._touch(story), event)
+        return story
+
+    def move(self, event: Event, target: Story | None) -> Story:
+        """Move one event into that story, or else into one of its own. The last event takes the id along."""
+        home = self.tables.stories[event.story]
+        if home is target:
+            return home
+        if len(home.nodes) == 1:
+            return self.unite(home, target) if target else home
+        self._drop([(event, None)])
+        return self.add(event, target)
+
+    def unite(self, one: Story, other: Story) -> Story:
+        """The older id survives."""
+        older, younger = sorted((one, other), key=lambda story: age(story.id))
+        self.tables.pass_on_constraint(younger.id, older.id)
+        self._assign([node.event for node in younger.nodes], older)
+        self._delete(younger)
+        self.tables.successors.put(younger.id, older.id)
+        self.trees.absorb(self._touch(older), younger.nodes)
+        return older
+
+    def divide(self, story: Story, parts: Sequence[Collection[str]]) -> list[Story]:
+        """Make a story of each part of this one's events. The part with most articles keeps the id."""
+        nodes = [[node for node in story.nodes if node.event in part] for part in parts]
+        largest = max(nodes, key=lambda some: (sum(node.articles for node in some), -age(some[0].event)))
+        found = []
+        for some in nodes:
+            part = (
+                story
+                if some is largest
+                else Story(story_id(self.tables.next_number("stories")), [], story.gist)
+            )
+            self.tables.stories.put(part.id, part)
+            if part is not story:
+                self._assign([node.event for node in some], part)
+            self.trees.replace(self._touch(part), some)
+            found.append(part)
+        return found
+
+    def refresh(self) -> None:
+        """Bring the changed stories' gists and postings up to date, so that they can be compared."""
+        stories, self._touched = list(self._touched.values()), {}
+        if stories:
+            self.save(stories)
+
+    def finish(self) -> None:
+        self.refresh()
+        self.trees.attach()
+
+    def save(self, stories: Sequence[Story]) -> None:
+        samples = [[node.event for node in spread(story.nodes, GIST_EVENTS)] for story in stories]
+        self.tables.events.find(list(chain.from_iterable(samples)))  # One read for all.
+        groups = [[event.gist for event in self.tables.events.many(ids)] for ids in samples]
+        for story, gist in zip(stories, blend(groups, GIST_TERMS), strict=True):
+            story.gist = gist
+            self.tables.stories.put(story.id, story)
+        self.postings.post(stories)
+
+    def _assign(self, events: Sequence[str], story: Story) -> None:
+        for event in self.tables.events.many(events):
+            event.story = story.id
+            self.tables.events.put(event.id, event)
+
+    def _drop(self, retired: Sequence[tuple[Event, Event | None]]) -> None:
+        """Take events out of their stories. A story that is left empty leads to that of the event's heir."""
+        gone: defaultdict[str, set[str]] = defaultdict(set)
+        for event, _ in retired:
+            gone[event.story].add(event.id)
+        heirs = {event.story: heir for event, heir in retired}
+        stories = self.tables.stories.many(gone)
+        for story in stories:
+            self.trees.remove(self._touch(story), gone[story.id])
+        for story in [story for story in stories if not story.nodes]:
+            if heir := heirs[story.id]:
+                self.unite(story, self.tables.stories[heir.story])
+            else:
+                self._delete(story)
+
+    def _delete(self, story: Story) -> None:
+        self.postings.unpost(story)
+        self.tables.pass_on_constraint(story.id, None)
+        self._touched.pop(story.id, None)
+        self.tables.stories.put(story.id, None)
+
+    def _touch(self, story: Story) -> Story:
+        self._touched[story.id] = story
+        return story

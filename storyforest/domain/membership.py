@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from zlib import crc32
 
+from msgspec import field
+
 from storyforest.domain.record import Record
 
 SAMPLE_SIZE = 32
@@ -32,15 +34,45 @@ class PublisherCount(Record):
     articles: int
 
 
-class Constraint(Record):
-    """What editors have decided about an event or a story.
+class Decision(Record):
+    """One thing that one correction decided: a name, a parent or, with neither, a hold."""
 
-    While it has this row, an event neither splits nor merges by itself, and a story does not unite with
-    another that has one.
-    """
-
+    correction: str  # Its id. Empty if the decision is from format 1, which did not say.
+    about: str  # The event or story. It may since have merged into the one that has the constraint.
     title: str = ""
-    parent: str | None = None  # Of an event.
+    parent: str | None = None
+
+    @property
+    def is_hold(self) -> bool:
+        return not (self.title or self.parent)
+
+
+class Constraint(Record):
+    """The decisions that stand for one event or story, the latest last. With none, it has no row."""
+
+    decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether an editor has settled what belongs in it. A name alone settles nothing.
+
+        A held group takes in news, but never splits or loses a part by itself, and two never unite.
+        """
+        return any(decision.is_hold for decision in self.decisions)
+
+    @property
+    def naming(self) -> Decision | None:
+        """The latest name. Where named groups have merged, that of the oldest, as with their ids."""
+        names = [decision for decision in reversed(self.decisions) if decision.title]
+        return min(names, key=lambda name: (len(name.about), name.about), default=None)
+
+    @property
+    def title(self) -> str:
+        return self.naming.title if self.naming else ""
+
+    @property
+    def parent(self) -> str | None:
+        return next((decision.parent for decision in reversed(self.decisions) if decision.parent), None)
 
 
 def publisher_key(id: str, publisher: str) -> str:

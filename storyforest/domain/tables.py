@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
-from storyforest.domain.membership import Constraint, Member, Membership, PublisherCount
+from storyforest.domain.membership import Constraint, Decision, Member, Membership, PublisherCount
 from storyforest.domain.records import (
     Event,
     IndexedArticle,
@@ -89,6 +89,13 @@ class GroupTables(Protocol):
     def next_number(self, counter: str) -> int: ...
 
     def resolve(self, id: str) -> str: ...
+
+    def is_held(self, id: str) -> bool:
+        """Whether an editor has settled what belongs in this event or story; see `Constraint.is_held`."""
+
+    def decisions(self, id: str) -> list[Decision]: ...
+
+    def set_decisions(self, id: str, decisions: list[Decision]) -> None: ...
 
     def pass_on_constraint(self, retired: str, heir: str | None) -> None: ...
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from storyforest.domain import corrections as edits
 from storyforest.domain.errors import BadCorrection, NotFound
-from storyforest.domain.membership import Constraint, Member, originals_among
+from storyforest.domain.membership import Decision, Member, originals_among
 from storyforest.domain.records import Event, Story
 from storyforest.engine.steps import Placer
 from storyforest.engine.versions import tombstone
@@ -47,9 +47,14 @@ def make(placer: Placer, correction: edits.Correction) -> tuple[str, str | None]
             return _move_event(placer, correction)
         case edits.Rename():
             named = _named(tables, correction.id)
-            constraint = tables.constraints.get(named.id) or Constraint()
-            tables.constraints.put(named.id, replace(constraint, title=correction.title))
-            return _keep(tables, named) if isinstance(named, Event) else (_keep_story(tables, named.id), None)
+            name = Decision("", named.id, title=correction.title)
+            tables.set_decisions(named.id, [*tables.decisions(named.id), name])
+            if isinstance(named, Story):
+                tables.stories.put(named.id, named)
+                return named.id, None
+            tables.events.put(named.id, named)
+            tables.stories.put(named.story, tables.stories[named.story])
+            return named.story, named.id
         case edits.DeleteArticle():
             home, old = _home(tables, correction.article), tables.articles[correction.article]
             tables.articles.put(correction.article, replace(tombstone(old.received, old), deleted=True))
@@ -98,7 +103,7 @@ def _move_event(placer: Placer, correction: edits.MoveEvent) -> tuple[str, str]:
     target = parent.story if parent else correction.story
     _keep(tables, event)  # And with it the story that it leaves, so that the two never unite.
     story = placer.stories.move(event, _story(tables, target) if target else None)
-    placer.stories.trees.pin(story, event, parent)
+    placer.stories.trees.pin(story, event, Decision("", event.id, parent=parent.id) if parent else None)
     tables.stories.put(story.id, story)
     placer.stories.finish()
     if parent:
@@ -159,7 +164,8 @@ def _keep_story(tables: Tables, id: str) -> str:
 
 
 def _constrain(tables: Tables, id: str) -> None:
-    tables.constraints.put(id, tables.constraints.get(id) or Constraint())
+    if not tables.is_held(id):
+        tables.set_decisions(id, [*tables.decisions(id), Decision("", id)])
 
 
 def _event(tables: Tables, id: str) -> Event:

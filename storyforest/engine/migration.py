@@ -15,7 +15,7 @@ from msgspec.structs import asdict, astuple, replace
 from storyforest.analysis.terms import search_words
 from storyforest.domain.membership import (
     SAMPLE_SIZE,
-    Constraint,
+    Decision,
     Member,
     Membership,
     PublisherCount,
@@ -93,10 +93,8 @@ def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
     events = CachedTable(tables.store, "event", format_1.Event).many(node.event for node in old.nodes)
     for node, event in zip(old.nodes, events, strict=True):
         _upgrade_event(tables, event)
-        if event.edited or event.name or node.pinned:
-            tables.constraints.put(event.id, Constraint(event.name, node.parent if node.pinned else None))
-    if old.edited or old.name:
-        tables.constraints.put(old.id, Constraint(old.name))
+        _upgrade_decisions(tables, event, node.parent if node.pinned else None)
+    _upgrade_decisions(tables, old, None)
     _count_publishers(tables, old.id, "", [member for event in events for member in event.members])
     fields = asdict(old)
     fields["nodes"] = [Node(*astuple(node)[:-1]) for node in old.nodes]
@@ -104,6 +102,16 @@ def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
     fields["words"] = sorted({*old.words, *search_words(old.name)})
     fields["marks"] = marks_of(fields["words"], *(tables.events[event.id].marks for event in events))
     tables.stories.put(old.id, Story(**fields))
+
+
+def _upgrade_decisions(tables: Tables, old: format_1.Event | format_1.Story, parent: str | None) -> None:
+    """Format 1 held whatever a correction had touched, and did not say which one. So it all stays held."""
+    decisions = [
+        (old.edited, Decision("", old.id)),
+        (old.name, Decision("", old.id, title=old.name)),
+        (parent, Decision("", old.id, parent=parent)),
+    ]
+    tables.set_decisions(old.id, [decision for was_made, decision in decisions if was_made])
 
 
 def _upgrade_event(tables: Tables, old: format_1.Event) -> None:

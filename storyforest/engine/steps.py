@@ -129,8 +129,8 @@ class Placer:
         old = self.tables.entries[id]
         self.window.remove(old)
         # So that a mended typo does not make an original the reprint of another.
-        is_edited = self.tables.constraints.get(self.tables.memberships[id].event)
-        self._step(day, [arrival], old, may_reprint=bool(old.member.duplicate_of and not is_edited))
+        is_held = self.tables.is_held(self.tables.memberships[id].event)
+        self._step(day, [arrival], old, may_reprint=bool(old.member.duplicate_of and not is_held))
         event = self.tables.events[self.tables.memberships[id].event]
         if [member.id for member in event.sampled_originals] == [id]:
             self._story_linker.refile(event)

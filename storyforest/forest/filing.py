@@ -29,7 +29,7 @@ class StoryFiler:
     def refile(self, event: Event) -> None:
         """Decide afresh for an event whose only article has been corrected."""
         story = self._tables.stories[event.story]
-        if len(story.nodes) > 1 and not self._tables.constraints.get(story.id):
+        if len(story.nodes) > 1 and not self._tables.is_held(story.id):
             self._stories.follow(Regrouping(retired=[(event, None)]))
             event.story = ""
             self._file([event], [])
@@ -83,6 +83,4 @@ class StoryFiler:
 
     def _may_unite(self, one: Story, other: Story, score: float) -> bool:
         needed = UNITE + UNITE_STEP * log2(min(len(one.nodes), len(other.nodes)))
-        return score >= min(needed, UNITE_AT_MOST) and not all(
-            self._tables.constraints.find([one.id, other.id])
-        )
+        return score >= min(needed, UNITE_AT_MOST) and not all(map(self._tables.is_held, (one.id, other.id)))

@@ -6,7 +6,7 @@ from math import exp
 import numpy as np
 
 from storyforest.domain.gist import compare, spread
-from storyforest.domain.membership import Constraint
+from storyforest.domain.membership import Decision
 from storyforest.domain.ragged import owners_of, sizes_of, split
 from storyforest.domain.records import DAY, Event, Node, Story
 from storyforest.domain.tables import StoryTables
@@ -60,10 +60,9 @@ class Trees:
         ids = {node.event for node in nodes}
         self._loosen([node for node in nodes if node.parent not in ids])
 
-    def pin(self, story: Story, event: Event, parent: Event | None) -> None:
+    def pin(self, story: Story, event: Event, choice: Decision | None) -> None:
         """Hang an event from an editor's choice of parent; with none, from the best again."""
-        constraint = self._tables.constraints.get(event.id) or Constraint()
-        self._tables.constraints.put(event.id, Constraint(constraint.title, parent.id if parent else None))
+        self._set_pin(event.id, choice)
         self._loosen([_node(story, event.id)])
 
     def attach(self) -> None:
@@ -109,8 +108,12 @@ class Trees:
             return None
         parent = next((it for it in story.nodes[: _row(story, node)] if it.event == constraint.parent), None)
         if not parent:
-            self._tables.constraints.put(node.event, Constraint(constraint.title))
+            self._set_pin(node.event, None)
         return parent
+
+    def _set_pin(self, event: str, choice: Decision | None) -> None:
+        others = [decision for decision in self._tables.decisions(event) if not decision.parent]
+        self._tables.set_decisions(event, [*others, choice] if choice else others)
 
     def _compatibilities(self, events: list[Event], options: list[list[Node]]) -> list[list[float]]:
         if not (others := self._tables.events.many([node.event for some in options for node in some])):

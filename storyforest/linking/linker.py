@@ -46,7 +46,7 @@ class Linker:
         else:
             links = self.links_of(entry, Group(signature, members=[member]))
             accepted = next((tables.events[id] for id, score in links.items() if score >= SAME_EVENT), None)
-            stays = home and (self._is_edited(home) or not (accepted or home.articles))
+            stays = home and (self._is_in_held_story(home) or not (accepted or home.articles))
             target = home if home and stays else accepted or events.new()
         tables.links.put(member.id, links)
 
@@ -96,7 +96,7 @@ class Linker:
     def _split(self, event: Event) -> None:
         """Cut a sample of the event into communities, and part those that the SVM does not rejoin."""
         events, tables = self._events, self._events.tables
-        if len(event.sampled_originals) < 2 or tables.constraints.get(event.id):
+        if len(event.sampled_originals) < 2 or tables.is_held(event.id):
             return
         waiting = [
             Group(signatures.of_articles(entries), members=[entry.member for entry in entries])
@@ -148,14 +148,14 @@ class Linker:
         return list(self._models.same_event(features, group, candidates).round(3).tolist())
 
     def _may_merge(self, one: Event, other: Event) -> bool:
-        """A merge changes no event that an editor has corrected, and takes none out of such a story."""
+        """A merge changes no held event, and takes none out of a held story."""
         if one.story == other.story:
-            return not any(self._events.tables.constraints.find([one.id, other.id]))
-        return not (self._is_edited(one) or self._is_edited(other))
+            return not any(map(self._events.tables.is_held, (one.id, other.id)))
+        return not (self._is_in_held_story(one) or self._is_in_held_story(other))
 
-    def _is_edited(self, event: Event) -> bool:
-        """The story of a corrected event has a constraint too."""
-        return bool(event.story and self._events.tables.constraints.get(event.story))
+    def _is_in_held_story(self, event: Event) -> bool:
+        """The story of a held event is held too."""
+        return bool(event.story and self._events.tables.is_held(event.story))
 
 
 def _power_of_two(size: int) -> int:

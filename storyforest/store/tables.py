@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 
-from storyforest.domain.membership import Constraint, Member, Membership, PublisherCount
+from storyforest.domain.membership import Constraint, Decision, Member, Membership, PublisherCount
 from storyforest.domain.records import (
     Applied,
     Enrichment,
@@ -152,13 +152,23 @@ class Tables:
         self.memberships.put(id, None)
         self.links.put(id, None)
 
+    def is_held(self, id: str) -> bool:
+        """Of an event or a story; see `Constraint.is_held`."""
+        return (self.constraints.get(id) or Constraint()).is_held
+
+    def decisions(self, id: str) -> list[Decision]:
+        return (self.constraints.get(id) or Constraint()).decisions
+
+    def set_decisions(self, id: str, decisions: list[Decision]) -> None:
+        if decisions != self.decisions(id):
+            self.constraints.put(id, Constraint(decisions) if decisions else None)
+
     def pass_on_constraint(self, retired: str, heir: str | None) -> None:
-        """The heir keeps a title and a parent of its own."""
-        if constraint := self.constraints.get(retired):
-            self.constraints.put(retired, None)
-            if heir:
-                own = self.constraints.get(heir) or Constraint()
-                self.constraints.put(heir, Constraint(own.title or constraint.title, own.parent))
+        """The heir takes over names and holds. It keeps its own place in the tree."""
+        passed = [decision for decision in self.decisions(retired) if not decision.parent]
+        self.set_decisions(retired, [])
+        if heir and passed:
+            self.set_decisions(heir, passed + self.decisions(heir))
 
     def update_state(self, **fields: Any) -> None:
         state = self.state

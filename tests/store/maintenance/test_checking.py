@@ -6,7 +6,7 @@ from itertools import islice
 import pytest
 from msgspec.structs import replace
 
-from storyforest.domain.membership import Constraint, Membership
+from storyforest.domain.membership import Constraint, Decision, Membership
 from storyforest.domain.records import DAY
 from storyforest.engine.engine import Engine
 from storyforest.store import indexes
@@ -85,7 +85,7 @@ DAMAGES = {
         nodes=[replace(it.story.nodes[0], parent=it.event.id), *it.story.nodes[1:]]
     ),
     "but the node's parent is": lambda it: it.tables.constraints.put(
-        it.event.id, Constraint("", "event-999")
+        it.event.id, Constraint([Decision("c", it.event.id, parent="event-999")])
     ),
     "out of order": lambda it: it.story_with(nodes=it.story.nodes[::-1]),
     "holds the article": lambda it: it.tables.articles.put("other", it.tables.articles[it.id]),

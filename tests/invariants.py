@@ -47,6 +47,8 @@ def rebuild(updates):
             continue
         assert update["seq"] == seq + 1
         seq = update["seq"]
+        if source := update.get("split_from"):
+            assert source in (events if update["event"] else titles)
         match update["type"]:
             case "story":
                 titles[update["story"]] = update["title"]

@@ -1,11 +1,23 @@
 """What an editor can correct. Ids that have been retired by a merge lead to their survivors."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=2000)]
-MAX_SPLIT_ARTICLES = 400  # Keeps a correction within the size of a Kafka message.
+MAX_LEAVING = 400  # In one split. It keeps a correction within the size of a Kafka message.
+MAX_TITLE = 300
+IN_PLAIN_WORDS = "correction"  # The type of a validation error whose message is a whole sentence.
 
 
 class _Correction(BaseModel):
@@ -35,6 +47,8 @@ class MoveArticle(_Correction):
 
 
 class MoveEvent(_Correction):
+    """Its developments go with it."""
+
     action: Literal["move_event"]
     event: Id
     story: Id | None = Field(default=None, description="If left out, the parent's story, or else a new one.")
@@ -48,23 +62,79 @@ class SplitEvent(_Correction):
 
     action: Literal["split_event"]
     event: Id
-    articles: list[Id] = Field(min_length=1, max_length=MAX_SPLIT_ARTICLES)
+    articles: list[Id] = Field(min_length=1, max_length=MAX_LEAVING)
+
+
+class SplitStory(_Correction):
+    """Just these events leave, for a story of their own. The part with more articles keeps the id."""
+
+    action: Literal["split_story"]
+    story: Id
+    events: list[Id] = Field(min_length=1, max_length=MAX_LEAVING)
 
 
 class Rename(_Correction):
     action: Literal["rename"]
     id: Id = Field(description="Of an event or a story.")
-    title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
+    title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_TITLE)] | None = Field(
+        description="Null or empty clears the name."
+    )
 
 
 class DeleteArticle(_Correction):
-    """Like a withdrawal, but no later version brings the article back."""
+    """Like a withdrawal, but no later version brings the article back until this is undone."""
 
     action: Literal["delete_article"]
     article: Id
 
 
-Correction = Annotated[
-    MergeEvents | MergeStories | MoveArticle | MoveEvent | SplitEvent | Rename | DeleteArticle,
-    Field(discriminator="action"),
-]
+class Undo(_Correction):
+    action: Literal["undo"]
+    correction: Id = Field(description="The id that the correction returned.")
+
+
+Edit = MergeEvents | MergeStories | MoveArticle | MoveEvent | SplitEvent | SplitStory | Rename | DeleteArticle
+
+# What to tell an editor who has left a field out, or empty.
+_REQUESTS = {
+    "article": "Choose an article.",
+    "articles": "Choose the articles that are to leave the event.",
+    "correction": "Choose the correction to undo.",
+    "event": "Choose an event.",
+    "events": "Choose the events that are to leave the story.",
+    "id": "Give the id of the story or event to rename.",
+    "other": "Choose the other one to merge it with.",
+    "parent": "Choose the parent, or leave it out.",
+    "story": "Choose a story.",
+    "title": "Give a title, or an empty one to clear the name.",
+}
+
+
+def _in_plain_words(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(given)
+    except ValidationError as error:
+        sentences = dict.fromkeys(map(_sentence, error.errors()[:3]))
+        raise PydanticCustomError(IN_PLAIN_WORDS, "{text}", {"text": " ".join(sentences)}) from None
+
+
+def _sentence(problem: ErrorDetails) -> str:
+    if len(problem["loc"]) < 2:
+        actions = [get_args(kind.model_fields["action"].annotation)[0] for kind in get_args(Edit)]
+        return f"Say what to do: the action is {', '.join(actions)} or undo."
+    action, name = problem["loc"][:2]
+    match problem["type"]:
+        case "extra_forbidden":
+            return f"There is no {ascii(name)[:40]} in {action}. Leave it out."
+        case "missing" | "too_short" | "string_too_short":
+            return _REQUESTS[str(name)]
+        case "too_long":
+            return f"At most {MAX_LEAVING} {name} can leave at once. Choose the smaller part, or split twice."
+        case "string_too_long" if name == "title":
+            return f"A title can have at most {MAX_TITLE} characters."
+    shape = {"title": "text", "articles": "a list of ids", "events": "a list of ids"}.get(str(name), "an id")
+    return f"Give '{name}' as {shape}."
+
+
+Correction = Annotated[Annotated[Edit | Undo, Field(discriminator="action")], WrapValidator(_in_plain_words)]
+CORRECTION: TypeAdapter[Correction] = TypeAdapter(Correction)

@@ -146,7 +146,15 @@ class Update(BaseModel):
     title: str | None = Field(default=None, description="As it is when the update is read; empty if gone.")
     started_at: datetime | None = None
     source_count: int | None = None
+    split_from: str | None = Field(
+        default=None, description="The story, or the event, that this one has just parted from."
+    )
+    revived: bool = Field(default=False, description="An undo has given the id back. It leads nowhere else.")
+    moved_to: str | None = Field(
+        default=None, description="The story that took what has `left` a filtered feed."
+    )
     correction: Correction | None = Field(default=None, description="It follows the updates that it caused.")
+    correction_id: str | None = Field(default=None, description="What an `undo` names it by.")
     filter: Literal["entered", "left"] | None = Field(
         default=None, description="On what a filtered feed adds, because something entered or left its view."
     )
@@ -179,6 +187,7 @@ class LogEntry(Update):
     shift: Shift | None = None  # On a story's last entry of a commit.
     event_from: str | None = None  # The story that the event was in, if that was another.
     articles_from: list[str] = []  # The other stories that some of `articles` were in.
+    led_to: list[str] = []  # The ids that a revived one led through until now.
 
     def body(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()

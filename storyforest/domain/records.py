@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 
 from storyforest.domain.analysis import Account, Predicate
 from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.corrections import CORRECTION, Correction
 from storyforest.domain.fingerprint import Fingerprint
 from storyforest.domain.gist import Gist
 from storyforest.domain.membership import Member, originals_among
@@ -33,6 +34,8 @@ class State(Record):
     topics: int = 0
     relayed: int = 0  # The last change known to have reached `news.updates`.
     textless: bool = False  # Some article was stored without its text.
+    corrections: int = 0  # The last number given to one.
+    revived_at: int = 0  # The last change before an undo last gave a story its id back.
 
 
 class StoredArticle(Record):
@@ -234,6 +237,14 @@ class Applied(Record):
     json: str
     story: str
     event: str | None = None
+    number: int = 0  # Its turn among the forest's corrections.
+    time: int = 0  # By the clock of the forest's owner; 0 if format 1 no longer knew it.
+    stories: list[str] = []  # All that it touched.
+    undone_by: str = ""
+
+    @property
+    def correction(self) -> Correction:
+        return CORRECTION.validate_json(self.json)
 
 
 class Topic(Record):

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from json import loads
 from typing import Any
 
 from storyforest.domain.membership import Membership
 from storyforest.domain.messages import LogEntry
-from storyforest.domain.records import Enrichment, Event, StoredArticle, Story, moment
+from storyforest.domain.records import Applied, Enrichment, Event, StoredArticle, Story, moment
 from storyforest.engine.filter_notes import Transitions, noted_for_filters
+from storyforest.engine.lineage import lineage_of
 from storyforest.store.contract import Commit, Head
-from storyforest.store.indexes import rows_of
+from storyforest.store.indexes import correction_rows, rows_of
 from storyforest.store.namesakes import namesake_rows
 from storyforest.store.tables import Tables
 
@@ -32,8 +32,11 @@ def build_commit(tables: Tables, head: Head) -> Commit:
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
     originals = list(tables.articles.transitions())
-    for id, was, now in originals:
-        old, new = namesake_rows(id, was), namesake_rows(id, now)
+    corrections = list(tables.corrections.transitions())
+    for old, new in chain(
+        ((namesake_rows(id, was), namesake_rows(id, now)) for id, was, now in originals),
+        ((correction_rows(id, was), correction_rows(id, now)) for id, was, now in corrections),
+    ):
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
     outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
@@ -41,8 +44,10 @@ def build_commit(tables: Tables, head: Head) -> Commit:
         *_updates(tables, memberships, events, stories, outdated),
         *_articles_updated(tables, originals),
         *_enriched(enrichments),
-        *_corrections(tables),
+        *_corrections(corrections),
     ]
+    if any(update["type"] == "story" and update.get("revived") for update in updates):
+        tables.update_state(revived_at=head.seq)
     for seq, fields in enumerate(
         noted_for_filters(tables, updates, memberships, publishers, events, stories, enrichments),
         head.seq + 1,
@@ -61,13 +66,14 @@ def _updates(
 ) -> Iterator[Fields]:
     """Things are announced before they are named, and retired after the last mention of them."""
     joined, removed = _moves(memberships)
+    lineage = lineage_of(tables, memberships, events, stories)
     for id, earlier, story in stories:
         if story and (not earlier or earlier.title != story.title):
-            yield {"type": "story", "story": id}
+            yield {"type": "story", "story": id} | lineage.get(id, {})
     living = [(before, after) for _, before, after in events if after]
     for before, after in sorted(living, key=lambda pair: pair[1].rank):
         if joined[after.id] or not before or after.id in outdated or _is_changed(before, after):
-            yield from _in_parts(_fields(after), joined[after.id])
+            yield from _in_parts(_fields(after) | lineage.get(after.id, {}), joined[after.id])
     for id, old, new in events:
         if old:
             if removed[id]:
@@ -105,9 +111,11 @@ def _enriched(records: Sequence[tuple[str, Enrichment | None, Enrichment | None]
             yield {"type": "enrichment", "story": after.story, "event": id}
 
 
-def _corrections(tables: Tables) -> Iterator[Fields]:
-    for made in tables.corrections.changed():
-        yield {"type": "correction", "story": made.story, "event": made.event, "correction": loads(made.json)}
+def _corrections(records: Transitions[Applied]) -> Iterator[Fields]:
+    for id, before, made in records:
+        if made and not before:
+            shown = {"story": made.story, "event": made.event}
+            yield {"type": "correction", "correction": made.correction, "correction_id": id} | shown
 
 
 def _is_changed(before: Event, after: Event) -> bool:

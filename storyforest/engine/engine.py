@@ -76,10 +76,7 @@ class Engine:
         """Make a correction, once however often it comes. Raises NotFound or BadCorrection."""
 
         def work(placer: Placer) -> Applied:
-            if not (made := placer.tables.corrections.get(message.id)):
-                made = Applied(message.body.model_dump_json(), *corrections.make(placer, message.body))
-                placer.tables.corrections.put(message.id, made)
-            return made
+            return placer.tables.corrections.get(message.id) or corrections.make(placer, message)
 
         # Refused here, a bad correction does not cost the cache.
         if not Tables(self.store).corrections.get(message.id):

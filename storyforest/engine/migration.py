@@ -4,7 +4,7 @@ Format 1 kept an event's articles, and editors' decisions, inside the event's an
 become rows, and each event gets its signature. No id, tree, title or sequence number changes.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -13,8 +13,10 @@ from msgspec import Raw, msgpack
 from msgspec.structs import asdict, astuple, replace
 
 from storyforest.analysis.terms import search_words
+from storyforest.domain.corrections import DeleteArticle, Rename
 from storyforest.domain.membership import (
     SAMPLE_SIZE,
+    Constraint,
     Decision,
     Member,
     Membership,
@@ -23,17 +25,18 @@ from storyforest.domain.membership import (
     publisher_key,
     sample_of,
 )
-from storyforest.domain.messages import without_title
+from storyforest.domain.messages import Update, without_title
 from storyforest.domain.ragged import LOW_HALF
 from storyforest.domain.records import STORY_BITS, Enrichment, Event, IndexedArticle, Node, Story
 from storyforest.domain.search_marks import ALL_MARKS, marks_of
+from storyforest.domain.trace import Trace
 from storyforest.engine.enrichment import set_facts
 from storyforest.forest.coverage import title_words_of
 from storyforest.forest.descriptions import coverage_of
 from storyforest.linking import signatures
 from storyforest.linking.headlines import wording_of
 from storyforest.store import format_1, indexes
-from storyforest.store.contract import UNREADABLE, Commit, Store, StoreDamaged, making_room
+from storyforest.store.contract import PAGE, UNREADABLE, Commit, Store, StoreDamaged, making_room
 from storyforest.store.tables import CachedTable, Tables
 
 ARTICLES_A_COMMIT = 2000
@@ -80,6 +83,8 @@ def _upgrade(store: Store) -> None:
     # 6. The words that facts are found by, which the index holds already.
     for records in store.records("enrichment"):
         store.commit(Commit(store.head(), {"enrichment": {id: _worded(it) for id, it in records.items()}}))
+    # 7. The corrections, which are now listed in order.
+    _upgrade_corrections(Tables(store))
 
 
 def _old_stories(store: Store) -> Iterator[format_1.Story]:
@@ -112,6 +117,56 @@ def _upgrade_decisions(tables: Tables, old: format_1.Event | format_1.Story, par
         (parent, Decision("", old.id, parent=parent)),
     ]
     tables.set_decisions(old.id, [decision for was_made, decision in decisions if was_made])
+
+
+def _upgrade_corrections(tables: Tables) -> None:
+    """Format 1 kept no traces. Renames and deletions need none, and so they alone can be undone."""
+    store = tables.store
+    ids = sorted({id for records in store.records("correction") for id in records})
+    unnumbered = {id: it for id, it in zip(ids, tables.corrections.many(ids), strict=True) if not it.number}
+    if not unnumbered:
+        return
+    logged = _logged_corrections(store)
+    turns = {id: (logged[it.json, it.story] or [(0, 0)]).pop(0) for id, it in unnumbered.items()}
+    commit = Commit(store.head())
+    renames: defaultdict[str, list[Decision]] = defaultdict(list)
+    for id in sorted(turns, key=turns.__getitem__):
+        old = unnumbered[id]
+        made = replace(old, number=tables.next_number("corrections"), time=turns[id][1], stories=[old.story])
+        tables.corrections.put(id, made)
+        for index, member in indexes.correction_rows(id, made):
+            commit.indexes[index][member] = True
+        if isinstance(correction := made.correction, Rename):
+            named = tables.resolve(correction.id)
+            renames[named].append(Decision(id, named, correction.title or ""))
+            tables.traces.put(id, Trace(constrained=[named]))
+        elif isinstance(correction, DeleteArticle):
+            tables.traces.put(id, Trace())
+    for id, names in renames.items():
+        _credit_renames(tables, id, names)
+    commit.records = tables.drain()
+    store.commit(commit)
+
+
+def _logged_corrections(store: Store) -> defaultdict[tuple[str, str], list[tuple[int, int]]]:
+    """The `seq` and the time of each, by its JSON and its story, since the log had no ids."""
+    logged, after = defaultdict(list), 0
+    while changes := store.log(after, PAGE):
+        for change in changes:
+            update = Update.model_validate_json(change.body)
+            if update.correction:
+                logged[update.correction.model_dump_json(), update.story].append((change.seq, change.time))
+        after = changes[-1].seq
+    return logged
+
+
+def _credit_renames(tables: Tables, id: str, names: list[Decision]) -> None:
+    """Put renames in the place of the name that one of them gave, so that undoing it shows the one before."""
+    title = (tables.constraints.get(id) or Constraint()).title
+    if any(name.title == title for name in names):
+        while names[-1].title != title:  # The log no longer knew their order.
+            names.insert(0, names.pop())
+        tables.set_decisions(id, [it for it in tables.decisions(id) if not it.title] + names)
 
 
 def _upgrade_event(tables: Tables, old: format_1.Event) -> None:

@@ -92,20 +92,18 @@ def _sweep_weeks(tables: Tables, weeks: list[str], first_day: int) -> None:
             tables.schedules.put(week, None)
 
 
-def _sweep_corrections(tables: Tables, ids: list[str], _: int) -> None:
-    for id, applied in zip(ids, tables.corrections.find(ids), strict=True):
-        if applied and not _lives(tables, applied.event or applied.story):
+def _sweep_corrections(tables: Tables, ids: list[str], first_day: int) -> None:
+    """A recent one stays in any case, so that the deletion of an event's last article can be undone."""
+    for id, made in zip(ids, tables.corrections.find(ids), strict=True):
+        if made and made.time < first_day * DAY and not tables.group(made.event or made.story):
             tables.corrections.put(id, None)
+            tables.traces.put(id, None)
 
 
 def _sweep_successors(tables: Tables, ids: list[str], _: int) -> None:
     tables.successors.find(ids)  # One read for all.
-    for id in [id for id in ids if not _lives(tables, id)]:
+    for id in [id for id in ids if not tables.group(id)]:
         tables.successors.put(id, None)
-
-
-def _lives(tables: Tables, id: str) -> bool:
-    return (tables.events if id.startswith("event") else tables.stories).get(tables.resolve(id)) is not None
 
 
 _SWEEPS: dict[str, Sweep] = {

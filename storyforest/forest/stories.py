@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-from storyforest.domain.gist import blend, spread
+from storyforest.domain.gist import Gist, blend, spread
 from storyforest.domain.records import Event, Story, age, story_id
 from storyforest.domain.tables import StoryTables
 from storyforest.forest.postings import StoryPostings
@@ -35,9 +35,17 @@ class Stories:
             self.trees.update(self._touch(story), event)
         return [event for event in regrouping.changed if not event.story]
 
+    def new(self, gist: Gist, revived: str = "") -> Story:
+        """An empty story, which must be given events before `finish`. An undo names the id that it had."""
+        if revived:
+            self.tables.successors.put(revived, None)
+        story = Story(revived or story_id(self.tables.next_number("stories")), [], gist)
+        self.tables.stories.put(story.id, story)
+        return story
+
     def add(self, event: Event, story: Story | None) -> Story:
         """Put an event that is in no story into this one, or else into a new one."""
-        story = story or Story(story_id(self.tables.next_number("stories")), [], event.gist)
+        story = story or self.new(event.gist)
         self.tables.stories.put(story.id, story)
         event.story = story.id
         self.trees.add(self._touch(story), event)
@@ -53,15 +61,45 @@ class Stories:
         self._drop([(event, None)])
         return self.add(event, target)
 
+    def move_branch(self, event: Event, target: Story | None) -> Story:
+        """Like `move`, but all that hangs from the event goes along, and keeps its shape."""
+        home = self.tables.stories[event.story]
+        branch = {event.id}
+        for node in home.nodes:  # Parents come first.
+            if node.parent in branch:
+                branch.add(node.event)
+        if home is target or (len(branch) == len(home.nodes) and not target):
+            return home
+        if target and len(branch) == len(home.nodes):
+            return self.unite(home, target)
+        target = target or self.new(event.gist)
+        self.transfer(branch, home, target)
+        return target
+
+    def transfer(self, events: set[str], home: Story, target: Story) -> None:
+        """Move events, with the edges among them. If that empties their home, the caller must `retire` it."""
+        nodes = [node for node in home.nodes if node.event in events]
+        self.trees.remove(self._touch(home), events)
+        self._assign([node.event for node in nodes], target)
+        self.trees.replace(self._touch(target), sorted(target.nodes + nodes, key=lambda node: node.rank))
+
     def unite(self, one: Story, other: Story) -> Story:
         """The older id survives."""
         older, younger = sorted((one, other), key=lambda story: age(story.id))
-        self.tables.pass_on_constraint(younger.id, older.id)
         self._assign([node.event for node in younger.nodes], older)
-        self._delete(younger)
-        self.tables.successors.put(younger.id, older.id)
+        self.retire(younger, older)
         self.trees.absorb(self._touch(older), younger.nodes)
         return older
+
+    def retire(self, story: Story, heir: Story | None) -> None:
+        """Delete a story. Its id then leads to the heir, which takes over what editors decided of it."""
+        self.postings.unpost(story)
+        self.tables.pass_on_constraint(story.id, heir.id if heir else None)
+        self._touched.pop(story.id, None)
+        self.tables.stories.put(story.id, None)
+        if heir:
+            self.tables.successors.put(story.id, heir.id)
+            self._touch(heir)
 
     def divide(self, story: Story, parts: Sequence[Collection[str]]) -> list[Story]:
         """Make a story of each part of this one's events. The part with most articles keeps the id."""
@@ -69,12 +107,7 @@ class Stories:
         largest = max(nodes, key=lambda some: (sum(node.articles for node in some), -age(some[0].event)))
         found = []
         for some in nodes:
-            part = (
-                story
-                if some is largest
-                else Story(story_id(self.tables.next_number("stories")), [], story.gist)
-            )
-            self.tables.stories.put(part.id, part)
+            part = story if some is largest else self.new(story.gist)
             if part is not story:
                 self._assign([node.event for node in some], part)
             self.trees.replace(self._touch(part), some)
@@ -118,13 +151,7 @@ class Stories:
             if heir := heirs[story.id]:
                 self.unite(story, self.tables.stories[heir.story])
             else:
-                self._delete(story)
-
-    def _delete(self, story: Story) -> None:
-        self.postings.unpost(story)
-        self.tables.pass_on_constraint(story.id, None)
-        self._touched.pop(story.id, None)
-        self.tables.stories.put(story.id, None)
+                self.retire(story, None)
 
     def _touch(self, story: Story) -> Story:
         self._touched[story.id] = story

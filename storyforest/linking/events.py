@@ -89,9 +89,12 @@ class Events:
     def signature(self, event: Event) -> Signature:
         return self.signatures([event.id])[0]
 
-    def new(self) -> Event:
-        """An empty event, which must be given members before `finish`."""
-        return Event(event_id(self.tables.next_number("events")), 0, 0, 0, [], _NO_GIST, Reason())
+    def new(self, revived: str = "") -> Event:
+        """An empty event, which must be given members before `finish`. An undo names the id that it had."""
+        if revived:
+            self.tables.successors.put(revived, None)
+        id = revived or event_id(self.tables.next_number("events"))
+        return Event(id, 0, 0, 0, [], _NO_GIST, Reason())
 
     def add(self, event: Event, members: Sequence[Member], signature: Signature | None) -> None:
         """Add members, whose originals have this signature. The event's size does not matter to the cost."""
@@ -149,8 +152,12 @@ class Events:
                 self.retire(event, heir)
         found = [heirs.get(row) or self.new() for row in range(len(ordered))]
         for event, part in zip(found, ordered, strict=True):
-            self._set(event, part, self._sum(part))
+            self.reset(event, part)
         return found
+
+    def reset(self, event: Event, members: Sequence[Member]) -> None:
+        """Give an event these members in place of its own. It reads them all."""
+        self._set(event, members, self._sum(members))
 
     def retire(self, event: Event, heir: Event | None) -> None:
         """Delete an event. Its id then leads to the heir, which takes over what editors decided of it."""

@@ -9,10 +9,10 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from storyforest.domain.article import DEFAULT_FOREST, Article, ReceivedArticle, explain, forest_name
-from storyforest.domain.corrections import Correction
+from storyforest.domain.corrections import CORRECTION
 from storyforest.domain.errors import BadArticle, BadCorrection
 from storyforest.domain.messages import Corrected
 from storyforest.engine.engine import Counts, Engine
@@ -26,6 +26,7 @@ from storyforest.store import DEFAULT_STORE
 from storyforest.store.indexes import Order
 from storyforest.views import schemas
 from storyforest.views.comparison import article_of, comparison
+from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
 from storyforest.views.filters import Cut, Search, parse
 from storyforest.views.placement import Matcher
@@ -122,13 +123,19 @@ class Forest:
     def correct(self, action: str, **fields: object) -> schemas.Made:
         """Make an editor's correction, such as `correct("rename", id="story-3", title="Dam fails")`."""
         try:
-            correction: Correction = TypeAdapter(Correction).validate_python({"action": action, **fields})
+            correction = CORRECTION.validate_python({"action": action, **fields})
         except ValidationError as error:
             raise BadCorrection(explain(error)) from None
         message = Corrected.of(self.name, correction)
         made = self._own_engine().correct(message)
         self._pipeline.enrich(self._own_engine())
         return schemas.Made(id=message.id, story=made.story, event=made.event)
+
+    def corrections(
+        self, *, story: str | None = None, limit: int | None = None
+    ) -> list[schemas.CorrectionSummary]:
+        """What has been corrected, the newest first. `correct("undo", correction=ID)` takes one back."""
+        return find_corrections(self._store, parse(CorrectionSearch, story=story or "", limit=limit)).items
 
     def stories(
         self, query: str | None = None, **search: Unpack[SearchArguments]

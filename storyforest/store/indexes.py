@@ -12,13 +12,14 @@ from typing import Literal, get_args
 from msgspec import Struct, json
 
 from storyforest.domain.membership import Member, Membership, PublisherCount
-from storyforest.domain.records import DAY, Enrichment, Event, IndexedArticle, Story
+from storyforest.domain.records import DAY, Applied, Enrichment, Event, IndexedArticle, Story
 from storyforest.domain.search_marks import source_word
 from storyforest.store.contract import PAGE, Store
 
 ARTICLES = "articles"  # Oldest first.
 LATEST = "latest"  # Stories, the most recently active first.
 MEMBERS = "members"  # Each article as JSON, after the id of its event.
+CORRECTIONS = "corrections"  # Newest first.
 DUE = "due"  # The paths of the events whose summaries and facts are to be made.
 
 Level = Literal["story", "event"]
@@ -93,7 +94,7 @@ def words_of(record: Event | Story) -> set[str]:
 
 
 def id_in(member: str) -> str:
-    """The article or story that a member of ARTICLES or LATEST stands for."""
+    """What a member of ARTICLES, LATEST or CORRECTIONS stands for."""
     return member.split(" ", 1)[1]
 
 
@@ -120,6 +121,10 @@ def rows_of(record: object) -> Rows:
             names = [*map(word_index, record.words), *[DUE] * record.is_due]
             return {(name, path_of(record.story, record.event)) for name in names}
     return set()
+
+
+def correction_rows(id: str, made: Applied | None) -> Rows:
+    return {(CORRECTIONS, f"{rank(made.number)} {id}")} if made else set()
 
 
 def _filed(level: Level, path: str, record: Event | Story) -> Rows:

@@ -19,6 +19,7 @@ from storyforest.domain.messages import Update
 from storyforest.domain.records import (
     DAY,
     STORY_MASK,
+    Applied,
     Enrichment,
     Event,
     IndexedArticle,
@@ -29,7 +30,7 @@ from storyforest.domain.records import (
     story_id,
 )
 from storyforest.domain.signature import Signature
-from storyforest.store.indexes import rows_of
+from storyforest.store.indexes import correction_rows, rows_of
 from storyforest.store.namesakes import namesake_rows
 
 # Who says it, of which key, and what is said; None takes back what was said before.
@@ -56,6 +57,7 @@ IMPLIES = [
     ("publisher", "articles' publisher"),
     ("constraint", "edited record"),
     ("edited record", "constraint"),
+    ("trace", "standing correction"),
     ("chosen parent", "node's parent"),
     ("event's place", "story's node"),
     ("story's node", "event's place"),
@@ -113,6 +115,10 @@ def facts_of(kind: str, key: str, record: Any, members: Sequence[Member]) -> Ite
             yield "constraint", key, ""
             if record.parent:
                 yield "chosen parent", key, record.parent
+        case _, Applied():
+            yield from (("record's row", f"{index} {row}", "") for index, row in correction_rows(key, record))
+            if not record.undone_by:
+                yield "standing correction", key, ""
         case _, Enrichment():
             yield "enrichment", key, (record.story, record.parent)
             quotes = (*record.summary, *(fact.sentence for fact in record.facts))
@@ -131,7 +137,7 @@ def facts_of(kind: str, key: str, record: Any, members: Sequence[Member]) -> Ite
             yield from (("page's article", id, key) for id in ids)
         case "postings", stories:
             yield from (("posting", f"{key} {story_id(item & STORY_MASK)}", "") for item in stories)
-        case "topics" | "schedule" | "successor" | "links", _:
+        case "topics" | "schedule" | "successor" | "links" | "trace", _:
             yield kind, key, ""
 
 
@@ -194,6 +200,8 @@ def flaws_of(kind: str, key: str, record: Any, members: Sequence[Member], state:
                 if node.parent not in earlier:
                     yield f"the parent of {node.event} is not one of its earlier events"
                 earlier.add(node.event)
+        case _, Applied() if not 0 < record.number <= state.corrections:
+            yield "its number is not one that the counter has given"
         case "topics", topics if any(age(topic.id) > state.topics for topic in topics):
             yield "a topic's id is past the counter"
         case "successor", successor if age(successor) >= age(key):

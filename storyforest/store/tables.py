@@ -20,6 +20,7 @@ from storyforest.domain.records import (
     WindowArticle,
 )
 from storyforest.domain.signature import Signature
+from storyforest.domain.trace import Trace
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 
@@ -120,6 +121,7 @@ class Tables:
         self.successors = CachedTable(store, "successor", str)
         self.constraints = CachedTable(store, "constraint", Constraint)
         self.corrections = CachedTable(store, "correction", Applied)
+        self.traces = CachedTable(store, "trace", Trace, cached=0)
         # By an event's or a story's id and a publisher:
         self.publishers = CachedTable(store, "publisher", PublisherCount)
         # By the hash of a term, the stories that are posted under it; see `forest.postings`:
@@ -186,6 +188,10 @@ class Tables:
         while successor := self.successors.get(id):
             id = successor
         return id
+
+    def group(self, id: str) -> Event | Story | None:
+        """The event or story that an id leads to."""
+        return (self.events if id.startswith("event") else self.stories).get(self.resolve(id))
 
     def every_table(self) -> list[CachedTable[Any]]:
         return [table for table in vars(self).values() if isinstance(table, CachedTable)]

@@ -1,7 +1,7 @@
 """Following a forest's change log, whole or through a filter.
 
 A filtered feed keeps no state. It passes the updates of the stories that match now, and adds what the log's
-notes call for (see `engine.shifts`): all of whatever enters its view, and the removal of whatever leaves it.
+notes call for (see `engine.filter_notes`): all of what enters its view, and the removal of what leaves it.
 An addition describes the forest as it is now, which may be ahead of the log's entry. That does no harm,
 because whatever has changed since has an entry of its own further on.
 """
@@ -127,14 +127,15 @@ class _FilteredPage:
             return True
         if entry.type in _REMOVALS:  # A withdrawal must reach whoever has ever been given the article.
             return entry.story in self._followed
-        if entry.type == "story_merged" and self._following.story and not self._lives(entry.story):
-            return True  # Retention may have forgotten that it was merged into the followed one.
+        if entry.type == "story_merged" and self._following.story and self._may_have_been_followed(entry):
+            return True
         if entry.type in ("event_merged", "story_merged"):
             return entry.story in self._held or self._tables.resolve(entry.story) in self._chosen
         return False
 
-    def _lives(self, story: str) -> bool:
-        return self._tables.stories.get(self._tables.resolve(story)) is not None
+    def _may_have_been_followed(self, entry: LogEntry) -> bool:
+        """Retention may have forgotten that a story led to the followed one, or an undo has parted them."""
+        return not self._tables.group(entry.story) or entry.seq <= self._tables.state.revived_at
 
     def _may_have_left(self, entry: LogEntry) -> bool:
         shift = entry.shift
@@ -157,7 +158,7 @@ class _FilteredPage:
                     if event.id == entry.event and self._matching(self._among_followed({event.story})):
                         yield _whole_event(event) | {"story": entry.story, "parent": entry.parent}
             return
-        left = {"event": entry.event, "filter": "left"}
+        left = {"event": entry.event, "filter": "left", "moved_to": entry.story}
         if sources := [story for story in entry.articles_from if story in self._held]:
             yield left | {"type": "articles_removed", "story": sources[0], "articles": entry.articles}
         if entry.event_from in self._held:
@@ -165,6 +166,10 @@ class _FilteredPage:
 
     def _for_the_story(self, entry: LogEntry) -> Iterator[dict[str, Any]]:
         id = entry.story
+        if self._following.story and entry.type == "story":
+            # Whoever follows a revived story was given those that its id led to.
+            for other in sorted(set(entry.led_to) - self._among_followed(set(entry.led_to))):
+                yield {"type": "story_removed", "story": other, "filter": "left"}
         if entry.is_new and id in self._chosen:
             self._given_whole.add(id)
         if self._following.story and (survivor := _survivor(entry)) in self._chosen:

@@ -53,7 +53,7 @@ def reason_of(
         return schemas.ArticleReason(
             action="start", sentence="No earlier article reported this happening, so it started the event."
         )
-    if event.edited:
+    if tables.is_held(event.id):
         return schemas.ArticleReason(
             action="edit", sentence="It is here since an editor corrected this event."
         )

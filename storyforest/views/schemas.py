@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from storyforest.domain.corrections import Correction
 from storyforest.domain.messages import Fact as Fact
 from storyforest.domain.messages import Quote as Quote
 from storyforest.domain.messages import Update
@@ -190,3 +191,22 @@ class Made(View):
     id: str
     story: str | None = None
     event: str | None = None
+
+
+class CorrectionSummary(View):
+    """A correction that has been made."""
+
+    id: str
+    made_at: datetime | None = Field(
+        description="Null if it is from an earlier release, and no longer known."
+    )
+    action: str
+    correction: Correction = Field(description="Its action and fields, as they were sent.")
+    sentence: str = Field(description="What was done.")
+    story: str | None = Field(
+        description="Where its result is to be seen now. Null if nothing is left of it."
+    )
+    event: str | None
+    undone_by: str | None = Field(description="The id of the undo.")
+    can_undo: bool
+    obstacle: str | None = Field(description="Why it cannot be undone.")

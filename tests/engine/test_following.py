@@ -17,6 +17,7 @@ from storyforest.engine.engine import Engine
 from storyforest.views.changes import Following, read_changes
 from storyforest.views.reader import Reader
 from tests.engine.test_properties import erratic, history, some_correction
+from tests.engine.test_undo_properties import Editor
 from tests.invariants import shapes
 from tests.news import DAM, DAM_AGAIN, NOW, TALKS, VOTE, analyse
 
@@ -127,6 +128,10 @@ def test_every_consumer_equals_the_store(store, fast, fast_sample, seed):
         with suppress(BadCorrection):
             correction = some_correction(random, list(Reader(store).all_articles()))
             engine.correct(Corrected(forest="default", id=str(turn), body=correction))
+        if turn % 3 == 2:
+            with suppress(BadCorrection, NotFound):
+                undo = {"action": "undo", "correction": str(turn - random.randrange(3))}
+                engine.correct(Corrected(forest="default", id=f"undo {turn}", body=undo))
         if turn == 8:
             list(retention.expire(engine, 1, now=(NOW + timedelta(days=2)).timestamp()))
         for mirror in live:
@@ -136,6 +141,31 @@ def test_every_consumer_equals_the_store(store, fast, fast_sample, seed):
             mirror.read(random.choice((1, 4, 15)))
     for mirror in (*slow, *(Mirror(store, **each) for each in filters)):
         mirror.catch_up(random.choice((7, 200)))
+        mirror.assert_equals_the_store()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whoever_follows_one_story_keeps_up_through_merges_splits_and_undos(store, fast, fast_sample, seed):
+    editor = Editor(store, replace(fast.models, same_event=erratic(30), same_story=erratic(60)), seed)
+    editor.engine.apply(fast_sample[::8])
+    random, standing = editor.random, []
+    ids = [story.id for story in Reader(store).stories()]
+    live, slow = ([Mirror(store, story=id) for id in ids] for _ in range(2))
+    for _ in range(16):
+        one, other = random.choices(list(Reader(store).all_articles()), k=2)
+        merge = {"action": "merge_stories", "story": one.story, "other": other.story}
+        split = {"action": "split_story", "story": one.story, "events": [one.event]}
+        if standing and random.random() < 0.4:
+            editor.undo(standing.pop(random.randrange(len(standing))))
+        elif id := editor.send(random.choice((merge, merge, split))):
+            standing.append(id)
+        for mirror in live:
+            mirror.catch_up()
+            mirror.assert_equals_the_store()
+        for mirror in slow:
+            mirror.read(random.choice((1, 4)))
+    for mirror in slow:
+        mirror.catch_up()
         mirror.assert_equals_the_store()
 
 

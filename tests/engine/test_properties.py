@@ -15,6 +15,7 @@ from storyforest.domain.messages import Analysed, Corrected
 from storyforest.engine.engine import Engine
 from storyforest.engine.stores import open_store
 from storyforest.linking import window
+from storyforest.store.tables import Tables
 from storyforest.views.reader import Reader
 from tests.invariants import check_forest
 from tests.news import NOW, export
@@ -92,6 +93,7 @@ def test_every_id_ever_given_leads_somewhere(store, models, sample):
 
 def some_correction(random, articles):
     one, other = random.choices(articles, k=2)
+    neighbour = random.choice([article for article in articles if article.story == one.story])
     return random.choice(
         [
             {"action": "merge_events", "event": one.event, "other": other.event},
@@ -100,7 +102,9 @@ def some_correction(random, articles):
             {"action": "move_event", "event": one.event, "story": random.choice((None, other.story))},
             {"action": "move_event", "event": one.event, "parent": other.event},
             {"action": "split_event", "event": one.event, "articles": [one.id]},
-            {"action": "rename", "id": random.choice((one.event, one.story)), "title": "Named"},
+            {"action": "split_story", "story": one.story, "events": [one.event, neighbour.event]},
+            {"action": "rename", "id": random.choice((one.event, one.story)), "title": f"After {other.id}"},
+            {"action": "rename", "id": random.choice((one.event, one.story)), "title": None},
             {"action": "delete_article", "article": one.id},
         ]
     )
@@ -110,11 +114,18 @@ def some_correction(random, articles):
 def test_corrections_keep_the_invariants_and_clustering_undoes_none(store, models, sample, seed):
     random, engine, reader = Random(seed), Engine(store, models), Reader(store)
     for batch in history(sample, seed, revisions=seed % 2 == 1):
-        edited = [event for tree in export(store)[1] for event in tree.events if event.edited]
+        trees, is_held = export(store)[1], Tables(store).is_held
+        held = [event for tree in trees for event in tree.events if is_held(event.id)]
         engine.apply(batch)
         articles = {article.id: article for article in reader.all_articles()}
-        for event in edited:
+        for event in held:
             assert {articles[id].event for id in event.articles if id in articles} <= {event.id}
+        homes = [
+            {articles[id].story for event in tree.events for id in event.articles if id in articles}
+            for tree in trees
+            if is_held(tree.id) and seed % 2 == 0  # Else an article may be withdrawn, and come back as news.
+        ]
+        assert all(len(home) == 1 for home in homes) and len(set().union(*homes)) == len(homes)
         for _ in range(2):
             correction = some_correction(random, list(reader.all_articles()))
             with suppress(BadCorrection):

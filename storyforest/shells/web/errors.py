@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from storyforest.domain.corrections import IN_PLAIN_WORDS
 from storyforest.domain.errors import BadArticle, BadCorrection, ModelMismatch, NotFound, StoryForestError
 from storyforest.shells.web import pages
 from storyforest.store.contract import ChangesExpired, StoreFull
@@ -60,6 +61,8 @@ def error_response(request: Request, error: Exception) -> Response:
 
 
 def _problem(problem: dict[str, str]) -> str:
+    if problem["type"] == IN_PLAIN_WORDS:
+        return problem["msg"]
     place = problem["loc"][1:2] if problem["loc"][0] == "query" else problem["loc"][1:]  # Not which repeat.
     where = ".".join(map(str, place or problem["loc"]))
     return f"{where}: {problem['msg'].removeprefix('Value error, ')}"

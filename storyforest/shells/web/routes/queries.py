@@ -25,9 +25,9 @@ class ArticlesQuery(InForest):
 
 
 def redirect(request: Request, retired: str, survivor: str) -> RedirectResponse:
-    """For good, because no id is used twice."""
+    """No cache may keep it, because an undo can give the id back."""
     path, query = request.url.path.replace(f"/{retired}", f"/{survivor}"), request.url.query
-    return RedirectResponse(f"{path}?{query}" if query else path, 308)
+    return RedirectResponse(f"{path}?{query}" if query else path, 308, {"Cache-Control": "no-store"})
 
 
 @router.get("/stories")

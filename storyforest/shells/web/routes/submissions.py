@@ -1,4 +1,4 @@
-"""The routes that take articles, texts to match or compare, and corrections."""
+"""The routes that take articles, and texts to match or compare."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -8,16 +8,14 @@ from time import perf_counter
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import anyio
-from fastapi import APIRouter, Body, Depends, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.datastructures import State
 
 from storyforest.domain.article import Article, ReceivedArticle
-from storyforest.domain.corrections import Correction, Id
+from storyforest.domain.corrections import Id
 from storyforest.domain.dialect import DateOrder, Dialect
 from storyforest.domain.errors import BadArticle, StoryForestError
-from storyforest.domain.messages import Corrected
-from storyforest.engine.corrections import vet
 from storyforest.engine.engine import Outcome
 from storyforest.intake.files import read_bytes
 from storyforest.intake.validation import receive, receive_all
@@ -43,7 +41,7 @@ MAX_CHARACTERS = 64_000_000  # Of their texts, unpacked.
 MAX_WRITERS = 128
 
 
-async def _turn(request: Request) -> AsyncIterator[None]:
+async def writers_turn(request: Request) -> AsyncIterator[None]:
     """Writers have threads of their own, so that however many wait, queries answer."""
     state = request.app.state
     if state.writers >= MAX_WRITERS:
@@ -55,7 +53,7 @@ async def _turn(request: Request) -> AsyncIterator[None]:
         state.writers -= 1
 
 
-router = APIRouter(prefix="/v1", tags=["write"], dependencies=[Depends(_turn)])
+router = APIRouter(prefix="/v1", tags=["write"], dependencies=[Depends(writers_turn)])
 
 
 class DialectQuery(InForest):
@@ -147,7 +145,7 @@ async def add(
     state, body = request.app.state, await request.body()
     kind, dialect = request.headers.get("content-type", ""), query.over(state.settings.dialect)
     target = _Target(store, asked_forest(request), grant)
-    items = await _in_thread(lambda: _add(state, target, body, kind, dialect))
+    items = await in_thread(lambda: _add(state, target, body, kind, dialect))
     receipts = Receipts.model_validate({"items": items, **Counter(item.outcome for item in items)})
     if items and receipts.rejected == len(items):
         response.status_code, receipts.detail = 422, items[0].reason
@@ -167,7 +165,7 @@ async def match(request: Request, reader: ForestReader, _: Annotated[InForest, Q
         _refuse_other_forest(receive(body, forest, datetime.now(UTC)).forest, asked_forest(request))
         return processor.match(forest, body)
 
-    return await _in_thread(work)
+    return await in_thread(work)
 
 
 @router.post("/compare")
@@ -181,35 +179,10 @@ async def compare(
         a, b = article_of(reader.store, pair.a), article_of(reader.store, pair.b)
         return processor.compare(reader.store.forest, a, b)
 
-    return await _in_thread(work)
+    return await in_thread(work)
 
 
-@router.post("/corrections", responses={202: {"model": schemas.Made, "description": "Kafka has it."}})
-async def correct(
-    correction: Annotated[Correction, Body()],
-    request: Request,
-    response: Response,
-    reader: ForestReader,
-    _: Annotated[InForest, Query()],
-    idempotency_key: Annotated[str, Header(max_length=200, description="Makes it safe to repeat.")] = "",
-) -> schemas.Made:
-    """Correct the forest. Later clustering does not undo it."""
-    state, store = request.app.state, reader.store
-    message = Corrected.of(store.forest, correction)
-    if idempotency_key:
-        message = message.model_copy(update={"id": idempotency_key})
-
-    def send() -> schemas.Made:
-        if not Tables(store).corrections.get(message.id):
-            vet(store, correction)
-            state.publisher.correct(message)
-        response.status_code = 202
-        return schemas.Made(id=message.id)
-
-    return await _in_thread(send if state.publisher else lambda: state.processor.correct(message))
-
-
-async def _in_thread(work: Callable[[], T]) -> T:
+async def in_thread(work: Callable[[], T]) -> T:
     return await anyio.to_thread.run_sync(work, limiter=anyio.CapacityLimiter(1))
 
 

@@ -1,0 +1,40 @@
+"""Editors' corrections. Each leaves decisions, which clustering obeys, and a trace, by which it is undone."""
+
+import time
+
+from storyforest.domain.corrections import Correction, Undo
+from storyforest.domain.messages import Corrected
+from storyforest.domain.records import Applied
+from storyforest.engine.corrections.edits import Edit
+from storyforest.engine.corrections.objections import check
+from storyforest.engine.corrections.reversal import Reversal
+from storyforest.engine.corrections.traces import trace_of
+from storyforest.engine.steps import Placer
+from storyforest.store.contract import Store
+from storyforest.store.tables import Tables
+
+
+def vet(store: Store, correction: Correction) -> None:
+    """Raise what `Engine.correct` would, were the forest to stay as it is."""
+    check(Tables(store), correction)
+
+
+def make(placer: Placer, message: Corrected) -> Applied:
+    """Make and record a correction. It must be all that its commit changes, since that gives its trace."""
+    tables, correction = placer.tables, message.body
+    check(tables, correction)
+    if isinstance(correction, Undo):
+        story, event = Reversal(placer, correction.correction).make(message.id)
+    else:
+        story, event = Edit(placer, message.id).make(correction)
+        tables.traces.put(message.id, trace_of(tables, message.id))
+    made = Applied(
+        correction.model_dump_json(),
+        story,
+        event,
+        number=tables.next_number("corrections"),
+        time=int(time.time()),
+        stories=sorted({story, *tables.stories.changes()}),
+    )
+    tables.corrections.put(message.id, made)
+    return made

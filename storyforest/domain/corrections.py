@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Discriminator,
     Field,
     StringConstraints,
     TypeAdapter,
@@ -136,5 +137,5 @@ def _sentence(problem: ErrorDetails) -> str:
     return f"Give '{name}' as {shape}."
 
 
-Correction = Annotated[Annotated[Edit | Undo, Field(discriminator="action")], WrapValidator(_in_plain_words)]
+Correction = Annotated[Edit | Undo, Discriminator("action"), WrapValidator(_in_plain_words)]
 CORRECTION: TypeAdapter[Correction] = TypeAdapter(Correction)

@@ -103,13 +103,14 @@ def test_the_first_of_two_merges_is_undone_alone(desk, kind, pairs):
 
 
 def test_a_split_story_never_unites_again_and_the_log_says_where_it_came_from(desk):
-    desk.add(DAM_AGAIN, same_event=1.0)
-    desk.correct("merge_stories", story="story-1", other="story-2")
+    desk.add(DAM_AGAIN)
+    for other in ("story-2", "story-3"):
+        desk.correct("merge_stories", story="story-1", other=other)
     seq = desk.store.head().seq
-    desk.correct("split_story", story="story-1", events=["event-1"])
-    assert (desk.event("dam").story, desk.event("vote").story) == ("story-1", "story-3")
+    desk.correct("split_story", story="story-1", events=["event-1", "event-3"])
+    assert (desk.event("dam").story, desk.event("vote").story) == ("story-1", "story-4")
     assert [(it.story, it.split_from) for it in desk.updates(seq) if it.split_from] == [
-        ("story-3", "story-1")
+        ("story-4", "story-1")
     ]
     desk.add(DAM_THIRD, VOTE_AGAIN, TALKS, same_story=1.0)
     assert desk.event("dam").story != desk.event("vote").story

@@ -61,6 +61,21 @@ def test_a_kept_store_opens_whole_and_grows(pipeline, location, kind, version):
             assert not list(check(store))
 
 
+@pytest.mark.parametrize(("kind", "version"), [("sqlite", 1)])
+def test_of_the_corrections_of_format_1_a_rename_can_be_undone_and_a_merge_cannot(location):
+    with storyforest.open(location, "fast") as forest:
+        rename, merge = forest.corrections()
+        assert (rename.action, rename.can_undo, merge.action) == ("rename", True, "merge_stories")
+        assert merge.made_at <= rename.made_at
+        with pytest.raises(storyforest.StoryForestError, match="from an earlier release"):
+            forest.correct("undo", correction=merge.id)
+        assert forest.story(rename.story).title == "The dam"
+        forest.correct("undo", correction=rename.id)
+        assert forest.story(rename.story).title != "The dam"
+    with closing(open_store(location, "fast")) as store:
+        assert not list(check(store))
+
+
 @pytest.mark.parametrize(("kind", "version"), [("redis", 1)])
 def test_a_migration_that_is_cut_off_again_and_again_ends_whole(location, monkeypatch):
     """SQLite rolls back. Redis keeps each commit, so every attempt here is allowed one more than the last."""

@@ -1,5 +1,6 @@
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 
 import httpx
 from kafka import KafkaConsumer
@@ -45,6 +46,18 @@ def test_a_replica_reads_redis_and_sends_its_writes_to_kafka(kafka, redis_url, p
         assert correction.id == made.json()["id"]
         engine.correct(correction)
         assert client.get("/v1/stories/story-1").json()["title"] == "Dam"
+
+        (listed,) = client.get("/v1/corrections").json()["items"]
+        undo = client.post("/v1/corrections", json={"action": "undo", "correction": listed["id"]})
+        assert undo.status_code == 202 and listed["id"] == correction.id
+        with closing(
+            KafkaConsumer(
+                names[1], bootstrap_servers=kafka, auto_offset_reset="earliest", consumer_timeout_ms=60_000
+            )
+        ) as consumer:
+            for record in islice(consumer, 2):  # The rename comes again.
+                engine.correct(parse_message(record.value))
+        assert client.get("/v1/stories/story-1").json()["title"] == DAM["title"]
 
 
 def test_without_its_store_a_server_is_alive_but_not_ready(pipeline):

@@ -201,6 +201,22 @@ def test_events_that_merge_while_their_calls_wait_are_sent_once(desk, receiver, 
     assert events_in(receiver.calls) == ["event-1"]
 
 
+def test_an_event_that_moves_or_comes_back_has_no_second_call(desk, receiver):
+    with desk.watching():
+        desk.add(DAM, VOTE)
+        wait_for(lambda: len(receiver.calls) == 2)
+        for id, body in {
+            "merge": {"action": "merge_events", "event": "event-1", "other": "event-2"},
+            "undo": {"action": "undo", "correction": "merge"},
+            "unite": {"action": "merge_stories", "story": "story-1", "other": "story-2"},
+            "split": {"action": "split_story", "story": "story-1", "events": ["event-2"]},
+        }.items():
+            desk.engine.correct(Corrected(forest="default", id=id, body=body))
+        desk.add({"id": "ferry", "title": "Ferry runs aground off Pellwick"})
+        wait_for(lambda: "event-3" in events_in(receiver.calls))
+    assert sorted(events_in(receiver.calls)) == ["event-1", "event-2", "event-3"]
+
+
 def test_a_new_matching_event_is_signed_and_retried(tmp_path, pipeline, receiver):
     secret = "whsec_" + base64.b64encode(SECRET).decode()
     path = tmp_path / "searches.toml"

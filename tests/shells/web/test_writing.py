@@ -96,7 +96,9 @@ def test_corrections_are_logged_and_retired_ids_redirect(writing):
 
     assert correct(action="move_event", event=dam["event"], parent=dam["event"]).status_code == 409
     assert correct(action="rename", id="story-9", title="x").status_code == 404
-    assert "title" in correct(action="rename", id=dam["story"]).json()["detail"]
+    refused = correct(action="split_event", event=dam["event"], articles=[])
+    assert refused.status_code == 422
+    assert refused.json()["detail"] == "Choose the articles that are to leave the event."
     made = correct(action="merge_events", event=vote["event"], other=dam["event"]).json()
     assert (made["event"], made["story"]) == (dam["event"], dam["story"])
     for path, name in (
@@ -105,7 +107,7 @@ def test_corrections_are_logged_and_retired_ids_redirect(writing):
         ("/v1/stories/{}/feed.atom", "story"),
     ):
         answer = writing.get(path.format(vote[name]))
-        assert answer.status_code == 308
+        assert (answer.status_code, answer.headers["cache-control"]) == (308, "no-store")
         assert answer.headers["location"] == f"{path.format(dam[name])}?{answer.url.query.decode()}"
     for _ in range(2):
         assert (
@@ -115,6 +117,16 @@ def test_corrections_are_logged_and_retired_ids_redirect(writing):
     assert story["title"] == "Mongoose year" and story["edited"]
     logged = [update["correction"] for update in writing.get("/v1/changes").json()["items"]]
     assert [each["action"] for each in logged if each] == ["merge_events", "rename"]
+    undo = correct(action="undo", correction=made["id"]).json()
+    assert writing.get(f"/v1/events/{vote['event']}").json()["story"] == vote["story"]
+    assert correct(action="undo", correction=made["id"]).status_code == 409
+    listed = writing.get("/v1/corrections", params={"story": dam["story"]}).json()["items"]
+    assert [(each["id"], each["undone_by"]) for each in listed] == [
+        (undo["id"], None),
+        ("once", None),
+        (made["id"], undo["id"]),
+    ]
+    assert writing.get("/v1/corrections", params={"cursor": "x"}).status_code == 422
     check_forest(writing.store)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from storyforest.domain.errors import ModelMismatch
 from storyforest.forest import matching as story_matching
+from storyforest.forest import parent_features
 from storyforest.linking import features as event_features
 from storyforest.linking.models import Models, PairJudge, ProfileName
 from storyforest.linking.second_opinion import CONTEXT
@@ -13,6 +14,7 @@ from storyforest_models import fast, reader
 from storyforest_models.background import Background
 from storyforest_models.encoder import Device
 from storyforest_models.fast.reader import LexiconReader
+from storyforest_models.parent import ParentChoice
 from storyforest_models.same_event import LearnedKernelSvm
 from storyforest_models.svm import Matrix, Svm
 from storyforest_models.tagging import Architecture
@@ -64,6 +66,7 @@ def load_models(folder: Path | None = None, profile: ProfileName = "standard") -
         same_event.arrays["common_axes"],
         judge_of(same_event),
         judge_of(Svm.load(stories, story_matching.FEATURES)),
+        ParentChoice.load(find_weights("parent", folder), parent_features.FEATURES),  # For every profile.
         load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
         is_fast=profile == "fast",
     )

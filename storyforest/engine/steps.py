@@ -39,7 +39,7 @@ class Placer:
         self.window = Window(tables) if window is None else window
         self.events = events or Events(tables, within_language=models.is_fast)
         self.linker = Linker(self.events, models)
-        self.stories = Stories(tables)
+        self.stories = Stories(tables, models.parent)
         self._story_linker = StoryFiler(self.stories, models.same_story)
         self._background = models.background
         self._topics = TopicTracker(tables)

@@ -13,6 +13,7 @@ from storyforest.domain.tables import StoryTables
 from storyforest.forest.postings import StoryPostings
 from storyforest.forest.tree import Trees
 from storyforest.linking.events import Regrouping
+from storyforest.linking.models import ParentJudge
 
 GIST_EVENTS = 16
 GIST_TERMS = 192
@@ -21,10 +22,10 @@ GIST_TERMS = 192
 class Stories:
     """One forest's stories, as its writer changes them. Call `finish` after some changes."""
 
-    def __init__(self, tables: StoryTables) -> None:
+    def __init__(self, tables: StoryTables, parent_judge: ParentJudge) -> None:
         self.tables = tables
         self.postings = StoryPostings(tables)
-        self.trees = Trees(tables)
+        self.trees = Trees(tables, parent_judge)
         self._touched: dict[str, Story] = {}  # Their gists are out of date.
 
     def follow(self, regrouping: Regrouping) -> list[Event]:

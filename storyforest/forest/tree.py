@@ -1,29 +1,27 @@
 """The shape of one story: extend the best earlier event, or insert under the root (Liu et al., CIKM 2017)."""
 
 from bisect import bisect_left, insort
-from math import exp
 
-import numpy as np
-
-from storyforest.domain.gist import compare, spread
+from storyforest.domain.gist import spread
 from storyforest.domain.membership import Decision
 from storyforest.domain.ragged import owners_of, sizes_of, split
-from storyforest.domain.records import DAY, Event, Node, Story
+from storyforest.domain.records import Event, Node, Story
 from storyforest.domain.tables import StoryTables
+from storyforest.forest.parent_features import COMPATIBILITY, add_coherence, features_of
+from storyforest.linking.models import ParentJudge
+from storyforest_models.svm import Matrix
 
-EXTEND = 0.06  # The least compatibility x coherence x time penalty of a parent.
-TIME_DECAY = 0.5  # Over the story's whole span.
 PARENTS_NEAR = 24
 PARENTS_THROUGHOUT = 12
-PATH_LENGTH = 8  # Of the path to the root, as much as coherence reads.
 REATTACHED = 8  # Later events that may take a newcomer for their parent.
 
 
 class Trees:
     """Changes stories' nodes, and notes which are loose. The caller has them attached, and saves."""
 
-    def __init__(self, tables: StoryTables) -> None:
+    def __init__(self, tables: StoryTables, judge: ParentJudge) -> None:
         self._tables = tables
+        self._judge = judge
         self._loose: dict[str, Node] = {}
 
     def add(self, story: Story, event: Event) -> None:
@@ -73,29 +71,20 @@ class Trees:
         self._tables.constraints.find([node.event for node in nodes])  # One read for all.
         pins = list(map(self._pinned_parent, stories, nodes))
         options = [
-            [pin] if pin else _options(story, node)
+            [pin] if pin else options_of(story, node)
             for pin, story, node in zip(pins, stories, nodes, strict=True)
         ]
         by_id = {node.event: node for story in {it.id: it for it in stories}.values() for node in story.nodes}
-        for node, event, story, pin, some, compatibilities in zip(
-            nodes, events, stories, pins, options, self._compatibilities(events, options), strict=True
-        ):
-            span = max(event.start - story.start, DAY)
-            score, compatibility, parent = max(
-                (
-                    (
-                        compatibility
-                        * _coherence(compatibility, option, by_id)
-                        * exp(-TIME_DECAY * max(event.start - option.end, 0) / span),
-                        compatibility,
-                        option.event,
-                    )
-                    for option, compatibility in zip(some, compatibilities, strict=True)
-                ),
-                default=(0.0, 0.0, None),
-            )
-            is_kept = pin or score >= EXTEND
-            node.parent, node.compatibility = (parent, compatibility) if is_kept else (None, 0.0)
+        features = iter(self._features(events, options))
+        for node, event, pin, some in zip(nodes, events, pins, options, strict=True):
+            node.parent, node.compatibility, score = None, 0.0, 0.0
+            if some:
+                add_coherence(rows := next(features), some, by_id)
+                scores = self._judge(rows)
+                best = int(scores[:-1].argmax())
+                score = float(scores[best])
+                if pin or score >= scores[-1]:
+                    node.parent, node.compatibility = some[best].event, float(rows[best, COMPATIBILITY])
             event.parent = node.parent
             event.reason.action = "extend" if node.parent else "insert" if some else "start"
             event.reason.score = round(score, 3)
@@ -115,18 +104,19 @@ class Trees:
         others = [decision for decision in self._tables.decisions(event) if not decision.parent]
         self._tables.set_decisions(event, [*others, choice] if choice else others)
 
-    def _compatibilities(self, events: list[Event], options: list[list[Node]]) -> list[list[float]]:
-        if not (others := self._tables.events.many([node.event for some in options for node in some])):
-            return [[] for _ in events]
-        owners = owners_of(sizes_of(options))
-        likeness = compare([it.gist for it in events], [it.gist for it in others], owners)
-        return split(np.maximum(likeness.overall, 0).round(3).tolist(), owners, len(events))
+    def _features(self, events: list[Event], options: list[list[Node]]) -> list[Matrix]:
+        """Of the events that have options."""
+        others = self._tables.events.many([node.event for some in options for node in some])
+        grouped = split(others, owners_of(sizes_of(options)), len(events))
+        choosing = [event for event, some in zip(events, options, strict=True) if some]
+        return features_of(choosing, [some for some in grouped if some])
 
     def _loosen(self, nodes: list[Node]) -> None:
         self._loose.update((node.event, node) for node in nodes)
 
 
-def _options(story: Story, node: Node) -> list[Node]:
+def options_of(story: Story, node: Node) -> list[Node]:
+    """The earlier events that a node may hang from, in order. The story's first is always among them."""
     earlier = story.nodes[: _row(story, node)]
     return [*spread(earlier[:-PARENTS_NEAR], PARENTS_THROUGHOUT), *earlier[-PARENTS_NEAR:]]
 
@@ -141,12 +131,3 @@ def _row(story: Story, node: Node) -> int:
 
 def _rank(node: Node) -> tuple[int, int]:
     return node.rank
-
-
-def _coherence(compatibility: float, parent: Node, by_id: dict[str, Node]) -> float:
-    """The mean compatibility of neighbours on the path through this parent."""
-    path = [compatibility]
-    while parent.parent in by_id and len(path) < PATH_LENGTH:
-        path.append(parent.compatibility)
-        parent = by_id[parent.parent]
-    return sum(path) / len(path)

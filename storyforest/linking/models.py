@@ -25,6 +25,11 @@ class StoryJudge(Protocol):
         """For each row, the probability that its subject, an event or a story, belongs with that story."""
 
 
+class ParentJudge(Protocol):
+    def __call__(self, options: Matrix, /) -> Matrix:
+        """For each row, the probability that this option is one event's parent; and last, the root's."""
+
+
 class PairJudge(Protocol):
     def __call__(self, graphs: Sequence[Graph], context: Matrix) -> Matrix:
         """For each pair, the probability of the same event, and that by its concept graph alone."""
@@ -36,6 +41,7 @@ class Models:
     common_axes: Matrix  # Of news vectors. They belong to the same-event model, whose features use them.
     same_event: EventJudge
     same_story: StoryJudge
+    parent: ParentJudge
     second_opinion: PairJudge | None = None
     is_fast: bool = False
 

@@ -55,7 +55,7 @@ def train_same_event(
 ) -> LearnedKernelSvm:
     files = [variants.lessons_from(stream, analyser) for stream in streams]
     axes = same_event.common_axes([_centred(lessons[0], background) for lessons in files])
-    models = Models(background, axes, _not_asked, _not_asked, is_fast=is_fast)
+    models = Models(background, axes, _not_asked, _not_asked, _not_asked, is_fast=is_fast)
     courses = [
         Course(name, [Rehearsal.of(lesson[:ROUND_ARTICLES], models) for lesson in lessons], weight)
         for name, lessons, weight in _syllabus(files, analyser, background)

@@ -11,13 +11,13 @@ from storyforest.domain.article import GOLD_LABELS
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
 from storyforest.shells.cli import options
 from storyforest.shells.cli.terminal import note, progress
-from storyforest.training import clustering, pairs
+from storyforest.training import clustering, pairs, parents
 from storyforest.training.evaluation import evaluate_stream
 from storyforest.training.labelled import read_labelled
 from storyforest_models.encoder import DEFAULT_ENCODER
 
 Head = Literal["triggers", "entities", "arguments", "category", "pos"]
-Task = Literal["stream", "pairs", "sentences", "relations", Head]
+Task = Literal["stream", "parent", "pairs", "sentences", "relations", Head]
 Model = Literal[
     "word2vec",
     Head,
@@ -26,6 +26,7 @@ Model = Literal[
     "background",
     "same-event",
     "same-story",
+    "parent",
     "cig",
     "wmd",
     "gcgcn",
@@ -52,6 +53,9 @@ def evaluate(
                 stream, Pipeline(encoder, device, models, tagger, profile), batch_size, advance
             )
         lines = {level: scores[level] for level in GOLD_LABELS if level in scores}
+    elif task == "parent":
+        scores = parents.evaluate_parent(files, Pipeline(encoder, device, models, tagger, profile))
+        lines = {task: scores}
     elif task == "pairs":
         scores = pairs.evaluate_pairs(files, encoder, device, models)
         lines = {task: scores}
@@ -93,6 +97,8 @@ def train(
         note(f"Reading {sum(map(len, streams)):,} articles.")
         pipeline = Pipeline(encoder, device, profile=profile or "standard")
         written = clustering.train(model.replace("-", "_"), streams, pipeline, models, note)
+    elif model == "parent":
+        written = parents.train_parent(files, encoder, device, models, profile or "standard")
     elif model == "cig":
         written = pairs.train_cig(files, encoder, device, models, note)
     elif model == "gcgcn":

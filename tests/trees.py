@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from random import Random
 
+from storyforest.domain.records import Node
+from storyforest.forest.branches import branches_of
 from storyforest.views import schemas
 
 FRAME = schemas.Frame(category="other", trigger=None, participants=[], place=None, date=None)
@@ -34,3 +36,33 @@ def random_events(seed, count, *, reach=24, roots=0.05):
             )
         )
     return events
+
+
+def random_nodes(**shape):
+    """The same trees as records, with eight of forty keywords each."""
+    random = Random(shape["seed"])
+    return [
+        Node(
+            event.id,
+            int(event.started_at.timestamp()),
+            int(event.ended_at.timestamp()),
+            len(event.articles),
+            event.parent,
+            publishers=random.randint(1, len(event.articles)),
+            originals=len(event.articles),
+            terms=b"".join(term.to_bytes(2) for term in random.sample(range(40), 8)),
+            headline_terms=4,
+        )
+        for event in random_events(**shape)
+    ]
+
+
+def random_branches(**shape):
+    return [
+        schemas.Branch.model_construct(
+            name=f"After {branch.id}",
+            started_at=branch.nodes[0].start,
+            events=[node.event for node in branch.nodes],
+        )
+        for branch in branches_of(random_nodes(**shape))
+    ]

@@ -119,6 +119,10 @@ class Coverage(Record):
     grain: int = 1  # Seconds.
     volume: dict[int, int] = {}  # The articles in each span of that length.
     tolls: dict[str, Toll] = {}
+    # The rest leaves reprints out.
+    originals: int = 0
+    publishers: list[int] = []  # Their hashes.
+    earliest: list[Member] = []  # The title comes from these.
 
 
 class Event(Record):
@@ -163,6 +167,12 @@ class Node(Record):
     articles: int
     parent: str | None = None
     compatibility: float = 0.0  # With the parent.
+    # The rest is what readers rank and name events by; see `forest.significance`.
+    publishers: int = 0  # Of its originals.
+    originals: int = 0
+    terms: bytes = b""  # Its keywords' marks, as little-endian uint16, those in its headline first.
+    headline_terms: int = 0
+    flaws: int = 0  # Of its headline.
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -181,7 +191,7 @@ class Story(Record):
     edited: bool = False  # Whether it has a constraint.
     words: list[str] = []  # What it is found by, besides its events' words.
     category: str = ""
-    latest: str = ""  # The title of its last event.
+    latest: str = ""  # The title of its latest event that matters.
     source_count: int = 0
     heat: int = 0
     volume: list[int] = []  # Its articles, in equal spans from its start to its end.

@@ -33,6 +33,7 @@ from storyforest.domain.trace import Trace
 from storyforest.engine.enrichment import set_facts
 from storyforest.forest.coverage import title_words_of
 from storyforest.forest.descriptions import coverage_of
+from storyforest.forest.significance import describe_node
 from storyforest.linking import signatures
 from storyforest.linking.headlines import wording_of
 from storyforest.store import format_1, indexes
@@ -103,6 +104,8 @@ def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
     _count_publishers(tables, old.id, "", [member for event in events for member in event.members])
     fields = asdict(old)
     fields["nodes"] = [Node(*astuple(node)[:-1]) for node in old.nodes]
+    for node in fields["nodes"]:
+        describe_node(node, tables.events[node.event])
     del fields["name"]
     fields["words"] = sorted({*old.words, *search_words(old.name)})
     fields["marks"] = marks_of(fields["words"], *(tables.events[event.id].marks for event in events))

@@ -3,16 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from heapq import nlargest
 from math import log2
+from zlib import crc32
 
 from storyforest.analysis.terms import search_words
-from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle
+from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
+from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Node
+from storyforest.domain.tables import Table
 from storyforest.forest.frames import latest_tolls
 
 HALF_LIFE = DAY // 2
 VOLUME_SPANS = 24
 MAX_TITLE_WORDS = 1024
 MAX_GRAINS = 128
+MAX_PUBLISHERS = 1024
+READ_EVENTS = 32  # The most of a story that its heat, or its volume, reads.
 _REPRINTS = "\0"
 
 _title_words = lru_cache(maxsize=20_000)(search_words)  # An event is described again as each article joins.
@@ -23,18 +29,40 @@ def title_words_of(entries: Iterable[IndexedArticle]) -> set[str]:
     return {word for entry in entries for word in (f"lang={entry.lang}", *_title_words(entry.title))}
 
 
-def extended(coverage: Coverage, times: Iterable[int], entries: Sequence[IndexedArticle]) -> Coverage:
+def extended(coverage: Coverage, members: Sequence[Member], entries: Sequence[IndexedArticle]) -> Coverage:
     """A large event's coverage with some more articles."""
     new = title_words_of(entries).difference(coverage.title_words)
     languages, room = {word for word in new if "=" in word}, MAX_TITLE_WORDS - len(coverage.title_words)
     words = [*coverage.title_words, *sorted(languages), *sorted(new - languages)[: max(room, 0)]]
     grain, volume = coverage.grain, Counter(coverage.volume)
-    volume.update(time // grain for time in times)
+    volume.update(member.time // grain for member in members)
     while len(volume) > MAX_GRAINS:
         grain, finer, volume = 2 * grain, volume, Counter[int]()
         for span, articles in finer.items():
             volume[span // 2] += articles
-    return Coverage(words, grain, dict(volume), latest_tolls(entries, coverage.tolls))
+    originals = originals_among(members)
+    return Coverage(
+        words,
+        grain,
+        dict(volume),
+        latest_tolls(entries, coverage.tolls),
+        coverage.originals + len(originals),
+        sorted(_publishers_of(originals).union(coverage.publishers))[:MAX_PUBLISHERS],
+        sorted([*coverage.earliest, *originals])[:SAMPLE_SIZE],
+    )
+
+
+def independent_coverage(event: Event) -> tuple[int, int]:
+    """How many publishers have reported it themselves, and in how many articles."""
+    if event.coverage:
+        return len(event.coverage.publishers), event.coverage.originals
+    originals = event.sampled_originals
+    return len(_publishers_of(originals)), len(originals)
+
+
+def story_heat(nodes: Sequence[Node], events: Table[Event]) -> int:
+    """From the events that were reported last: the others have faded."""
+    return heat_of(events.many(node.event for node in nlargest(READ_EVENTS, nodes, key=lambda it: it.end)))
 
 
 def heat_of(events: Sequence[Event]) -> int:
@@ -53,18 +81,33 @@ def heat_of(events: Sequence[Event]) -> int:
     return last + round(HALF_LIFE * log2(total))
 
 
-def volume_of(events: Sequence[Event]) -> list[int]:
-    start = min(event.start for event in events)
-    length = max(event.end for event in events) - start + 1
+def volume_of(nodes: Sequence[Node], events: Table[Event]) -> list[int]:
+    """An event counts where it starts, but for the largest of those that run on into another span."""
+    start = nodes[0].start
+    length = max(node.end for node in nodes) - start + 1
+
+    def span_of(time: int) -> int:
+        return (time - start) * VOLUME_SPANS // length
+
+    running_on = (node for node in nodes if span_of(node.start) != span_of(node.end))
+    ids = [node.event for node in nlargest(READ_EVENTS, running_on, key=lambda node: node.articles)]
+    times = {event.id: _times_of(event) for event in events.many(ids)}
     volume = [0] * VOLUME_SPANS
-    for event in events:
-        if coverage := event.coverage:
-            times = [(max(span * coverage.grain, event.start), it) for span, it in coverage.volume.items()]
-        else:
-            times = [(member.time, 1) for member in event.sample]
-        for time, articles in times:
-            volume[(time - start) * VOLUME_SPANS // length] += articles
+    for node in nodes:
+        for time, articles in times.get(node.event) or [(node.start, node.articles)]:
+            volume[span_of(time)] += articles
     return volume
+
+
+def _times_of(event: Event) -> list[tuple[int, int]]:
+    """Times, each with its number of articles."""
+    if coverage := event.coverage:
+        return [(max(span * coverage.grain, event.start), it) for span, it in coverage.volume.items()]
+    return [(member.time, 1) for member in event.sample]
+
+
+def _publishers_of(members: Iterable[Member]) -> set[int]:
+    return {crc32((member.publisher or member.id).encode()) for member in members}
 
 
 def _arrivals(event: Event) -> dict[str, int]:

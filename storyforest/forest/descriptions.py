@@ -1,25 +1,26 @@
 """Titles, keywords, frames and topics. They are for readers, and no decision depends on them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import chain, islice
-
-import numpy as np
 
 from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
-from storyforest.domain.gist import Gist, spread
+from storyforest.domain.gist import spread
 from storyforest.domain.membership import Constraint, Member
-from storyforest.domain.records import DAY, Coverage, Event, Story
+from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Story
 from storyforest.domain.search_marks import ALL_MARKS, marks_of, source_word
 from storyforest.domain.tables import DescriptionTables
-from storyforest.forest.coverage import extended, heat_of, title_words_of, volume_of
+from storyforest.forest.coverage import READ_EVENTS, extended, heat_of, story_heat, title_words_of, volume_of
 from storyforest.forest.frames import frame_of, latest_tolls
 from storyforest.forest.moves import Moves
+from storyforest.forest.significance import describe_node, reach_of
 from storyforest.forest.stories import GIST_EVENTS
+from storyforest.forest.titles import event_title, latest_node, naming_node
 from storyforest.topics.tracker import TopicTracker
 
 KEYWORDS = 10
+TOPIC_KEYWORDS = 3  # Of those, how many its topic must have.
 DESCRIBED_ARTICLES = 8  # Of an event, those that its keywords come from.
 RECOUNTED_ARTICLES = 256  # When a large event has lost an article, the latest are read again.
 EDITED = "story edited"  # No word of a text has a space, so no search finds this one.
@@ -29,7 +30,10 @@ def describe_changes(tables: DescriptionTables, topics: TopicTracker | None = No
     """Describe the events and stories that have changed. The engine calls this once for each commit."""
     moves = Moves(tables)
     moves.count_publishers()
-    events, stories = tables.events.changed(), tables.stories.changed()
+    events = tables.events.changed()
+    for story in tables.stories.many(dict.fromkeys(event.story for event in events)):
+        tables.stories.put(story.id, story)  # Its nodes hold some of each event's description.
+    stories = tables.stories.changed()
     tables.constraints.find([it.id for it in events] + [it.id for it in stories])  # One read for all.
     for event in events:
         if event.articles == len(event.sample):
@@ -38,15 +42,16 @@ def describe_changes(tables: DescriptionTables, topics: TopicTracker | None = No
             event.coverage = coverage_of(tables, tables.members(event))
         elif joined := moves.joined.get(event.id):
             entries = tables.entries.many(member.id for member in joined)
-            event.coverage = extended(event.coverage, (member.time for member in joined), entries)
+            event.coverage = extended(event.coverage, joined, entries)
         describe_event(tables, event, topics)
+    changed = {event.id for event in events}
     for story in stories:
-        describe_story(tables, story, topics)
+        describe_story(tables, story, changed, topics)
 
 
 def coverage_of(tables: DescriptionTables, members: Sequence[Member]) -> Coverage:
     latest = tables.entries.many(member.id for member in members[-RECOUNTED_ARTICLES:])
-    return extended(Coverage(), (member.time for member in members), latest)
+    return extended(Coverage(), members, latest)
 
 
 def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker | None = None) -> None:
@@ -57,7 +62,7 @@ def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker
     originals = [entry for entry in entries if not entry.member.duplicate_of] or entries
     some = spread(originals, DESCRIBED_ARTICLES)
     event.edited = constraint is not None
-    event.title = name or originals[_central(event.gist, [entry.gist for entry in originals])].title
+    event.title = name or _headline(tables, event, originals)
     event.keywords = _leading([entry.keywords for entry in some])
     tolls = event.coverage.tolls if event.coverage else latest_tolls(entries, {})
     frame = event.frame = frame_of(originals, tolls)
@@ -80,33 +85,50 @@ def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker
     event.marks = ALL_MARKS if event.coverage else marks_of(chain(event.words, publishers))
 
 
-def describe_story(tables: DescriptionTables, story: Story, topics: TopicTracker | None = None) -> None:
+def describe_story(
+    tables: DescriptionTables, story: Story, changed: Container[str], topics: TopicTracker | None = None
+) -> None:
+    """`changed` has the ids of the events that have. Of the others it reads a bounded number."""
     constraint = tables.constraints.get(story.id)
     name = (constraint or Constraint()).title
-    events = tables.events.many(node.event for node in story.nodes)
-    some = spread(events, GIST_EVENTS)
+    stale = [node for node in story.nodes if node.event in changed]
+    for node, event in zip(stale, tables.events.many(node.event for node in stale), strict=True):
+        describe_node(node, event)
+    sampled = spread(story.nodes, GIST_EVENTS)
+    some = tables.events.many(node.event for node in sampled)
     story.edited = constraint is not None
-    story.title = name or some[_central(story.gist, [event.gist for event in some])].title
-    story.keywords = _leading([event.keywords for event in some])
+    story.title = name or tables.events[naming_node(story.nodes).event].title
+    story.keywords = _leading(
+        [event.keywords for event in some], [round(4 * reach_of(node)) for node in sampled]
+    )
     categories = Counter(event.frame.category for event in some if event.frame.category)
     story.category = max(categories, key=categories.__getitem__, default="")
-    story.latest = events[-1].title
-    story.heat = heat_of(events)
-    story.volume = volume_of(events)
+    story.latest = tables.events[latest_node(story.nodes).event].title
+    story.heat = story_heat(story.nodes, tables.events)
+    story.volume = volume_of(story.nodes, tables.events)
     story.topic = _topic(story, topics)
     flags = {f"story topic={story.topic}": story.topic, EDITED: story.edited}
     story.words = [*sorted(search_words(name)), *(flag for flag, holds in flags.items() if holds)]
-    story.marks = marks_of(story.words, *(event.marks for event in events))
+    if len(story.nodes) > READ_EVENTS:  # So many events' words would set nearly every mark.
+        story.marks = ALL_MARKS
+    else:
+        events = tables.events.many(node.event for node in story.nodes)
+        story.marks = marks_of(story.words, *(event.marks for event in events))
+
+
+def _headline(tables: DescriptionTables, event: Event, sampled: Sequence[IndexedArticle]) -> str:
+    if event.coverage and event.coverage.earliest:
+        return event_title(tables.entries.many(member.id for member in event.coverage.earliest), sampled)
+    return event_title(sampled)
 
 
 def _topic(record: Event | Story, topics: TopicTracker | None) -> str | None:
-    topic = topics.on(record.end // DAY).of(record.keywords) if topics else None
-    return topic.id if topic else record.topic
-
-
-def _central(whole: Gist, parts: Sequence[Gist]) -> int:
-    # Two are equally central, and the earlier is the better title.
-    return int(np.argmax(whole.compare(parts).overall)) if len(parts) > 2 else 0
+    """A stray word, such as "News", does not put it in a topic."""
+    if not topics:
+        return record.topic
+    topic = topics.on(record.end // DAY).of(record.keywords)
+    shared = sum(term in topic.keywords for term in record.keywords) if topic else 0
+    return topic.id if topic and shared >= min(TOPIC_KEYWORDS, len(topic.keywords)) else None
 
 
 def _usual(lists: Sequence[list[str]]) -> list[str]:
@@ -115,12 +137,12 @@ def _usual(lists: Sequence[list[str]]) -> list[str]:
     return [value for value in values if 4 * values.count(value) >= len(lists)]
 
 
-def _leading(rankings: Sequence[dict[str, str]]) -> dict[str, str]:
+def _leading(rankings: Sequence[dict[str, str]], weights: Sequence[int] = ()) -> dict[str, str]:
     if len(rankings) == 1:
         return dict(islice(rankings[0].items(), KEYWORDS))
     votes: Counter[str] = Counter()
     labels: dict[str, str] = {}
-    for ranking in rankings:
-        votes.update({term: 32 - rank for rank, term in enumerate(ranking)})
+    for ranking, weight in zip(rankings, weights or [1] * len(rankings), strict=True):
+        votes.update({term: weight * (32 - rank) for rank, term in enumerate(ranking)})
         labels = ranking | labels
     return {term: labels[term] for term, _ in votes.most_common(KEYWORDS)}

@@ -28,7 +28,7 @@ from storyforest.views import schemas
 from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
-from storyforest.views.filters import Cut, Search, parse
+from storyforest.views.filters import Cut, Scope, Search, parse
 from storyforest.views.placement import Matcher
 from storyforest.views.reader import Reader
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
@@ -59,6 +59,15 @@ class SearchArguments(TypedDict, total=False):
     since: str | date | None
     until: str | date | None
     min_sources: int
+
+
+class ScopeArguments(TypedDict, total=False):
+    """The part of a story's tree to give; see `views.filters.Scope`."""
+
+    until: str | date | None
+    branch: str | None
+    under: str | None
+    limit: int | None
 
 
 class Forest:
@@ -147,12 +156,15 @@ class Forest:
         return self._reader.find_events(parse(Search, q=query, **search)).items
 
     def topics(self, *, until: str | date | None = None) -> list[schemas.Topic]:
-        """Those of the latest week that has news."""
+        """Those of the latest week that has news, each with its leading stories."""
         return self._reader.topics(parse(Cut, until=until).until)
 
-    def story(self, id: str, *, until: str | date | None = None) -> schemas.Story:
-        """A story with its events. The id of a merged story leads to the survivor. Raises NotFound."""
-        return self._reader.story(id, parse(Cut, until=until).until)
+    def story(self, id: str, **scope: Unpack[ScopeArguments]) -> schemas.Story:
+        """A story with its events. The id of a merged story leads to the survivor. Raises NotFound.
+
+        With `limit`, it has only the most significant events, and `under` unfolds one of them.
+        """
+        return self._reader.story(id, parse(Scope, **scope))
 
     def event(self, id: str) -> schemas.Event:
         return self._reader.event(id)
@@ -166,10 +178,10 @@ class Forest:
         format: Format = "jsonl",
         *,
         story: str | None = None,
-        until: str | date | None = None,
+        **scope: Unpack[ScopeArguments],
     ) -> Iterator[str]:
         """What `storyforest export` prints, in parts."""
-        return export(self._reader, what, format, story, parse(Cut, until=until).until, story_page)
+        return export(self._reader, what, format, story, parse(Scope, **scope), story_page)
 
     def close(self) -> None:
         self._store.close()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from typing import Literal, TypeVar
 
 from storyforest.domain.errors import StoryForestError
@@ -10,8 +9,9 @@ from storyforest.forest.descriptions import EDITED
 from storyforest.store import indexes
 from storyforest.store.tables import Tables
 from storyforest.views import formats, schemas
-from storyforest.views.filters import BadQuery, Search
+from storyforest.views.filters import WHOLE, BadQuery, Scope, Search
 from storyforest.views.reader import Reader
+from storyforest.views.trees import cut_of
 
 T = TypeVar("T")
 
@@ -24,22 +24,37 @@ _LABELLED = {"id", "title", "text", "source", "url", "lang"}
 
 
 def export(
-    reader: Reader, what: What, format: Format, story: str | None, until: datetime | None, as_page: StoryPage
+    reader: Reader, what: What, format: Format, story: str | None, scope: Scope, as_page: StoryPage
 ) -> Iterator[str]:
-    """The text, in parts: of one story, or else of the forest. A mistake is raised before the first part."""
-    trees = [reader.story(story, until)] if story else reader.all_trees(until)
-    articles: Iterable[schemas.ArticleSummary] = (
-        (article for tree in trees for article in reader.articles_in(tree))
-        if story or until
-        else reader.all_articles()
+    """The text, in parts: of one story, or else of the forest. A mistake is raised before the first part.
+
+    If the scope leaves something out, the text says so: in a table's last column, or in a field `cut`.
+    """
+    if not story and (scope.under or scope.branch):
+        raise BadQuery("A branch is part of one story. Name it with --story.")
+    trees: Iterable[schemas.Story]
+    if story:
+        trees = [chosen := reader.story(story, scope)]
+        is_cut = bool(chosen.cut)
+    else:
+        trees = _edited(reader, scope) if what == "labels" else reader.all_trees(scope)
+        trees, is_cut = (_dated(tree, scope) for tree in trees), scope != WHOLE
+    articles: Iterable[formats.Row] = (
+        ((article, tree.cut) for tree in trees for article in reader.articles_in(tree))
+        if story or is_cut
+        else ((article, None) for article in reader.all_articles())
     )
     match what, format:
-        case "articles" | "trees", "jsonl":
-            return (view.model_dump_json() + "\n" for view in (trees if what == "trees" else articles))
+        case "trees", "jsonl":
+            return (tree.model_dump_json() + "\n" for tree in trees)
+        case "articles", "jsonl":
+            return formats.to_jsonl(articles)
         case "articles", "csv":
-            return formats.to_csv(articles, formats.ARTICLE_COLUMNS)
+            return formats.rows_to_csv(articles, formats.ARTICLE_COLUMNS, is_cut)
         case "trees", "csv":
-            return formats.to_csv((event for tree in trees for event in tree.events), formats.EVENT_COLUMNS)
+            events = ((event, tree.cut) for tree in trees for event in tree.events)
+            columns = formats.EVENT_COLUMNS + " significance folded" * bool(is_cut and scope.limit)
+            return formats.rows_to_csv(events, columns, is_cut)
         case "trees", "graphml":
             return formats.to_graphml(trees)
         case "trees", "mermaid":
@@ -49,7 +64,7 @@ def export(
         case "trees", "html":
             raise BadQuery("An HTML file holds one story. Name it with --story.")
         case "labels", "jsonl":
-            return _labels(reader, trees if story else _edited(reader, until))
+            return _labels(reader, trees)
     raise BadQuery(f"The {what} cannot be exported as {format}.")
 
 
@@ -66,9 +81,17 @@ def every(find: Callable[[Search], schemas.Page[T]], search: Search) -> Iterator
     return following(find(search.model_copy(update=size)))
 
 
-def _edited(reader: Reader, until: datetime | None) -> Iterator[schemas.Story]:
+def _dated(tree: schemas.Story, scope: Scope) -> schemas.Story:
+    """A story that had ended by `until` is whole, but the forest around it is not."""
+    if not scope.until or (tree.cut and tree.cut.until):
+        return tree
+    in_effect = scope.model_copy(update={"limit": tree.cut and tree.cut.limit})
+    return tree.model_copy(update={"cut": cut_of(in_effect, tree.event_count)})
+
+
+def _edited(reader: Reader, scope: Scope) -> Iterator[schemas.Story]:
     for paths in reader.store.scan(indexes.word_index(EDITED)):
-        yield from reader.trees([path.removesuffix("/") for path in paths], until)
+        yield from reader.trees([path.removesuffix("/") for path in paths], scope)
 
 
 def _labels(reader: Reader, stories: Iterable[schemas.Story]) -> Iterator[str]:
@@ -84,4 +107,5 @@ def _labels(reader: Reader, stories: Iterable[schemas.Story]) -> Iterator[str]:
                     )
                 fields = received.article.model_dump(include=_LABELLED, exclude_none=True)
                 labels = {"published_at": received.moment.isoformat(), "event": event.id, "story": story.id}
-                yield json.dumps(fields | labels, ensure_ascii=False) + "\n"
+                note = {"cut": story.cut.sentence} if story.cut else {}
+                yield json.dumps(fields | labels | note, ensure_ascii=False) + "\n"

@@ -81,6 +81,24 @@ class Cut(Parameters):
     )
 
 
+class Scope(Cut):
+    """The part of a story's tree to show. The fields take effect in this order."""
+
+    branch: Text | None = Field(
+        default=None, description="Only this event's branch. After a comma, an event for a branch of that."
+    )
+    under: Text | None = Field(default=None, description="Only this event and what grew from it.")
+    limit: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**9,
+        description="Only so many events: the most significant.",
+    )
+
+
+WHOLE = Scope()
+
+
 class Filters(Parameters):
     """All must hold. A filter that is given several times holds if any of its values does.
 
@@ -110,13 +128,15 @@ class Filters(Parameters):
     def conditions(self, level: Level) -> list[Condition]:
         """One for each filter that asks for words, in the form in which `forest.descriptions` gives them."""
         # The taggers miss many names, so a name that stands in a title or among the keywords counts too.
+        # A story's own topic is that of its last week, so at an earlier time its events' count too.
+        topic_levels = {level, "event"} if self.until else {level}
         conditions = [
             [search_words(text) for text in self.q],
             [*(filter_words("", "", name) for name in self.entity), *map(_plain_words, self.entity)],
             [*(filter_words("", name, "") for name in self.place), *map(_plain_words, self.place)],
             [fact_words(text) for text in self.fact],
             [filter_words(name, "", "") for name in self.category],
-            [{f"{level} topic={id}"} for id in self.topic],
+            [{f"{each} topic={id}"} for id in self.topic for each in sorted(topic_levels)],
             [{f"source={publisher_of(name, None)}"} for name in self.source],
             [{f"lang={re.split('[-_]', code.lower())[0]}"} for code in self.lang],
         ]

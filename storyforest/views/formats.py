@@ -8,6 +8,8 @@ from datetime import datetime
 from functools import reduce
 from itertools import chain
 
+from pydantic_core import to_json
+
 from storyforest.views import schemas
 
 STORY_COLUMNS = "id title started_at ended_at event_count article_count source_count category topic keywords"
@@ -16,6 +18,8 @@ EVENT_COLUMNS = (
     "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary"
 )
 ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of"
+
+Row = tuple[schemas.View, schemas.Cut | None]  # An event or an article, and how its tree is cut.
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # And not XML.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
@@ -30,13 +34,24 @@ def timestamp(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
+def to_jsonl(rows: Iterable[Row]) -> Iterator[str]:
+    for item, cut in rows:
+        yield to_json(dict(item) | {"cut": cut.sentence} if cut else item).decode() + "\n"
+
+
 def to_csv(items: Iterable[schemas.View], columns: str) -> Iterator[str]:
+    return rows_to_csv(((item, None) for item in items), columns, is_cut=False)
+
+
+def rows_to_csv(rows: Iterable[Row], columns: str, is_cut: bool) -> Iterator[str]:
+    """A table that is cut says so in a last column, since a line of comment would break its readers."""
     paths = [column.split(".") for column in columns.split()]
     # Without the byte order mark, Excel does not read it as UTF-8.
-    yield "\ufeff" + ",".join(path[-1] for path in paths) + "\r\n"
-    for item in items:
+    yield "\ufeff" + ",".join([path[-1] for path in paths] + ["cut"] * is_cut) + "\r\n"
+    for item, cut in rows:
         line = io.StringIO()
         cells = [_cell(reduce(getattr, path, item)) for path in paths]
+        cells += [_cell(cut.sentence if cut else "")] * is_cut
         csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
         yield line.getvalue()
 
@@ -58,6 +73,12 @@ def to_graphml(stories: Iterable[schemas.Story]) -> Iterator[str]:
                 article_count=node.article_count,
                 source_count=node.source_count,
             )
+            if story.cut and story.cut.limit:
+                graph.nodes[node.id]["folded"] = node.folded
+        for event in story.events:
+            graph.nodes[event.id]["significance"] = event.significance
+        if story.cut:
+            graph.nodes[story.id]["cut"] = printable(story.cut.sentence)
         graph.add_edges_from((event.parent or story.id, event.id) for event in story.events)
     file = io.BytesIO()
     networkx.write_graphml(graph, file, named_key_ids=True)
@@ -73,10 +94,15 @@ def to_mermaid(stories: Iterable[schemas.Story]) -> Iterator[str]:
 
     yield "flowchart LR\n"
     for story in stories:
-        yield f'  {name(story.id)}(["{label(story.title)}"])\n'
+        text = f"{story.title}{_folded(story)}" + (f" ({story.cut.sentence})" if story.cut else "")
+        yield f'  {name(story.id)}(["{label(text)}"])\n'
         for event in story.events:
-            text = label(f"{event.started_at.date()} {event.title}")
+            text = label(f"{event.started_at.date()} {event.title}{_folded(event)}")
             yield f'  {name(event.parent or story.id)} --> {name(event.id)}["{text}"]\n'
+
+
+def _folded(node: schemas.Story | schemas.Event) -> str:
+    return f" (+{node.folded} folded)" if node.folded else ""
 
 
 def _cell(value: object) -> object:

@@ -1,6 +1,6 @@
 """From records to views."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC
 from math import inf
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from storyforest.domain import records
+from storyforest.forest.significance import significances_of
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
 
@@ -30,20 +31,36 @@ def summary_of(story: records.Story) -> dict[str, Any]:
     }
 
 
-def events_of(tables: Tables, events: Sequence[records.Event], until: float = inf) -> list[schemas.Event]:
+def lone_events_of(tables: Tables, events: Sequence[records.Event]) -> list[schemas.Event]:
+    """Events apart from their trees. Their stories are read for their significance."""
+    significances = {event.id: 1.0 for event in events}  # For one that a commit has moved meanwhile.
+    for story in filter(None, tables.stories.find(list({event.story for event in events}))):
+        significances |= significances_of(story.nodes)
+    return events_of(tables, events, significances)
+
+
+def events_of(
+    tables: Tables, events: Sequence[records.Event], significances: Mapping[str, float], until: float = inf
+) -> list[schemas.Event]:
     """Events that have been cut at some time are given with that time."""
     ids = {id for event in events for id in event.reason.stories}
     while ids:  # One read for each generation of merges.
         ids = set(filter(None, tables.successors.find(list(ids))))
     enrichments = tables.enrichments.stored([event.id for event in events])
     return [
-        _event(tables, event, enrichment or records.Enrichment(event.id, event.story), until)
+        _event(
+            tables,
+            event,
+            enrichment or records.Enrichment(event.id, event.story),
+            significances[event.id],
+            until,
+        )
         for event, enrichment in zip(events, enrichments, strict=True)
     ]
 
 
 def _event(
-    tables: Tables, event: records.Event, enrichment: records.Enrichment, until: float
+    tables: Tables, event: records.Event, enrichment: records.Enrichment, significance: float, until: float
 ) -> schemas.Event:
     articles = [member.id for member in tables.members(event) if member.time <= until]
     quotable = enrichment.sources.keys() & articles  # A cut leaves out the later ones.
@@ -52,6 +69,9 @@ def _event(
     scores: dict[str, float] = {}
     for story, score in reason.stories.items():
         scores.setdefault(tables.resolve(story), score)
+    if until < inf:  # An event that came late was also compared with stories that began after it.
+        later = [it.id for it in tables.stories.find(list(scores)) if it and it.start > until]
+        scores = {id: score for id, score in scores.items() if id not in later}
     return schemas.Event(
         id=event.id,
         story=event.story,
@@ -73,6 +93,7 @@ def _event(
         reason=schemas.EventReason(action=reason.action, parent_score=reason.score, story_scores=scores),
         topic=event.topic,
         edited=event.edited,
+        significance=significance,
     )
 
 

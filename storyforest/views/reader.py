@@ -5,32 +5,27 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
-from math import inf
 from typing import TypeVar
 
-from storyforest.domain import records
 from storyforest.domain.errors import NotFound, StoreError
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
-from storyforest.topics.tracker import DAYS_A_WEEK
 from storyforest.views import schemas
-from storyforest.views.facts import merged_facts
-from storyforest.views.filters import BadQuery, Search, parse
-from storyforest.views.from_records import articles_of, events_of, summary_of
-from storyforest.views.history import cut
+from storyforest.views.filters import WHOLE, BadQuery, Scope, Search, parse
+from storyforest.views.from_records import articles_of, lone_events_of, summary_of
+from storyforest.views.history import Moved, cut
 from storyforest.views.reasons import matches_of, reason_of
 from storyforest.views.search import Finder
+from storyforest.views.topics import topics_of
+from storyforest.views.trees import tree_of
 
 T = TypeVar("T")
 A = TypeVar("A", bound=schemas.ArticleSummary)
 
-TOPIC_KEYWORDS = 20
+TURNING_POINTS = 12
+SHOWN_WHOLE = 16  # Events. Folding away fewer than five would only hinder.
 _ATTEMPTS = 20
-
-
-class _Moved(Exception):
-    """A commit fell between two reads, and they disagree."""
 
 
 class Reader:
@@ -46,48 +41,49 @@ class Reader:
         ids, cursor = self._find("story", search)
         return schemas.Page[schemas.StorySummary](items=self.summaries(ids), next_cursor=cursor)
 
-    def summaries(self, ids: Sequence[str]) -> list[schemas.StorySummary]:
-        """Without those that are gone."""
-        found = Tables(self.store).stories.stored(ids)
-        return [schemas.StorySummary(**summary_of(story)) for story in found if story]
+    def summaries(self, ids: Sequence[str], until: datetime | None = None) -> list[schemas.StorySummary]:
+        """As they stand, or stood at `until`. Without those that are gone, or had not begun."""
+
+        def read(tables: Tables) -> list[schemas.StorySummary]:
+            stories = list(filter(None, tables.stories.stored(ids)))
+            if until:
+                stories = [story for story in stories if story.start <= until.timestamp()]
+                for story in stories:
+                    cut(tables, story, until)
+            return [schemas.StorySummary(**summary_of(story)) for story in stories]
+
+        return self._consistently(read)
 
     def find_events(self, search: Search) -> schemas.Page[schemas.Event]:
         ids, cursor = self._find("event", search)
         tables = Tables(self.store)
-        items = events_of(tables, [event for event in tables.events.stored(ids) if event])
+        items = lone_events_of(tables, [event for event in tables.events.stored(ids) if event])
         return schemas.Page[schemas.Event](items=items, next_cursor=cursor)
 
     def topics(self, until: datetime | None = None) -> list[schemas.Topic]:
         """Those of the last week that has news, or of the last before `until`."""
-        cards = Finder(self.store, "event", parse(Search, until=until)).first("latest", "", 1)
-        if not cards:
-            return []
-        time = cards[0].end if until is None or cards[0].end < until.timestamp() else cards[0].start
-        topics = Tables(self.store).topics.get(str(time // records.DAY // DAYS_A_WEEK)) or []
-        return [schemas.Topic(id=t.id, keywords=list(t.keywords.values())[:TOPIC_KEYWORDS]) for t in topics]
+        return topics_of(self.store, until, self.summaries)
 
-    def story(self, id: str, until: datetime | None = None) -> schemas.Story:
+    def story(self, id: str, scope: Scope = WHOLE) -> schemas.Story:
         def read(tables: Tables) -> schemas.Story:
-            story = tables.stories.get(tables.resolve(id))
-            if story is None:
-                raise self._not_found("story", id)
-            events = tables.events.many(node.event for node in story.nodes)
-            for node, event in zip(story.nodes, events, strict=True):
-                if (event.story, event.parent, event.articles) != (story.id, node.parent, node.articles):
-                    raise _Moved
-            if until:
-                events = cut(tables, story, until)
-            shown = events_of(tables, events, until.timestamp() if until else inf)
-            if any(len(event.articles) != event.article_count for event in shown):
-                raise _Moved
-            return schemas.Story(**summary_of(story), events=shown, facts=merged_facts(shown))
+            if story := tables.stories.get(tables.resolve(id)):
+                return tree_of(tables, story, scope)
+            raise self._not_found("story", id)
 
         return self._consistently(read)
+
+    def opening(self, id: str, scope: Scope = WHOLE) -> schemas.Story:
+        """A story as it is first shown: a small one whole, and a large one as its turning points."""
+        if scope.limit:
+            return self.story(id, scope)
+        tree = self.story(id, scope.model_copy(update={"limit": TURNING_POINTS}))
+        is_small = tree.cut and tree.cut.limit and tree.cut.event_count <= SHOWN_WHOLE
+        return self.story(id, scope) if is_small else tree
 
     def event(self, id: str) -> schemas.Event:
         tables = Tables(self.store)
         if event := tables.events.get(tables.resolve(id)):
-            return events_of(tables, [event])[0]
+            return lone_events_of(tables, [event])[0]
         raise self._not_found("event", id)
 
     def event_articles(self, id: str, cursor: str, limit: int) -> schemas.Page[schemas.ArticleSummary]:
@@ -131,24 +127,34 @@ class Reader:
         return [each.model_copy(update=titles[each.id]) if each.id in titles else each for each in articles]
 
     def articles_in(self, story: schemas.Story) -> list[schemas.ArticleSummary]:
-        return self.articles([id for event in story.events for id in event.articles])
+        """Those of the events that are shown, and no more of them than the tree knows."""
+        events = {id: event for event in story.events for id in event.articles}
+        return [
+            article.model_copy(
+                update={
+                    "frame": events[article.id].frame,
+                    "duplicate_of": article.duplicate_of if article.duplicate_of in events else None,
+                }
+            )
+            for article in self.articles(list(events))
+        ]
 
     def all_articles(self) -> Iterator[schemas.ArticleSummary]:
         """Oldest first."""
         for members in self.store.scan(indexes.ARTICLES):
             yield from self.articles([indexes.id_in(member) for member in members])
 
-    def all_trees(self, until: datetime | None = None) -> Iterator[schemas.Story]:
+    def all_trees(self, scope: Scope = WHOLE) -> Iterator[schemas.Story]:
         """The most recently active first."""
         # All ids first: a story that a writer brings up to date would jump over a paging cursor.
         ids = dict.fromkeys(map(indexes.id_in, chain.from_iterable(self.store.scan(indexes.LATEST))))
-        yield from self.trees(ids, until)
+        yield from self.trees(ids, scope)
 
-    def trees(self, ids: Iterable[str], until: datetime | None = None) -> Iterator[schemas.Story]:
+    def trees(self, ids: Iterable[str], scope: Scope = WHOLE) -> Iterator[schemas.Story]:
         """Without those that have merged or ended meanwhile, or had not begun."""
         for id in ids:
             try:
-                story = self.story(id, until)
+                story = self.story(id, scope)
             except NotFound:
                 continue
             if story.id == id:
@@ -171,7 +177,7 @@ class Reader:
         for _ in range(_ATTEMPTS):
             try:
                 return read(Tables(self.store))
-            except (KeyError, _Moved):
+            except (KeyError, Moved):
                 continue
         raise StoreError("The records disagree with each other, or change faster than they can be read.")
 

@@ -29,11 +29,6 @@ class Changes(View):
     more: bool = Field(description="Whether the log already goes further.")
 
 
-class Topic(View):
-    id: str
-    keywords: list[str]
-
-
 class StorySummary(View):
     id: str
     title: str
@@ -45,9 +40,16 @@ class StorySummary(View):
     article_count: int
     source_count: int
     category: str
-    latest: str = Field(description="The title of its last event.")
+    latest: str = Field(description="Where it stands: the title of its latest event that matters.")
     volume: list[int] = Field(description="Its articles, in equal spans from its start to its end.")
     edited: bool
+
+
+class Topic(View):
+    id: str
+    title: str = Field(description="From the title of its first story.")
+    keywords: list[str]
+    stories: list[StorySummary] = Field(description="Its largest recent stories, up to five.")
 
 
 class EventReason(View):
@@ -95,6 +97,33 @@ class Event(View):
     reason: EventReason
     topic: str | None
     edited: bool
+    significance: float = Field(description="How much it matters to its story. A lone report has 1.")
+    folded: int = Field(default=0, description="In a tree with a `limit`, the hidden events under it.")
+
+
+class Branch(View):
+    """An event and what grew from it, less the branches that fork from it."""
+
+    id: str = Field(description="That of its first event.")
+    parent: str | None = Field(description="The branch that it forks from.")
+    name: str
+    lead: str = Field(description="The event whose headline names it.")
+    started_at: datetime
+    ended_at: datetime
+    event_count: int
+    article_count: int
+    events: list[str] = Field(description="Those of its events that are not folded.")
+
+
+class Cut(View):
+    """How a tree is less than its whole story. A parameter that left nothing out is null."""
+
+    until: datetime | None
+    branch: str | None
+    under: str | None
+    limit: int | None
+    event_count: int = Field(description="The tree's events, with those that are folded.")
+    sentence: str
 
 
 class StoryFact(Fact):
@@ -104,6 +133,9 @@ class StoryFact(Fact):
 class Story(StorySummary):
     events: list[Event]  # By start, so a parent comes before its children.
     facts: list[StoryFact]
+    folded: int = Field(description="With a `limit`, the hidden events that have no shown ancestor.")
+    branches: list[Branch] = Field(description="The largest, each followed by those that fork from it.")
+    cut: Cut | None = Field(description="Null if the tree is the whole story.")
 
 
 class ArticleSummary(View):

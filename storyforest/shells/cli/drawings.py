@@ -41,17 +41,25 @@ def event_table(events: Sequence[schemas.Event]) -> Table:
 
 
 def topic_table(topics: Sequence[schemas.Topic]) -> Table:
-    return _table(("topic", "keywords"), [(topic.id, ", ".join(topic.keywords[:10])) for topic in topics])
+    rows = [
+        (topic.id, topic.title, " ".join(it.id for it in topic.stories[:3]), ", ".join(topic.keywords[:5]))
+        for topic in topics
+    ]
+    return _table(("topic", "title", "leading stories", "keywords"), rows)
 
 
 def story_tree(story: schemas.Story, summaries: bool = False) -> Group:
     counts = f"{_count(story.event_count, 'event')}, {_count(story.article_count, 'article')}"
     about = f"{story.id}: {counts}, {story.started_at:%Y-%m-%d} to {story.ended_at:%Y-%m-%d}"
+    is_folded = story.cut and story.cut.limit
     return Group(
         plain(story.title, "bold"),
         plain(about, "dim"),
-        *_branches(story.events, summaries),
+        *([plain(f"Latest: {story.latest}")] if is_folded and story.latest != story.title else []),
+        *([plain(story.cut.sentence, "dim")] if story.cut else []),
+        *_lines(story, summaries),
         *_facts(story.facts[:_FACTS]),
+        *(_ways_to_unfold(story) if is_folded else []),
     )
 
 
@@ -145,15 +153,34 @@ def _tolls(frame: schemas.Frame) -> list[tuple[str, schemas.Toll]]:
     return [(kind, toll) for kind, toll in frame if isinstance(toll, schemas.Toll)]
 
 
-def _branches(events: Sequence[schemas.Event], summaries: bool) -> Iterator[Table]:
+def _ways_to_unfold(story: schemas.Story) -> Iterator[Table | Text]:
+    ways = ["--limit N or --all"]
+    fullest = max(story.events, key=lambda event: event.folded)
+    if fullest.folded:
+        ways.insert(0, f"--under EVENT, such as {fullest.id}")
+    # A branch of a branch is named by its path. Those of a subtree are not the story's, and have none.
+    if len(story.branches) > 1 and story.cut and not story.cut.under:
+        path = f"{story.cut.branch}," if story.cut.branch else ""
+        rows = [
+            (path + it.id, it.started_at.date(), it.ended_at.date(), it.event_count, it.name)
+            for it in sorted(story.branches, key=lambda branch: branch.started_at)
+        ]
+        yield Text()
+        yield _table(("branch", "from", "to", "events", "name"), rows)
+        ways.insert(0, "--branch BRANCH")
+    yield Text()
+    yield plain(f"To unfold, give {'; '.join(ways)}.", "dim")
+
+
+def _lines(story: schemas.Story, summaries: bool) -> Iterator[Table | Text]:
     children: defaultdict[str | None, list[schemas.Event]] = defaultdict(list)
-    for event in events:
+    for event in story.events:
         children[event.parent].append(event)
     # A stack, because a story of years can be deeper than Python recurses.
     pending = [(event, "") for event in reversed(children[None])]
     while pending:
         event, indent = pending.pop()
-        is_last = event is children[event.parent][-1]
+        is_last = event is children[event.parent][-1] and not (story.folded and event.parent is None)
         below = indent + ("   " if is_last else "│  ")
         below = below if len(below) <= _MAX_INDENT else "…" + below[-_MAX_INDENT + 1 :]
         pending += [(child, below) for child in reversed(children[event.id])]
@@ -165,11 +192,14 @@ def _branches(events: Sequence[schemas.Event], summaries: bool) -> Iterator[Tabl
             Text.assemble(
                 plain(event.title),
                 plain(f" [{event.id} ×{len(event.articles)}: {_in_brief(event.frame)}]", "dim"),
+                (f" +{event.folded} folded" if event.folded else "", "yellow"),
             ),
         )
         for quote in event.summary if summaries else ():
             line.add_row(below, _quoted(quote))
         yield line
+    if story.folded:
+        yield Text.assemble("└─ ", (f"+{story.folded} folded", "yellow"))
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
@@ -178,7 +208,7 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
         table.add_column(
             heading,
             justify="right" if heading in ("events", "articles", "sources") else "left",
-            no_wrap=heading in ("story", "event", "topic", "from", "to"),
+            no_wrap=heading in ("story", "event", "topic", "branch", "from", "to"),
             overflow="fold",
         )
     for row in rows:

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import typer
@@ -20,7 +19,7 @@ from storyforest.shells.web import story_page
 from storyforest.store import DEFAULT_STORE
 from storyforest.store.indexes import Order
 from storyforest.views import exports, formats, schemas
-from storyforest.views.filters import Cut, Search, parse
+from storyforest.views.filters import WHOLE, BadQuery, Cut, Scope, Search, parse
 from storyforest.views.reader import Reader
 from storyforest_models.category import CATEGORIES
 
@@ -34,6 +33,14 @@ _SCHEMAS = {
 
 
 Until = Annotated[str | None, options.option("until", Cut.model_fields["until"].description or "")]
+Branch = Annotated[
+    str | None, options.option("branch", Scope.model_fields["branch"].description or "", metavar="EVENT")
+]
+Under = Annotated[
+    str | None, options.option("under", Scope.model_fields["under"].description or "", metavar="EVENT")
+]
+# It has no variable, because STORYFOREST_LIMIT is for lists, and must not cut an export.
+Limit = Annotated[int | None, typer.Option("--limit", help=Scope.model_fields["limit"].description, min=1)]
 
 
 def _filter(name: str, **more: Any) -> Any:
@@ -98,7 +105,7 @@ def topics(
     profile: options.ProfileOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """List the topics of the latest week that has news, with their keywords."""
+    """List the topics of the latest week that has news, each named for its largest story."""
     with _reader(store, forest) as reader:
         found = reader.topics(parse(Cut, until=until).until)
     if as_json:
@@ -112,15 +119,25 @@ def topics(
 def show(
     id: Annotated[str, typer.Argument(metavar="ID", help="Of a story, an event or an article.")],
     until: Until = None,
+    limit: Limit = None,
+    everything: Annotated[bool, options.option("all", "Draw every event of a large story.")] = False,
+    under: Under = None,
+    branch: Branch = None,
     summaries: Annotated[bool, options.option("summaries", "In a tree, quote what was new.")] = False,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Draw a story's tree, or show an event or an article and why it is where it is."""
+    """Draw a story's tree, or show an event or an article and why it is where it is.
+
+    A large story is drawn as its dozen turning points, with the rest folded.
+    """
+    if limit and everything:
+        raise BadQuery("Give --limit or --all, not both.")
+    scope = parse(Scope, until=until, branch=branch, under=under, limit=limit)
     with _reader(store, forest) as reader:
-        found = _find(reader, id, parse(Cut, until=until).until)
+        found = _find(reader, id, scope, is_opening=not (as_json or everything))
         if found.id != id:
             note(f"{id} has merged into {found.id}.")
         if as_json:
@@ -138,6 +155,9 @@ def export(
     format: Annotated[exports.Format, options.option("format", "The last three are for trees.")] = "jsonl",
     story: Annotated[str | None, options.option("story", "This story alone.", metavar="ID")] = None,
     until: Until = None,
+    limit: Limit = None,
+    under: Under = None,
+    branch: Branch = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     profile: options.ProfileOption = None,
@@ -146,10 +166,9 @@ def export(
     if what == "schemas":
         print(json.dumps({name: schema() for name, schema in _SCHEMAS.items()}, indent=2))
         return
+    scope = parse(Scope, until=until, branch=branch, under=under, limit=limit)
     with _reader(store, forest) as reader:
-        sys.stdout.writelines(
-            exports.export(reader, what, format, story, parse(Cut, until=until).until, story_page)
-        )
+        sys.stdout.writelines(exports.export(reader, what, format, story, scope, story_page))
 
 
 def _list(
@@ -177,11 +196,12 @@ def _reader(store: str, forest: str) -> Iterator[Reader]:
 
 
 def _find(
-    reader: Reader, id: str, until: datetime | None
+    reader: Reader, id: str, scope: Scope, is_opening: bool
 ) -> schemas.Story | schemas.Event | schemas.ArticleDetail:
-    if until:
-        return reader.story(id, until)
-    for read in (reader.story, reader.event, reader.article):
+    story = reader.opening if is_opening else reader.story
+    if scope != WHOLE:
+        return story(id, scope)
+    for read in (story, reader.event, reader.article):
         with suppress(NotFound):
             return read(id)
     raise NotFound(f"The forest {reader.store.forest!r} has no story, event or article {id!r}.")

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import pytest
 
-from storyforest.shells.web.pages.branches import COLOURS, grow
+from storyforest.forest.branches import MAX_BRANCHES
+from storyforest.shells.web.pages.branches import grow
 from storyforest.shells.web.pages.overview import overview
 from storyforest.shells.web.pages.rails import BOTTOM, DOT_Y, rails
-from tests.trees import random_events
+from tests.trees import random_branches, random_events
 
 SHAPES = [
     *({"seed": seed, "count": count} for seed in range(8) for count in (3, 12, 300)),
@@ -19,25 +20,18 @@ SHAPES = [
 
 @pytest.fixture(params=SHAPES, ids=str)
 def tree(request):
-    return grow(random_events(**request.param))
+    return grow(random_events(**request.param), random_branches(**request.param))
 
 
 def test_a_branch_hangs_together_and_has_its_own_colour(tree):
     assert sorted(id(node) for branch in tree.branches for node in branch.nodes) == sorted(
         map(id, tree.nodes)
     )
-    assert len({branch.colour for branch in tree.branches}) == len(tree.branches) <= COLOURS + 1
+    assert len({branch.colour for branch in tree.branches}) == len(tree.branches) <= MAX_BRANCHES + 1
     for branch in tree.branches:
         if branch.colour:
             assert all(node.parent.branch is branch for node in branch.nodes[1:])
-            assert branch.keywords
-
-
-def test_a_branch_alone_keeps_its_events_and_their_parents(tree):
-    for branch in tree.branches:
-        alone = tree.branch_of(branch.nodes[-1].event.id)
-        assert [node.event for node in alone.nodes] == [node.event for node in branch.nodes]
-        assert all(node.parent.event.id == node.event.parent for node in alone.nodes if node.parent)
+            assert branch.name
 
 
 def test_the_overview_runs_along_time_and_joins_each_event_to_its_parent(tree):

@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 from storyforest.shells.web.pages import panel, standalone
-from storyforest.shells.web.pages.branches import grow
 from storyforest.views import schemas
 from tests.news import DAM, VOTE
 from tests.serving import serving
@@ -71,7 +70,7 @@ def test_filters_topics_and_pages(site, visit):
 
     page.get_by_role("link", name="Clear the search").click()
     topic = httpx.get(f"{site}/v1/topics").json()["items"][0]
-    page.get_by_role("link", name=" · ".join(topic["keywords"][:3])).click()
+    page.get_by_label("Topics").get_by_role("link", name=topic["title"]).click()
     found = httpx.get(f"{site}/v1/stories", params={"topic": topic["id"]}).json()["items"]
     expect(titles).to_have_text([story["title"] for story in found])
 
@@ -159,9 +158,12 @@ def test_it_reads_without_scripts(site, visit):
 def test_one_branch_alone_and_a_long_list_of_articles(site, visit, monkeypatch):
     monkeypatch.setattr(panel, "ARTICLES", 2)
     story = dam_story(site)
-    branch = grow(schemas.Story(**story).events).branches[-1]
-    page = visit(f"{site}/stories/{story['id']}?branch={branch.nodes[0].event.id}")
-    expect(page.locator(".events .title")).to_have_text([node.event.title for node in branch.nodes])
+    branch = story["branches"][-1]
+    page = visit(f"{site}/stories/{story['id']}?branch={branch['id']}")
+    titles = [event["title"] for event in story["events"] if event["id"] in branch["events"]]
+    expect(page.locator(".events .title")).to_have_text(titles)
+    table = httpx.get(site + page.locator("a", has_text="CSV").get_attribute("href")).text
+    assert table.count("Cut: only the branch") == len(table.splitlines()) - 1 == len(titles)
     page.get_by_role("link", name="Show the whole story").click()
 
     page.locator(".events a").first.click()

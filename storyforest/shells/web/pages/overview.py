@@ -89,7 +89,7 @@ def _rows(branch: Branch, xs: dict[Node, float]) -> dict[Node, int]:
     taken_until: list[float] = []
     for first in sorted((node for node in branch.nodes if node.forks), key=lambda node: _fork(node, xs)):
         line = [first]
-        while heir := line[-1].heir:
+        while (heir := line[-1].heir) and heir.branch is branch:
             line.append(heir)
         row = next((row for row, x in enumerate(taken_until) if x < _fork(first, xs)), len(taken_until))
         taken_until[row : row + 1] = [xs[line[-1]] + 0.6]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from math import ceil
 
 from storyforest.views import schemas
@@ -21,11 +22,13 @@ class Panel:
     pages: int = 1
 
 
-def read_panel(reader: Reader, event: schemas.Event, parent: schemas.Event | None, page: int) -> Panel:
+def read_panel(
+    reader: Reader, event: schemas.Event, parent: schemas.Event | None, page: int, until: datetime | None
+) -> Panel:
     pages = ceil(len(event.articles) / ARTICLES)
     page = min(page, pages)
     articles = reader.titled(reader.articles(event.articles[(page - 1) * ARTICLES : page * ARTICLES]))
     scores = event.reason.story_scores
-    stories = reader.summaries([id for id, score in scores.items() if score >= 0.01][:COMPARED])
+    stories = reader.summaries([id for id, score in scores.items() if score >= 0.01][:COMPARED], until)
     compared = [(story, scores[story.id]) for story in stories]
     return Panel(event, parent, articles, compared, page, pages)

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from markupsafe import Markup
 
-from storyforest.shells.web.pages.branches import grow, most_covered
+from storyforest.shells.web.pages.branches import grow, most_significant
 from storyforest.shells.web.pages.panel import Panel
 from storyforest.shells.web.pages.renderer import STATIC, Language, environment
 from storyforest.views import schemas
@@ -18,7 +18,7 @@ def standalone(story: schemas.Story, articles: Iterable[schemas.ArticleSummary])
     """It is worded in the language of most of its articles. Its policy lets only its own assets run."""
     by_id = {article.id: article for article in articles}
     language: Language = "zh" if 2 * sum(it.lang == "zh" for it in by_id.values()) > len(by_id) else "en"
-    tree = grow(story.events)
+    tree = grow(story.events, story.branches)
     panels = {
         node.event.id: Panel(
             node.event,
@@ -35,7 +35,7 @@ def standalone(story: schemas.Story, articles: Iterable[schemas.ArticleSummary])
     return page.render(
         story=story,
         tree=tree,
-        panel=panels[most_covered(story.events).id],
+        panel=panels[most_significant(story.events).id],
         panels=panels.values(),
         is_chosen=False,
         link=None,

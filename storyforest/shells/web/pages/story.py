@@ -9,14 +9,14 @@ from fastapi.responses import RedirectResponse
 
 from storyforest.domain.errors import NotFound
 from storyforest.shells.web.dependencies import ForestReader
-from storyforest.shells.web.pages.branches import grow, most_covered
+from storyforest.shells.web.pages.branches import grow, most_significant
 from storyforest.shells.web.pages.panel import read_panel
 from storyforest.shells.web.pages.visit import Visit
 from storyforest.views import schemas
-from storyforest.views.filters import Cut, parse
+from storyforest.views.filters import Scope, parse
+from storyforest.views.trees import NotInTree
 
 _EXPORTS = ("HTML", "CSV", "GraphML", "Mermaid")
-_DEEPEST = 8  # Of branches within branches.
 
 
 def story(
@@ -35,34 +35,38 @@ def story(
     visit = Visit(request)
     seq = reader.store.head().seq  # Before the queries, so that no change falls between.
     until = visit.moment("until", time(23, 59, 59))
-    cut = parse(Cut, until=until).until
+    scope = parse(Scope, until=until, branch=branch)
     with suppress(NotFound):
         # A link to an event follows it through merges and moves.
         if event and ((now := reader.event(event)).story, now.id) != (id, event):
             return _redirect(visit, now)
-    found = reader.story(id, cut)
+    try:
+        found = reader.story(id, scope)
+    except NotInTree:  # The branch of an old link may have moved, or not yet have begun.
+        found = reader.story(id, scope := parse(Scope, until=until))
     if found.id != id:
         return RedirectResponse(visit.link("/stories", found.id, **visit.given))
 
     events = {each.id: each for each in found.events}
-    tree = grow(found.events)
-    for step in branch.split(",")[:_DEEPEST]:
-        tree = tree.branch_of(step)
-    chosen = events.get(event) or most_covered(node.event for node in tree.nodes)
+    tree = grow(found.events, found.branches)
+    branch = (found.cut and found.cut.branch) or ""
+    chosen = events.get(event) or most_significant(node.event for node in tree.nodes)
     export = f"/v1/stories/{id}/export"
-    exports = {name: visit.link(export, format=name.lower(), until=until) for name in _EXPORTS}
+    exports = {
+        name: visit.link(export, format=name.lower(), until=until, branch=branch or None) for name in _EXPORTS
+    }
     return visit.render(
         "event.html" if panel else "story.html",
         story=found,
         tree=tree,
-        panel=read_panel(reader, chosen, events.get(chosen.parent or ""), page),
+        panel=read_panel(reader, chosen, events.get(chosen.parent or ""), page, scope.until),
         is_chosen=event in events,
-        cut=cut,
+        cut=scope.until,
         day=visit.given.get("until", "")[:10],
-        branch=branch if len(tree.nodes) < len(events) else "",
+        branch=branch,
         address=lambda event, page=None: visit.here(event=event, page=page),
         feed=visit.link(f"/v1/stories/{id}/feed.atom"),
-        exports=exports | {"JSON": visit.link("/v1/stories", id, until=until)},
+        exports=exports | {"JSON": visit.link("/v1/stories", id, until=until, branch=branch or None)},
         changes=visit.link("/v1/changes", story=id, cursor=seq),
     )
 

@@ -15,7 +15,7 @@ from storyforest.shells.web.dependencies import ForestReader, InForest
 from storyforest.shells.web.routes.queries import MERGED, redirect
 from storyforest.views import formats, schemas
 from storyforest.views.exports import Format, every, export
-from storyforest.views.filters import Cut, Filters, Search
+from storyforest.views.filters import Filters, Scope, Search
 
 FEED_ENTRIES = 50
 _ATOM = "application/atom+xml"
@@ -32,7 +32,7 @@ _SANDBOX = "sandbox allow-scripts allow-popups"
 router = APIRouter(prefix="/v1", tags=["export"], default_response_class=Response)
 
 
-class ExportQuery(Cut, InForest):
+class ExportQuery(Scope, InForest):
     format: Format = "jsonl"
     what: Literal["trees", "articles"] = "trees"
 
@@ -52,7 +52,7 @@ def _gives(*kinds: str) -> dict[int | str, dict[str, Any]]:
 @router.get("/stories/{id}/export", responses=_gives(*(kind for _, kind in _FILES.values())))
 def story_file(id: str, reader: ForestReader, query: Annotated[ExportQuery, Query()]) -> Response:
     """A story's tree or its articles, as a file."""
-    return _file(id, query.format, export(reader, query.what, query.format, id, query.until, story_page))
+    return _file(id, query.format, export(reader, query.what, query.format, id, query, story_page))
 
 
 @router.get("/stories.csv", responses=_gives("text/csv"))

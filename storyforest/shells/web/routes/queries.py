@@ -8,7 +8,7 @@ from pydantic import Field
 
 from storyforest.shells.web.dependencies import MAX_PAGE_SIZE, ForestReader, InForest, SearchQuery
 from storyforest.views import schemas
-from storyforest.views.filters import Cut, Text
+from storyforest.views.filters import Cut, Scope, Text
 
 router = APIRouter(prefix="/v1", tags=["read"])
 
@@ -16,6 +16,10 @@ MERGED: dict[int | str, dict[str, str]] = {308: {"description": "It has merged i
 
 
 class CutQuery(Cut, InForest):
+    pass
+
+
+class ScopeQuery(Scope, InForest):
     pass
 
 
@@ -37,9 +41,9 @@ def stories(reader: ForestReader, search: SearchQuery) -> schemas.Page[schemas.S
 
 
 @router.get("/stories/{id}", response_model=schemas.Story, responses=MERGED)
-def story(id: str, reader: ForestReader, query: Annotated[CutQuery, Query()], request: Request) -> object:
-    """A story's tree."""
-    found = reader.story(id, query.until)
+def story(id: str, reader: ForestReader, scope: Annotated[ScopeQuery, Query()], request: Request) -> object:
+    """A story's tree, or a part of it."""
+    found = reader.story(id, scope)
     return found if found.id == id else redirect(request, id, found.id)
 
 
@@ -72,5 +76,5 @@ def article(id: str, reader: ForestReader, _: Annotated[InForest, Query()]) -> s
 
 @router.get("/topics")
 def topics(reader: ForestReader, query: Annotated[CutQuery, Query()]) -> schemas.Page[schemas.Topic]:
-    """The topics of the latest week that has news."""
+    """The topics of the latest week that has news, each with its leading stories."""
     return schemas.Page[schemas.Topic](items=reader.topics(query.until), next_cursor=None)

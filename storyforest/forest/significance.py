@@ -1,0 +1,82 @@
+"""How much each event matters to its story. It is worked out from the nodes alone, and never stored."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from math import sqrt
+from statistics import median
+from struct import pack, unpack
+from zlib import crc32
+
+from storyforest.domain.records import Event, Node
+from storyforest.forest.coverage import independent_coverage
+from storyforest.forest.headlines import flaws_of
+
+FURTHER_REPORT = 0.25  # What a publisher's second report is worth, against its first.
+REMEMBERED = 32  # A keyword is new again when so many events have passed without it.
+REPETITION = 0.25  # What an event with no new keyword is worth, against a wholly new one.
+STRAY = 0.4  # Likewise for one that shares no keyword with the rest of its story.
+GENERATION = 0.5  # What a development is worth to an event, for each step between them.
+
+
+def describe_node(node: Node, event: Event) -> None:
+    """Copy into a node the little of its event that ranking and naming need."""
+    headline = event.title.casefold()
+    own = [term for term, label in event.keywords.items() if label.casefold() in headline]
+    terms = [*own, *(term for term in event.keywords if term not in own)]
+    node.publishers, node.originals = independent_coverage(event)
+    node.terms = pack(f"<{len(terms)}H", *map(mark_of, terms))
+    node.headline_terms, node.flaws = len(own), flaws_of(event.title)
+
+
+def mark_of(term: str) -> int:
+    """Two bytes are enough to tell apart the keywords of one story."""
+    return crc32(term.encode()) & 0xFFFF
+
+
+def terms_of(node: Node) -> tuple[int, ...]:
+    return unpack(f"<{len(node.terms) // 2}H", node.terms)
+
+
+def reach_of(node: Node) -> float:
+    """It is 1 for one report. Further reports tell events apart on a wire, which has one publisher."""
+    return sqrt(max(node.publishers + FURTHER_REPORT * (node.originals - node.publishers), 1))
+
+
+def weights_of(nodes: Sequence[Node]) -> list[float]:
+    """Each event's reach, less if it is a stray: one whose keywords few of the others have."""
+    terms = list(map(terms_of, nodes))
+    holders = Counter(chain.from_iterable(terms))
+    shared = [sum(map(holders.__getitem__, own)) - len(own) for own in terms]
+    enough = median(shared) / 2
+    return [
+        reach_of(node) * (STRAY + (1 - STRAY) * count / enough if count < enough else 1)
+        for node, count in zip(nodes, shared, strict=True)
+    ]
+
+
+def significances_of(nodes: Sequence[Node]) -> dict[str, float]:
+    """By event id: its weight and its novelty, and more for what grew from it. The nodes are a story's."""
+    own = [
+        weight * (REPETITION + (1 - REPETITION) * novelty)
+        for weight, novelty in zip(weights_of(nodes), _novelties(nodes), strict=True)
+    ]
+    grown: defaultdict[str | None, float] = defaultdict(float)
+    for node, worth in zip(reversed(nodes), reversed(own), strict=True):  # Children before their parents.
+        grown[node.parent] += GENERATION * (worth + grown[node.event])
+    # The product keeps a slight event from ranking high only because it came just before a great one.
+    return {
+        node.event: round(worth + sqrt(worth * grown[node.event]) / 2, 3)
+        for node, worth in zip(nodes, own, strict=True)
+    }
+
+
+def _novelties(nodes: Sequence[Node]) -> list[float]:
+    """The share of each event's keywords that the events before it did not have."""
+    forgotten_at: dict[int, int] = {}
+    novelties = []
+    for row, terms in enumerate(map(terms_of, nodes)):
+        new = [term for term in terms if forgotten_at.get(term, -1) < row]
+        novelties.append(len(new) / len(terms) if terms else 1.0)
+        forgotten_at.update(dict.fromkeys(terms, row + REMEMBERED))
+    return novelties

@@ -1,0 +1,114 @@
+"""Choosing the headline that names an event, and the events that name a story and say where it stands.
+
+No choice remembers the one before it, so an undone correction gives the old titles back. They are steady
+all the same, because the earliest headline that is good enough wins over a later one that is a little better.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import log2, sqrt
+
+from storyforest.domain.gist import blend
+from storyforest.domain.records import DAY, IndexedArticle, Node
+from storyforest.forest.headlines import CUT_OFF, FLAW_PENALTY, flaws_of
+from storyforest.forest.significance import reach_of, terms_of, weights_of
+
+GOOD_ENOUGH_FOR_EVENT = 0.85  # Of the best headline's score.
+GOOD_ENOUGH_FOR_STORY = 0.65
+STILL_FITTING = 0.7  # Likewise, for the early headline of an event that has since grown large.
+TITLE_TERMS = 4  # More of a headline's keywords count for nothing, or the longest would win.
+OUTSIDE_HEADLINE = 0.25  # What a keyword counts if the headline lacks it.
+LATEST_MATTERS = 0.5  # Of the weight of the weightiest recent event.
+FADINGS = 8  # How often an event's weight halves in the span of its story, but at most once a day.
+_BLENDED_TERMS = 128
+
+
+def event_title(earliest: Sequence[IndexedArticle], sample: Sequence[IndexedArticle] = ()) -> str:
+    """From its first originals, in order of time. A large event also gives a sample of them all.
+
+    Only the first 2, 4, 8… of the cleanest headlines are looked at, so the choice is made again only when
+    their number has doubled.
+    """
+    clean = _cleanest(earliest)
+    judged = clean[: 1 << len(clean).bit_length() - 1]
+    chosen = judged[0]  # Two are equally central.
+    if len(judged) > 2:
+        chosen = judged[_first_good(_centralities(judged, judged), GOOD_ENOUGH_FOR_EVENT)]
+    if sample:
+        options = _cleanest([chosen, *sample])
+        scores = _centralities(options, sample)
+        if options[0] is not chosen or scores[0] < STILL_FITTING * max(scores):
+            chosen = options[_first_good(scores, GOOD_ENOUGH_FOR_EVENT)]
+    return chosen.title
+
+
+def naming_node(nodes: Sequence[Node]) -> Node:
+    """A well-reported event that much of the story grew from, and whose headline has the story's keywords."""
+    votes: defaultdict[int, float] = defaultdict(float)
+    below: defaultdict[str | None, float] = defaultdict(float)  # The reach of an event and its developments.
+    for node in reversed(nodes):  # Children before their parents.
+        reach = _stepped_reach(node)
+        for term in terms_of(node):
+            votes[term] += reach
+        below[node.event] += reach
+        below[node.parent] += below[node.event]
+    # The square root keeps a name that every event has from outweighing the words that say what happened.
+    worth = {term: sqrt(count) for term, count in votes.items()}
+    scores = [
+        headline_score(node, worth) * sqrt(_stepped_reach(node)) * (1 + below[node.event] / below[None] / 2)
+        for node in nodes
+    ]
+    return nodes[_first_good(scores, GOOD_ENOUGH_FOR_STORY)]
+
+
+def latest_node(nodes: Sequence[Node]) -> Node:
+    """The last event that is not slight beside those shortly before it."""
+    last = nodes[-1].start
+    half_life = max((last - nodes[0].start) / FADINGS, DAY)
+    weights = weights_of(nodes)
+    weightiest = max(
+        weight * 2 ** ((node.start - last) / half_life) for node, weight in zip(nodes, weights, strict=True)
+    )
+    return next(
+        node
+        for node, weight in zip(reversed(nodes), reversed(weights), strict=True)
+        if weight >= LATEST_MATTERS * weightiest
+    )
+
+
+def headline_score(node: Node, worth: Mapping[int, float]) -> float:
+    """How well an event's headline carries some keywords, given what each is worth."""
+    values = [
+        worth[term] * (1 if place < node.headline_terms else OUTSIDE_HEADLINE)
+        for place, term in enumerate(terms_of(node))
+    ]
+    return sum(sorted(values)[-TITLE_TERMS:]) * FLAW_PENALTY**node.flaws
+
+
+def _stepped_reach(node: Node) -> float:
+    """It changes only when the reports have doubled, so two growing events do not take turns in the lead."""
+    return float(2 ** (int(2 * log2(reach_of(node))) / 2))
+
+
+def _cleanest(entries: Sequence[IndexedArticle]) -> list[IndexedArticle]:
+    titles = sorted({entry.title for entry in entries})
+    # A feed may cut a headline off without a sign. It shows when another has the rest of its last word.
+    cut_off = {
+        title
+        for title, longer in pairwise(titles)
+        if longer.startswith(title) and title[-1:].islower() and longer[len(title)].islower()
+    }
+    flaws = [flaws_of(entry.title) + CUT_OFF * (entry.title in cut_off) for entry in entries]
+    fewest = min(flaws)
+    return [entry for entry, count in zip(entries, flaws, strict=True) if count == fewest]
+
+
+def _centralities(entries: Sequence[IndexedArticle], among: Sequence[IndexedArticle]) -> list[float]:
+    (whole,) = blend([[entry.gist for entry in among]], _BLENDED_TERMS)
+    return list(whole.compare([entry.gist for entry in entries]).overall.clip(0).tolist())
+
+
+def _first_good(scores: Sequence[float], share: float) -> int:
+    enough = share * max(scores)
+    return next(row for row, score in enumerate(scores) if score >= enough)

@@ -73,8 +73,8 @@ def add_coherence(rows: Matrix, options: Sequence[Node], by_id: Mapping[str, Nod
     coherences = []
     for total, node in zip(rows[:, COMPATIBILITY].tolist(), options, strict=True):
         steps = 1
-        while node.parent in by_id and steps < PATH_LENGTH:
-            total, steps, node = total + node.compatibility, steps + 1, by_id[node.parent]
+        while steps < PATH_LENGTH and (parent := by_id.get(node.parent or "")):
+            total, steps, node = total + node.compatibility, steps + 1, parent
         coherences.append(total / steps)
     rows[:, COHERENCE] = coherences
 

@@ -54,7 +54,7 @@ def read_trees(
     labels = [label for label in _read_labels(files[0]) if label.split in (split, None)]
     if not labels:
         raise StoryForestError(f"{files[0]} has no story for the split {split!r}.")
-    by_set = defaultdict(list)
+    by_set: defaultdict[str, list[str]] = defaultdict(list)
     for label in labels:
         by_set[label.set] += [id for event in label.events for id in spread(event.articles, ARTICLES_READ)]
     articles = _read_articles(files[1:], {id for ids in by_set.values() for id in ids})

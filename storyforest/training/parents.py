@@ -15,7 +15,7 @@ from storyforest.engine.pipeline import Pipeline
 from storyforest.forest.parent_features import COHERENCE, COMPATIBILITY, FEATURES, TIME_PENALTY
 from storyforest.forest.tree import Trees, options_of
 from storyforest.linking.models import ParentJudge, ProfileName
-from storyforest.training.edges import LabelledTree, Split, read_trees
+from storyforest.training.edges import LabelledTree, Parent, Split, read_trees
 from storyforest.training.rehearsal import scratch_tables
 from storyforest_models.encoder import Device
 from storyforest_models.parent import ParentChoice
@@ -96,7 +96,7 @@ def _grow(tree: LabelledTree, judge: ParentJudge) -> list[Choice]:
         trees.attach()
     choices = []
     for node, label, options in zip(story.nodes[1:], tree.label.events[1:], asked, strict=True):
-        offered = [*(age(option.event) for option in options_of(story, node)), "root"]
+        offered: list[Parent] = [*(age(option.event) for option in options_of(story, node)), "root"]
         credit = dict.fromkeys(label.parents, LESSER_CREDIT) | {label.parents[0]: 1.0}
         chosen = offered.index(age(node.parent) if node.parent else "root")
         choices.append(Choice(options, np.array([credit.get(it, 0.0) for it in offered]), chosen))

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from threading import Thread
 from time import monotonic, sleep
 
-from storyforest.shells.web.app import Settings, create_app
+from storyforest.shells.web.app import ServerSettings, create_app
 from storyforest.shells.web.server import Server, address_of, listen
 
 
@@ -18,9 +18,9 @@ def wait_for(condition, seconds=60):
 
 @contextmanager
 def serving(store, **settings):
-    """Yields its address. The settings are the fields of `Settings`."""
+    """Yields its address. The settings are the fields of `ServerSettings`."""
     with listen("127.0.0.1", 0) as listener:
-        server = Server(create_app(Settings(str(store), **settings)))
+        server = Server(create_app(ServerSettings(str(store), **settings)))
         thread = Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import networkx
 import numpy as np
 
 from storyforest.domain.gist import compare
@@ -22,6 +21,8 @@ def communities_of(entries: Sequence[IndexedArticle]) -> list[list[IndexedArticl
     likeness = np.zeros((len(entries), len(entries)))
     likeness[ones, others] = compare(gists, [gists[row] for row in others.tolist()], ones).overall
     likeness += likeness.T
+    import networkx  # It is slow to import, and a command that only reads never gets here.
+
     graph = networkx.empty_graph(len(entries))
     for row, nearest in enumerate((-likeness).argsort(kind="stable")[:, :EDGES_AN_ARTICLE].tolist()):
         graph.add_weighted_edges_from((row, it, likeness[row, it]) for it in nearest if likeness[row, it] > 0)

@@ -6,17 +6,18 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from pydantic import ValidationError
 
 from storyforest.domain.article import DEFAULT_FOREST, Article, ReceivedArticle, explain, forest_name
 from storyforest.domain.corrections import CORRECTION
-from storyforest.domain.errors import BadArticle, BadCorrection
+from storyforest.domain.errors import BadArticle, BadCorrection, StoryForestError
 from storyforest.domain.messages import Corrected
 from storyforest.engine.engine import Counts, Engine
+from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store
 from storyforest.intake.validation import receive_all
@@ -73,9 +74,8 @@ class ScopeArguments(TypedDict, total=False):
 class Forest:
     """One forest in one store, for one thread. `storyforest.open` makes it."""
 
-    def __init__(self, location: str, name: str, pipeline: Pipeline, keep_text: bool = True) -> None:
+    def __init__(self, location: str, name: str, pipeline: Pipeline) -> None:
         self.name = name
-        self._keep_text = keep_text
         self._pipeline = pipeline
         self._store = open_store(location, name)
         self._reader = Reader(self._store)
@@ -104,12 +104,12 @@ class Forest:
         def engine_for(forest: str) -> Engine:
             if forest == self.name:
                 return self._own_engine()
-            return self._pipeline.engine(self._store.of(forest), self._keep_text)
+            return self._pipeline.engine(self._store.of(forest))
 
         given = [articles] if isinstance(articles, Article | Mapping) else articles
         items = ((str(position), article) for position, article in enumerate(given))
         with closing(Spool(receive_all(items, self.name, reject, warn))) as spool:
-            for counts in self._pipeline.ingest(spool, engine_for, set_aside=set_aside):
+            for counts in ingest_spool(self._pipeline, spool, engine_for, set_aside=set_aside):
                 added.include(counts)
             for forest in spool.forests():
                 self._pipeline.enrich(engine_for(forest))
@@ -118,7 +118,7 @@ class Forest:
     def match(self, article: Article | Mapping[str, Any] | str) -> schemas.Placing:
         """Where an article, or a text, would go. Nothing is stored."""
         pipeline = self._pipeline.for_forest(self._store)
-        if (profile := pipeline.profile) not in self._matchers:
+        if (profile := pipeline.settings.profile) not in self._matchers:
             self._matchers[profile] = Matcher(self._store, pipeline)
         return self._matchers[profile].match({"text": article} if isinstance(article, str) else article)
 
@@ -196,7 +196,7 @@ class Forest:
         # Another process may have made the forest, or changed its profile, since the last call.
         models = self._pipeline.for_forest(self._store).models
         if not self._engine or self._engine.models is not models:
-            self._engine = Engine(self._store, models, self._keep_text)
+            self._engine = self._pipeline.engine(self._store)
         return self._engine
 
 
@@ -212,11 +212,17 @@ def open(
 ) -> Forest:
     """Open a forest in an SQLite file, which is made if need be, or at a redis:// address.
 
-    Without a `profile`, a forest keeps its own, and a new one is standard.
+    Without a `profile`, a forest keeps its own, and a new one is standard. The variables that stand for
+    the commands' options are not read.
     """
-    return Forest(
-        fspath(store),
-        forest_name(forest),
-        Pipeline(encoder, device, Path(models) if models else None, profile=profile),
-        keep_text,
-    )
+    try:
+        settings = Settings.exactly(
+            profile=profile or None,
+            encoder=fspath(encoder),
+            device=device,
+            models=models or None,
+            keep_text=keep_text,
+        )
+    except ValidationError as error:
+        raise StoryForestError(explain(error)) from None
+    return Forest(fspath(store), forest_name(forest), Pipeline(settings))

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import community
-import networkx
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,6 +47,9 @@ class KeywordCounts:
         (edges,) = (together >= MIN_CONDITIONAL_PROBABILITY * self.singles[ends].max(1)).nonzero()
         # Louvain's result depends on the order of its input, and this order depends on the counts alone.
         edges = edges[(-together[edges]).argsort(kind="stable")[:MAX_EDGES]]
+        import community  # With networkx it is slow to import, and a command that only reads needs neither.
+        import networkx
+
         graph = networkx.Graph()
         graph.add_weighted_edges_from(zip(*ends[edges].T.tolist(), together[edges].tolist(), strict=True))
         number_of = community.best_partition(graph, random_state=0)

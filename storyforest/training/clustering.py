@@ -40,8 +40,12 @@ Stream = list[Labelled]
 
 def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Path, report: Report) -> Path:
     """Train "lexicon", "background", "same_event" or "same_story" into the folder, and return its file."""
-    profile: ProfileName = "fast" if model == "lexicon" or pipeline.profile == "fast" else "standard"
-    path, encoder, device = weights_in(folder, model_for(profile, model)), pipeline.encoder, pipeline.device
+    profile: ProfileName = "fast" if model == "lexicon" or pipeline.settings.profile == "fast" else "standard"
+    path, encoder, device = (
+        weights_in(folder, model_for(profile, model)),
+        pipeline.settings.encoder,
+        pipeline.settings.device,
+    )
     if model == "lexicon":
         train_lexicon(streams, reader_for("standard", encoder, device, folder)).save(path)
         return path

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from storyforest.domain.article import DEFAULT_FOREST, GOLD_LABELS
-from storyforest.engine.engine import Engine
+from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store
@@ -22,7 +22,7 @@ def evaluate_stream(
         closing(open_store(":memory:", DEFAULT_FOREST)) as store,
         closing(Spool(r.received for r in stream)) as spool,
     ):
-        for counts in pipeline.ingest(spool, lambda _: Engine(store, pipeline.models), batch_size):
+        for counts in ingest_spool(pipeline, spool, lambda _: pipeline.engine(store), batch_size):
             advance(counts.new)
         return score_stream(stream, Reader(store).all_articles())
 

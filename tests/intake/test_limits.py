@@ -17,7 +17,7 @@ MEGABYTE = 1 << 20
 CAPPED = """
 import resource, sys
 from storyforest.intake.files import read_files
-from storyforest.pipeline import receive_all
+from storyforest.intake.validation import receive_all
 used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_DATA, (used + (100 << 20),) * 2)
 list(receive_all(read_files(sys.argv[1:]), "default", lambda *fault: print(*fault, sep="\\t"), print))

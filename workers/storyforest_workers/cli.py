@@ -6,16 +6,16 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import options
-from storyforest.shells.cli.kafka_options import with_kafka
 from storyforest.shells.cli.maintenance import KeepDaysOption
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
 from storyforest.shells.cli.terminal import new_app, run
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.monitoring import Monitor
 from storyforest.shells.monitoring.logs import log
 from storyforest.store import DEFAULT_STORE, is_redis
-from storyforest_models.encoder import DEFAULT_ENCODER
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
 from storyforest_workers.enrich import EnrichStep
@@ -37,31 +37,27 @@ app = new_app("The Kafka workers of Story Forest.")
 
 @app.command()
 @with_kafka
+@with_settings(*MODEL_SETTINGS)
+@with_dialect(encoding=False)
 def analyse(
+    settings: Settings,
+    dialect: Dialect,
     kafka: Kafka,
     forest: options.ForestOption = DEFAULT_FOREST,
     store: Annotated[
         str, options.option("store", "The workers' Redis, to learn each forest's profile.")
     ] = "",
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
     monitor_port: PortOption = None,
     log_format: options.LogFormatOption = "text",
 ) -> None:
     """Analyse news.articles into news.analysed. --forest is for articles that name none."""
-    dialect = Dialect.of(maps, timezone, date_order)
     monitor = Monitor("analyse", None, kafka)
 
     def prepare(worker: Worker) -> Step:
-        pipeline = Pipeline(encoder, device, models, profile=profile)
-        opened = open_store(store, forest) if is_redis(store) and not profile else None
+        pipeline = Pipeline(settings)
+        opened = open_store(store, forest) if is_redis(store) and not settings.profile else None
         _load(pipeline.for_store(opened) if opened else [pipeline], monitor)
         return AnalyseStep(pipeline, forest, dialect, kafka.analysed_topic, worker.send, opened)
 
@@ -70,13 +66,12 @@ def analyse(
 
 @app.command()
 @with_kafka
+@with_settings("keep_text", "profile", "models")
 def cluster(
+    settings: Settings,
     kafka: Kafka,
     store: options.StoreOption = DEFAULT_STORE,
     keep_days: KeepDaysOption = None,
-    keep_text: options.KeepTextOption = True,
-    profile: options.ProfileOption = None,
-    models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
     monitor_port: PortOption = None,
@@ -90,11 +85,11 @@ def cluster(
         opened = open_store(store, DEFAULT_FOREST)
         for warning in opened.warnings():
             log.warning("%s", warning)
-        pipeline = Pipeline(models_folder=models, profile=profile)
+        pipeline = Pipeline(settings)
         for needed in pipeline.for_store(opened):
             monitor.describe("cpu", needed.models.background.encoder)
         forests = Forests(
-            new_engine=lambda forest: pipeline.engine(opened.of(forest), keep_text),
+            new_engine=lambda forest: pipeline.engine(opened.of(forest)),
             count_partitions=lambda: len(worker.admin.partitions(kafka.analysed_topic)),
             ask_kafka=lambda: worker.admin.members("cluster").get(worker.id, set()),
         )
@@ -106,13 +101,11 @@ def cluster(
 
 @app.command()
 @with_kafka
+@with_settings(*MODEL_SETTINGS)
 def enrich(
+    settings: Settings,
     kafka: Kafka,
     store: options.StoreOption = DEFAULT_STORE,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     monitor_host: HostOption = "127.0.0.1",
     monitor_port: PortOption = None,
@@ -123,7 +116,7 @@ def enrich(
     monitor = Monitor("enrich", store, kafka)
 
     def prepare(worker: Worker) -> Step:
-        pipeline = Pipeline(encoder, device, models, profile=profile)
+        pipeline = Pipeline(settings)
         opened = open_store(store, DEFAULT_FOREST)
         _load(pipeline.for_store(opened), monitor)
         return EnrichStep(opened, pipeline, kafka.analysed_topic, worker.send)

@@ -101,7 +101,7 @@ class ClusterStep:
         return not stored and all(other.id != message.id for _, other in earlier)
 
     def _choose_models(self, engine: Engine, messages: list[Message]) -> None:
-        if not self._pipeline or self._pipeline.profile:
+        if not self._pipeline or self._pipeline.settings.profile:
             return
         profile = profile_of(engine.store)
         analyses = (it.body.analysis for it in messages if isinstance(it, Analysed) and it.body.analysis)

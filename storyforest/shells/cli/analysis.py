@@ -9,33 +9,27 @@ from pydantic_core import to_json
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import Dialect
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.shells.cli import options
 from storyforest.shells.cli.inputs import Input
-from storyforest_models.encoder import DEFAULT_ENCODER
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_settings
 
 _KEYWORDS = 12
 
 
+@with_settings(*MODEL_SETTINGS, "tagger")
+@with_dialect()
 def analyse(
+    settings: Settings,
+    dialect: Dialect,
     files: options.Files,
     whole: Annotated[bool, options.option("whole", "Read past the lead.")] = False,
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    encoding: options.EncodingOption = None,
-    tagger: options.TaggerOption = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
     """Print each article's keywords, triggers, entities and frame as a JSON line. Nothing is stored."""
-    pipeline = Pipeline(encoder, device, models, tagger, profile)
+    pipeline = Pipeline(settings)
     # Spans count the characters of the text that the user has.
-    given = Input(
-        files, DEFAULT_FOREST, replace(Dialect.of(maps, timezone, date_order, encoding), verbatim=True)
-    )
+    given = Input(files, DEFAULT_FOREST, replace(dialect, verbatim=True))
     articles = given.articles()
     while batch := list(islice(articles, batch_size)):
         for received, (analysis, mentions) in zip(

@@ -12,30 +12,27 @@ from storyforest.domain.article import DEFAULT_FOREST, Article
 from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import drawings, options
 from storyforest.shells.cli.inputs import Input
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_settings
 from storyforest.shells.cli.terminal import stdout
 from storyforest.store import DEFAULT_STORE
 from storyforest.views.comparison import article_of, comparison
-from storyforest_models.encoder import DEFAULT_ENCODER
 
 Side = Annotated[str, typer.Argument(help="A file that holds one article, or the id of a stored one.")]
 
 
+@with_settings(*MODEL_SETTINGS)
+@with_dialect()
 def compare(
+    settings: Settings,
+    dialect: Dialect,
     a: Side,
     b: Side,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    encoding: options.EncodingOption = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Say whether two articles report one event, and on which concepts they agree and differ."""
@@ -48,7 +45,7 @@ def compare(
                 raise StoryForestError(f"{named} is not a file, and there is no store at {store}.")
             with closing(open_store(store, forest, create=False)) as opened:
                 return article_of(opened, named)
-        given = Input([Path(named)], forest, Dialect.of(maps, timezone, date_order, encoding))
+        given = Input([Path(named)], forest, dialect)
         found = list(islice(given.articles(), 2))
         if len(found) != 1:
             raise StoryForestError(
@@ -56,8 +53,8 @@ def compare(
             )
         return found[0].article
 
-    pipeline = Pipeline(encoder, device, models, profile=profile)
-    if has_store and not profile:
+    pipeline = Pipeline(settings)
+    if has_store and not settings.profile:
         with closing(open_store(store, forest, create=False)) as opened:
             pipeline = pipeline.for_forest(opened)
     result = comparison(pipeline, article(a), article(b))

@@ -13,14 +13,13 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.pipeline import Pipeline
-from storyforest.engine.stores import open_store
+from storyforest.engine.settings import Settings
 from storyforest.shells.cli import options
-from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
 from storyforest.shells.cli.options import option
 from storyforest.shells.cli.terminal import note
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.store import DEFAULT_STORE, safe_address
-from storyforest_models.encoder import DEFAULT_ENCODER
 
 Feeds = Annotated[
     list[str],
@@ -29,7 +28,11 @@ Feeds = Annotated[
 
 
 @with_kafka
+@with_settings(*MODEL_SETTINGS, "keep_text")
+@with_dialect(encoding=False)
 def follow(
+    settings: Settings,
+    dialect: Dialect,
     feeds: Feeds,
     store: options.StoreOption = DEFAULT_STORE,
     server: Annotated[str | None, option("server", "Send to a running `serve`.", metavar="URL")] = None,
@@ -47,14 +50,6 @@ def follow(
     state: Annotated[
         str | None, option("state", "Remembers what was delivered. Default: beside the store.")
     ] = None,
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    keep_text: options.KeepTextOption = True,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Poll feeds, and place their articles in a store, or send them to a server or to Kafka."""
@@ -74,12 +69,7 @@ def follow(
             raise StoryForestError(
                 f"{shown(feed)} is neither a file nor an address that starts with https://."
             )
-    plan = Plan(forest, Dialect.of(maps, timezone, date_order), None if once else interval, full_text)
-
-    def to_store() -> Destination:
-        with closing(open_store(store, forest)) as opened:
-            pipeline = Pipeline(encoder, device, models, profile=profile).for_forest(opened)
-        return ToStore(store, forest, pipeline, keep_text)
+    plan = Plan(forest, dialect, None if once else interval, full_text)
 
     connect: Callable[[], Destination]
     if server:
@@ -87,7 +77,7 @@ def follow(
     elif kafka:
         connect, target = partial(ToKafka, kafka), f"{kafka.servers}/{kafka.articles_topic}"
     else:
-        connect, target = to_store, safe_address(store)
+        connect, target = partial(ToStore, store, forest, Pipeline(settings)), safe_address(store)
     state = state or f"{(DEFAULT_STORE if '://' in store else store).removesuffix('.db')}.follow.db"
     with (
         closing(Courier(connect, lambda place, reason: note(f"{place}: rejected: {reason}"))) as courier,

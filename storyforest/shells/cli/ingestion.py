@@ -10,39 +10,35 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import Dialect
 from storyforest.engine import reanalysis
 from storyforest.engine.engine import Counts, Engine
+from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline, profile_of
+from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import options
 from storyforest.shells.cli.inputs import Input
-from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
 from storyforest.shells.cli.terminal import progress
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.store import DEFAULT_STORE
 from storyforest.store.contract import Store
-from storyforest_models.encoder import DEFAULT_ENCODER
 
 DryRunOption = Annotated[bool, options.option("dry-run", "Only show how the files would be read.")]
 
 
+@with_settings(*MODEL_SETTINGS, "keep_text")
+@with_dialect()
 def ingest(
+    settings: Settings,
+    dialect: Dialect,
     files: options.Files,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    encoding: options.EncodingOption = None,
     dry_run: DryRunOption = False,
-    keep_text: options.KeepTextOption = True,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     batch_size: Annotated[int | None, options.BATCH_SIZE] = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Place articles in story trees, and store them."""
-    given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
+    given = Input(files, forest, dialect)
     if dry_run:
         return given.preview(as_json)
     total = Counts()
@@ -53,15 +49,15 @@ def ingest(
             return opened.enter_context(closing(open_store(store, name)))
 
         def engine_for(name: str) -> Engine:
-            return pipeline.engine(store_for(name), keep_text)
+            return pipeline.engine(store_for(name))
 
         spool = opened.enter_context(closing(given.spool()))
-        is_fast = all((profile or profile_of(store_for(name))) == "fast" for name in spool.forests())
+        is_fast = all((settings.profile or profile_of(store_for(name))) == "fast" for name in spool.forests())
         batch_size = batch_size or (FAST_BATCH_SIZE if is_fast else BATCH_SIZE)
-        pipeline = Pipeline(encoder, device, models, profile=profile, may_spawn=spool.added > batch_size)
+        pipeline = Pipeline(settings, may_spawn=spool.added > batch_size)
         opened.callback(pipeline.close)
         with progress("Placing", spool.added) as advance:
-            for counts in pipeline.ingest(spool, engine_for, batch_size, given.set_aside):
+            for counts in ingest_spool(pipeline, spool, engine_for, batch_size, given.set_aside):
                 total.include(counts)
                 advance(sum(asdict(counts).values()))
         with progress("Summarising", None) as advance:
@@ -71,21 +67,19 @@ def ingest(
 
 
 @with_kafka
+@with_dialect()
 def publish(
+    dialect: Dialect,
     files: options.Files,
     kafka: Kafka,
     forest: options.ForestOption = DEFAULT_FOREST,
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    encoding: options.EncodingOption = None,
     dry_run: DryRunOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
     """Send articles to the topic news.articles, in order of time."""
     from storyforest.shells.kafka.publisher import Publisher  # The client takes a while to import.
 
-    given = Input(files, forest, Dialect.of(maps, timezone, date_order, encoding))
+    given = Input(files, forest, dialect)
     if dry_run:
         return given.preview(as_json)
     with closing(given.spool()) as spool, closing(Publisher(kafka)) as publisher:
@@ -98,20 +92,18 @@ def publish(
     return _report(given, {"published": count}, as_json)
 
 
+@with_settings(*MODEL_SETTINGS)
 def reanalyse(
+    settings: Settings,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
 ) -> None:
     """Bring a forest to new models or another profile. Its ids and trees stay. Stop its writers first."""
     with closing(open_store(store, forest, create=False)) as opened, progress("Reanalysing", None) as advance:
-        pipeline = Pipeline(encoder, device, models, profile=profile).for_forest(opened)
+        pipeline = Pipeline(settings).for_forest(opened)
         pipeline.analyser.analyse([])  # A model that cannot load must fail before the forest is touched.
-        done, engine = 0, Engine(opened, pipeline.models)
+        done, engine = 0, pipeline.engine(opened)
         for count in reanalysis.reanalyse(engine, pipeline.analyse, batch_size):
             done += count
             advance(count)

@@ -13,8 +13,10 @@ import typer
 from storyforest.domain.article import forest_name
 from storyforest.engine import backups, retention
 from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import options
+from storyforest.shells.cli.option_groups import with_settings
 from storyforest.shells.cli.terminal import note, plain, progress
 from storyforest.store import DEFAULT_STORE, copies, integrity, is_redis
 from storyforest.store.contract import Store
@@ -85,14 +87,15 @@ def check(store: options.StoreOption = DEFAULT_STORE, forest: OneForestOption = 
     raise typer.Exit(int(damaged))
 
 
+@with_settings("models")
 def expire(
+    settings: Settings,
     keep_days: Annotated[int, _KEEP_DAYS],
     store: options.StoreOption = DEFAULT_STORE,
     forest: OneForestOption = None,
-    models: options.ModelsOption = None,
 ) -> None:
     """Remove old articles for good, with the events and stories that they leave empty."""
-    pipeline = Pipeline(models_folder=models)
+    pipeline = Pipeline(settings)
     with closing(open_store(store, "", create=False)) as opened:
         for name in copies.forests_of(opened, forest):
             engine, removed = pipeline.engine(opened.of(name)), 0

@@ -11,32 +11,30 @@ import typer
 
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import options
-from storyforest.shells.cli.kafka_options import with_kafka
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_kafka, with_settings
 from storyforest.shells.cli.terminal import note, plain, stdout
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.store import DEFAULT_STORE
-from storyforest_models.encoder import DEFAULT_ENCODER
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @with_kafka
+@with_settings(*MODEL_SETTINGS)
 def doctor(
+    settings: Settings,
     store: options.StoreOption = DEFAULT_STORE,
     kafka: Kafka | None = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Try the store, Kafka and its topics, the models and the device. It changes nothing."""
     from storyforest.shells.monitoring.doctor import examine
 
     failed = False
-    for finding in examine(store, kafka, Pipeline(encoder, device, models, profile=profile)):
+    for finding in examine(store, kafka, Pipeline(settings)):
         failed |= finding.status == "failed"
         if as_json:
             print(json.dumps(finding._asdict(), ensure_ascii=False))

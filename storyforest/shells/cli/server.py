@@ -9,21 +9,25 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.shells.cli import options, queries
-from storyforest.shells.cli.kafka_options import with_kafka
 from storyforest.shells.cli.maintenance import KeepDaysOption
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
 from storyforest.shells.cli.options import option
 from storyforest.shells.cli.terminal import note
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.monitoring.logs import configure_logs, log
 from storyforest.store import DEFAULT_STORE, is_redis
-from storyforest_models.encoder import DEFAULT_ENCODER
 
 Several = list[str] | None
 
 
 @with_kafka
+@with_settings(*MODEL_SETTINGS, "keep_text")
+@with_dialect(encoding=False)
 def serve(
+    settings: Settings,
+    dialect: Dialect,
     host: Annotated[
         str, option("host", "Any but this machine's own needs tokens or --no-auth.")
     ] = "127.0.0.1",
@@ -40,20 +44,12 @@ def serve(
     searches: Annotated[
         Path | None, option("searches", "A TOML file of searches and their webhooks.")
     ] = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
-    maps: options.MapOption = None,
-    timezone: options.TimezoneOption = "UTC",
-    date_order: options.DateOrderOption = None,
-    keep_text: options.KeepTextOption = True,
     keep_days: KeepDaysOption = None,
     log_format: options.LogFormatOption = "text",
 ) -> None:
     """Serve the API and the pages. With --kafka, writes go to the workers; without, they are done here."""
     from storyforest.shells.web.access import Access
-    from storyforest.shells.web.app import Settings, create_app
+    from storyforest.shells.web.app import ServerSettings, create_app
     from storyforest.shells.web.server import Server, address_of, listen
     from storyforest.shells.web.webhooks import read_searches
 
@@ -66,20 +62,19 @@ def serve(
             f"On {host}, other machines could read and change the store. "
             "Set STORYFOREST_READ_TOKEN and STORYFOREST_WRITE_TOKEN, or pass --no-auth."
         )
-    settings = Settings(
+    server_settings = ServerSettings(
         store,
         forest,
-        Pipeline(encoder, device, models, profile=profile),
+        Pipeline(settings),
         kafka,
         access,
         read_searches(searches) if searches else (),
-        Dialect.of(maps, timezone, date_order),
-        keep_text,
+        dialect,
         keep_days,
     )
     configure_logs(log_format)
     with listen(host, port) as listener:
-        app = create_app(settings)
+        app = create_app(server_settings)
         for warning in app.state.store.warnings():
             log.warning(warning)
         (note if log_format == "text" else log.info)(f"Story Forest is at {address_of(listener)}")

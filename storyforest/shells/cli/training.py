@@ -9,12 +9,13 @@ import typer
 
 from storyforest.domain.article import GOLD_LABELS
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.settings import Settings
 from storyforest.shells.cli import options
+from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_settings
 from storyforest.shells.cli.terminal import note, progress
 from storyforest.training import clustering, pairs, parents
 from storyforest.training.evaluation import evaluate_stream
 from storyforest.training.labelled import read_labelled
-from storyforest_models.encoder import DEFAULT_ENCODER
 
 Head = Literal["triggers", "entities", "arguments", "category", "pos"]
 Task = Literal["stream", "parent", "pairs", "sentences", "relations", Head]
@@ -34,27 +35,23 @@ Model = Literal[
 ]
 
 
+@with_settings(*MODEL_SETTINGS, "tagger")
 def evaluate(
+    settings: Settings,
     task: Annotated[Task, typer.Argument()],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
-    tagger: options.TaggerOption = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
-    models: options.ModelsOption = None,
     batch_size: options.BatchSizeOption = BATCH_SIZE,
     as_json: options.JsonOption = False,
 ) -> None:
     """Score the whole pipeline, or one model, on labelled data. Nothing is stored."""
+    encoder, device, models = settings.encoder, settings.device, settings.models
     if task == "stream":
         stream = read_labelled(*files)
         with progress("Placing", len(stream)) as advance:
-            scores = evaluate_stream(
-                stream, Pipeline(encoder, device, models, tagger, profile), batch_size, advance
-            )
+            scores = evaluate_stream(stream, Pipeline(settings), batch_size, advance)
         lines = {level: scores[level] for level in GOLD_LABELS if level in scores}
     elif task == "parent":
-        scores = parents.evaluate_parent(files, Pipeline(encoder, device, models, tagger, profile))
+        scores = parents.evaluate_parent(files, Pipeline(settings))
         lines = {task: scores}
     elif task == "pairs":
         scores = pairs.evaluate_pairs(files, encoder, device, models)
@@ -62,7 +59,7 @@ def evaluate(
     else:
         from storyforest.training.heads import evaluate_head
 
-        scores = evaluate_head(task, files, encoder, device, models, tagger)
+        scores = evaluate_head(task, files, encoder, device, models, settings.tagger)
         lines = {task: scores}
     if as_json:
         print(json.dumps(scores))
@@ -72,14 +69,12 @@ def evaluate(
         print(f"{name}: {', '.join(shown)}")
 
 
+@with_settings("tagger", "profile", "encoder", "device")
 def train(
+    settings: Settings,
     model: Annotated[Model, typer.Argument()],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Labelled JSON Lines.")],
     models: Annotated[Path, options.option("models", "The folder that the weights go to.")] = Path("trained"),
-    tagger: options.TaggerOption = None,
-    profile: options.ProfileOption = None,
-    encoder: options.EncoderOption = DEFAULT_ENCODER,
-    device: options.DeviceOption = "auto",
     resume: Annotated[bool, typer.Option("--resume", help="gcgcn: go on from its present weights.")] = False,
     names: Annotated[
         Path | None,
@@ -92,13 +87,14 @@ def train(
     logging.basicConfig(format="%(message)s")
     logging.getLogger("storyforest_models").setLevel(logging.INFO)
     models.mkdir(parents=True, exist_ok=True)
+    encoder, device = settings.encoder, settings.device
     if model in ("lexicon", "background", "same-event", "same-story"):
         streams = [read_labelled(file) for file in files]
         note(f"Reading {sum(map(len, streams)):,} articles.")
-        pipeline = Pipeline(encoder, device, profile=profile or "standard")
+        pipeline = Pipeline(settings, profile=settings.profile or "standard")
         written = clustering.train(model.replace("-", "_"), streams, pipeline, models, note)
     elif model == "parent":
-        written = parents.train_parent(files, encoder, device, models, profile or "standard")
+        written = parents.train_parent(files, encoder, device, models, settings.profile or "standard")
     elif model == "cig":
         written = pairs.train_cig(files, encoder, device, models, note)
     elif model == "gcgcn":
@@ -108,5 +104,5 @@ def train(
     else:
         from storyforest.training.heads import train_head
 
-        written = train_head(model, files, encoder, device, models, tagger)
+        written = train_head(model, files, encoder, device, models, settings.tagger)
     print(f"Wrote {written}. To use it, pass --models {models}.")

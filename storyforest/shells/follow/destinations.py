@@ -9,6 +9,7 @@ import httpx
 from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.errors import StoreError, StoryForestError
 from storyforest.engine.engine import Engine
+from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store
@@ -33,10 +34,9 @@ class Destination(Protocol):
 class ToStore:
     """For one thread, like the store."""
 
-    def __init__(self, location: str, forest: str, pipeline: Pipeline, keep_text: bool) -> None:
+    def __init__(self, location: str, forest: str, pipeline: Pipeline) -> None:
         self._store = open_store(location, forest)
         self._pipeline = pipeline
-        self._keep_text = keep_text
         self._engine: Engine | None = None
 
     def stored(self, id: str) -> ReceivedArticle | None:
@@ -44,11 +44,14 @@ class ToStore:
         return original.received if original else None
 
     def deliver(self, batch: Sequence[ReceivedArticle], warn: Warn) -> None:
-        engine = self._engine = self._engine or Engine(self._store, self._pipeline.models, self._keep_text)
+        engine = self._engine = self._engine or self._pipeline.engine(self._store)
         try:
             with closing(Spool(batch)) as spool:
-                for _ in self._pipeline.ingest(
-                    spool, lambda _: engine, set_aside=lambda failed, error: warn(failed.id, str(error))
+                for _ in ingest_spool(
+                    self._pipeline,
+                    spool,
+                    lambda _: engine,
+                    set_aside=lambda failed, error: warn(failed.id, str(error)),
                 ):
                     pass
             self._pipeline.enrich(engine)

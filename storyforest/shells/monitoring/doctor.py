@@ -85,5 +85,7 @@ def _models(location: str, pipeline: Pipeline) -> Iterator[Finding]:
 def _profile(pipeline: Pipeline) -> Iterator[Finding]:
     pipeline.analyse([receive({"title": "Rain fell in Paris"}, DEFAULT_FOREST, datetime.now(UTC))])
     reader = pipeline.analyser.reader
-    yield Finding("ok", "models", f"{pipeline.encoder} ({reader.fingerprint}); heads {reader.version}")
+    yield Finding(
+        "ok", "models", f"{pipeline.settings.encoder} ({reader.fingerprint}); heads {reader.version}"
+    )
     yield Finding("ok", "device", reader.device)

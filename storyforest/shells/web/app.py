@@ -23,7 +23,9 @@ from storyforest.shells.web.webhooks import SavedSearch, watching
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
+    """What `storyforest serve` was asked for. Routes find it in `app.state.settings`."""
+
     store: str
     forest: str = DEFAULT_FOREST  # For requests that name none.
     pipeline: Pipeline = field(default_factory=Pipeline)
@@ -31,14 +33,13 @@ class Settings:
     access: Access = field(default_factory=Access)
     searches: Sequence[SavedSearch] = ()
     dialect: Dialect = PLAIN
-    keep_text: bool = True
     keep_days: int | None = None
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: ServerSettings) -> FastAPI:
     store = open_store(settings.store, settings.forest)
     monitor = Monitor("serve", settings.store, settings.kafka)
-    processor = Processor(store, settings.pipeline, monitor, settings.keep_text)
+    processor = Processor(store, settings.pipeline, monitor)
     publisher = settings.kafka and Publisher(settings.kafka)
 
     @asynccontextmanager

@@ -43,7 +43,7 @@ class _Job:
 class Processor:
     """Any thread may call it. One thread does the work, and articles that wait for it share a commit."""
 
-    def __init__(self, store: Store, pipeline: Pipeline, monitor: Monitor, keep_text: bool = True) -> None:
+    def __init__(self, store: Store, pipeline: Pipeline, monitor: Monitor) -> None:
         self._store = store
         self._pipeline = pipeline
         self._monitor = monitor
@@ -55,7 +55,7 @@ class Processor:
         self._enriching = Thread(target=self._keep_enriching, name="enriching", daemon=True)
         cached = lru_cache(_CACHED_FORESTS)
         # By pipeline too, since another process may make a forest, in any profile, while this one runs.
-        self._engines = cached(lambda forest, its: Engine(store.of(forest), its.models, keep_text))
+        self._engines = cached(lambda forest, its: its.engine(store.of(forest)))
         self._matchers = cached(lambda forest, its: Matcher(store.of(forest), its))
 
     def start(self, keep_days: int | None) -> None:

@@ -99,7 +99,7 @@ def test_ingest_reanalyse_expire_and_doctor_take_the_forests_profile(path, tmp_p
 
 
 def test_a_server_takes_each_forests_profile(path, tmp_path, fast):
-    with serving(path, pipeline=Pipeline(str(tmp_path))) as address, opened(path, "later") as later:
+    with serving(path, pipeline=Pipeline(encoder=str(tmp_path))) as address, opened(path, "later") as later:
         wait_for(lambda: httpx.get(f"{address}/readyz").is_success)
         Engine(later, fast.models).apply(analyse(fast, [DAM]))
         for forest in ("default", "later"):
@@ -110,7 +110,7 @@ def test_a_server_takes_each_forests_profile(path, tmp_path, fast):
 
 
 def test_workers_learn_a_forests_profile_from_the_store(path, tmp_path):
-    without_encoder = Pipeline(str(tmp_path))
+    without_encoder = Pipeline(encoder=str(tmp_path))
     with opened(path) as store:
         assert through_the_workers(store, [DAM_AGAIN], without_encoder, store) == []
         assert groups(store) == TOGETHER

@@ -78,7 +78,10 @@ def test_too_many_writers_are_told_to_wait(reading, monkeypatch):
 
 
 def test_without_its_encoder_a_server_still_reads_and_says_why_it_cannot_write(tmp_path, pipeline):
-    with serving(tmp_path / "db", pipeline=Pipeline(str(tmp_path))) as address, httpx.Client() as client:
+    with (
+        serving(tmp_path / "db", pipeline=Pipeline(encoder=str(tmp_path))) as address,
+        httpx.Client() as client,
+    ):
         wait_for(lambda: str(tmp_path) in client.get(f"{address}/readyz").text)
         answer = client.post(f"{address}/v1/articles", json=DAM)
         assert answer.status_code == 503 and str(tmp_path) in answer.json()["detail"]

@@ -47,7 +47,7 @@ def trees(tmp_path_factory):
 def test_a_desks_own_habit_is_learned(tmp_path, parent_of):
     files = [write_jsonl(tmp_path / "edges.jsonl", sample_edges(parent_of)), SAMPLE]
     parents.train_parent(files, DEFAULT_ENCODER, "cpu", tmp_path, "fast")
-    trained = parents.evaluate_parent(files, Pipeline(models_folder=tmp_path, profile="fast"))
+    trained = parents.evaluate_parent(files, Pipeline(models=tmp_path, profile="fast"))
     assert trained["accuracy"] > 0.9 > parents.evaluate_parent(files, FAST)["accuracy"]
 
 

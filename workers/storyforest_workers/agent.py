@@ -8,11 +8,11 @@ from typing import Any
 
 import faust
 from aiokafka.errors import KafkaError
-from faust.transport.drivers import aiokafka as driver
 
 from storyforest.shells.kafka.schema_registry import unframed
 from storyforest.shells.kafka.settings import Kafka, KafkaAway, KafkaRefused
 from storyforest.shells.monitoring.logs import log
+from storyforest_workers.faust_app import App
 from storyforest_workers.offsets import Offsets
 from storyforest_workers.step import Incoming
 from storyforest_workers.worker import Worker
@@ -22,31 +22,6 @@ SESSION_SECONDS = 10  # How long a silent worker keeps its partitions.
 DRAIN_SECONDS = 25  # Kubernetes kills after 30.
 _HANDOVER_SECONDS = 5
 _NEVER = 2_000_000  # Seconds. Kafka's protocol has room for no more.
-
-
-class _ConsumerThread(driver.AIOKafkaConsumerThread):
-    def _create_worker_consumer(self, transport: Any) -> Any:
-        """Faust would pass on the messages of aborted transactions, and has no setting for that alone."""
-        consumer = super()._create_worker_consumer(transport)
-        consumer._isolation_level = "read_committed"  # Read when it starts.
-        return consumer
-
-
-class _Consumer(driver.Consumer):
-    def _new_consumer_thread(self) -> _ConsumerThread:
-        return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
-
-
-class _Transport(driver.Transport):
-    Consumer = _Consumer
-
-
-class _App(faust.App):
-    def _new_transport(self) -> _Transport:
-        return _Transport(self.conf.broker_consumer, self)
-
-    def _create_directories(self) -> None:
-        """They are for tables. A worker has none, and may have no disk to write to."""
 
 
 async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
@@ -62,7 +37,7 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
             ended.set_result(error)
 
     def new_offsets() -> Offsets:
-        return Offsets(app, kafka, worker.admin, worker.role)
+        return Offsets(app.consumer, kafka, worker.admin, worker.role)
 
     async def agent(stream: Any) -> None:
         async for events in stream.noack_take(batch_size, within=LINGER_SECONDS):
@@ -131,7 +106,7 @@ def _new_app(worker: Worker, kafka: Kafka, batch_size: int) -> Any:
         credentials = faust.SASLCredentials(
             username=kafka.username, password=kafka.password, mechanism=kafka.mechanism, ssl_context=context
         )
-    return _App(
+    return App(
         kafka.group(worker.role),
         broker=[f"kafka://{server}" for server in kafka.brokers],
         broker_credentials=credentials,

@@ -4,15 +4,14 @@ Faust's own acknowledgements cannot be used: it acknowledges what it drops in a 
 rebalances and shutdowns for as long as the store is away, and ends the process when a commit fails.
 """
 
-import asyncio
 from collections.abc import Sequence
-from typing import Any
 
 from aiokafka import TopicPartition, errors
 
 from storyforest.shells.kafka.admin import Admin
 from storyforest.shells.kafka.settings import Kafka, Step
 from storyforest.shells.kafka.tail import next_message
+from storyforest_workers.faust_app import Consumer
 from storyforest_workers.step import Incoming
 
 _COMMIT_SECONDS = 10
@@ -21,8 +20,8 @@ _COMMIT_SECONDS = 10
 class Offsets:
     """Of one generation of the consumer group."""
 
-    def __init__(self, app: Any, kafka: Kafka, admin: Admin, step: Step) -> None:
-        self._thread = app.consumer._thread
+    def __init__(self, consumer: Consumer, kafka: Kafka, admin: Admin, step: Step) -> None:
+        self._consumer = consumer
         self._kafka = kafka
         self._admin = admin
         self._step = step
@@ -72,8 +71,7 @@ class Offsets:
         """If it fails, either the next call succeeds, or the messages come again."""
         if self._is_committed:
             return
-        committing = self._thread._ensure_consumer().commit(dict(self._next))
-        future = asyncio.run_coroutine_threadsafe(committing, self._thread.thread_loop)
+        future = self._consumer.commit_exactly(self._next)
         try:
             future.result(_COMMIT_SECONDS)
             self._is_committed = True

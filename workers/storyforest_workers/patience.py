@@ -1,10 +1,9 @@
 """Waiting for Kafka or the store."""
 
-import random
-from collections.abc import Callable, Iterator
-from itertools import count
-from time import sleep
+from collections.abc import Callable
 from typing import TypeVar
+
+from tenacity import retry, retry_if_exception_type, wait_exponential, wait_random_exponential
 
 from storyforest.shells.kafka.settings import KafkaAway
 from storyforest.shells.monitoring import Monitor
@@ -16,23 +15,21 @@ T = TypeVar("T")
 
 MAX_PAUSE_SECONDS = 5
 _CAUSES: dict[type[Exception], Cause] = {KafkaAway: "kafka", StoreAway: "store", StoreFull: "full"}
+# A pause doubles from 0.1 s to the limit, and half of it is random, so that workers do not return together.
+_HALF_PAUSE = {"multiplier": 0.05, "max": MAX_PAUSE_SECONDS / 2}
+_PAUSE = wait_exponential(**_HALF_PAUSE) + wait_random_exponential(**_HALF_PAUSE)
 
 
 def patiently(work: Callable[[], T], monitor: Monitor, wanted: Callable[[], bool] = lambda: True) -> T | None:
     """Try until it succeeds, and be not ready meanwhile. Gives None once it is no longer wanted."""
-    pauses = _pauses()
     with monitor.trouble() as trouble:
-        while wanted():
+
+        @retry(retry=retry_if_exception_type((*_CAUSES, NotOwner)), wait=_PAUSE)
+        def attempt() -> T | None:
             try:
-                return work()
-            except (KafkaAway, StoreAway, StoreFull) as error:
+                return work() if wanted() else None
+            except tuple(_CAUSES) as error:
                 trouble(_CAUSES[type(error)], str(error))
-            except NotOwner:
-                pass
-            sleep(next(pauses))
-    return None
+                raise
 
-
-def _pauses() -> Iterator[float]:
-    for tries in count():
-        yield min(0.1 * 2 ** min(tries, 10), MAX_PAUSE_SECONDS) * random.uniform(0.5, 1)
+        return attempt()

@@ -1,6 +1,5 @@
 """Looking at topics and consumer groups, and creating the topics that are missing."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from threading import RLock
@@ -8,6 +7,7 @@ from typing import Any
 
 from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition, errors
 from kafka.admin import OffsetSpec
+from tenacity import RetryError, Retrying, retry_if_exception, stop_after_attempt, wait_fixed
 
 from storyforest.domain.errors import StoryForestError
 from storyforest.shells.kafka.client import connection, translated
@@ -115,15 +115,21 @@ class Admin:
 
     def _ask_coordinator(self, ask: Callable[[Any], Any]) -> Any:
         """A new cluster takes a moment to elect one, and that is no outage."""
-        for _ in range(_ELECTION_TRIES):
-            try:
-                with self._client() as client:
-                    return ask(client)
-            except KafkaAway as error:
-                if not isinstance(error.__cause__, _NO_COORDINATOR):
-                    raise
-            time.sleep(0.3)
-        raise KafkaAway(f"Kafka at {self._kafka.servers} has no coordinator for the workers' group.")
+        tries = Retrying(
+            retry=retry_if_exception(lambda error: isinstance(error.__cause__, _NO_COORDINATOR)),
+            stop=stop_after_attempt(_ELECTION_TRIES),
+            wait=wait_fixed(0.3),
+        )
+        try:
+            return tries(self._ask, ask)
+        except RetryError:
+            raise KafkaAway(
+                f"Kafka at {self._kafka.servers} has no coordinator for the workers' group."
+            ) from None
+
+    def _ask(self, ask: Callable[[Any], Any]) -> Any:
+        with self._client() as client:
+            return ask(client)
 
     @contextmanager
     def _client(self) -> Iterator[Any]:

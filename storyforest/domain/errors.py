@@ -19,6 +19,14 @@ class StaleWriter(StoreError):
     """Another writer has committed, or taken the forest, since this one read it. Nothing was written."""
 
 
+class MissingRecord(Exception):
+    """A record that another one refers to is not in the store.
+
+    Mostly another process's commit fell between two reads, and whoever catches this reads again. If there was
+    no such commit, it is a fault in the program or the store, and so it is no StoryForestError.
+    """
+
+
 class ModelMismatch(StoryForestError):
     """Vectors of two encoders would be compared."""
 

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ReceivedArticle
-from storyforest.domain.errors import ModelMismatch, StaleWriter
+from storyforest.domain.errors import MissingRecord, ModelMismatch, StaleWriter
 from storyforest.domain.messages import Analysed, Corrected, Enriched
 from storyforest.domain.records import Applied, StoredArticle
 from storyforest.engine import corrections, enrichment
@@ -141,7 +141,7 @@ class Engine:
                     # 3. Write records, indexes and updates together, if the head has not moved.
                     commit = build_commit(placer.tables, head)
                     after = self.store.commit(commit) if commit.records else head
-                except (StaleWriter, KeyError):
+                except (StaleWriter, MissingRecord):
                     # On Redis, another writer's commit can also make a record vanish under a reader.
                     if self.store.head() == head:
                         raise

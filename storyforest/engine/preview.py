@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
-from storyforest.domain.errors import BadArticle
+from storyforest.domain.errors import BadArticle, MissingRecord
 from storyforest.domain.messages import Analysed
 from storyforest.domain.records import age
 from storyforest.engine.models import check_forest
@@ -47,7 +47,7 @@ class Previewer:
             head = self._store.head()
             try:
                 return self._match((message.body, message.body.analysis), head.seq)
-            except KeyError:
+            except MissingRecord:
                 self._start_afresh()
                 if self._store.head() == head:  # Otherwise a commit fell between two reads.
                     raise

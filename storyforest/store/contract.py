@@ -12,13 +12,13 @@ from typing import NamedTuple, Self
 
 from msgspec import DecodeError
 
-from storyforest.domain.errors import StaleWriter, StoreError
+from storyforest.domain.errors import MissingRecord, StaleWriter, StoreError
 
 FORMAT_VERSION = 2
 PAGE = 1000
 RECORDS_A_PAGE = 256
 # What reading a damaged record can raise.
-UNREADABLE = (DecodeError, ValueError, LookupError, TypeError)
+UNREADABLE = (DecodeError, ValueError, LookupError, TypeError, MissingRecord)
 
 even_when_full = ContextVar("even_when_full", default=False)
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 
+from storyforest.domain.errors import MissingRecord
 from storyforest.domain.membership import Constraint, Decision, Member, Membership, PublisherCount
 from storyforest.domain.records import (
     Applied,
@@ -44,7 +45,7 @@ class CachedTable(Generic[T]):
 
     def __getitem__(self, key: str) -> T:
         if (record := self.get(key)) is None:
-            raise KeyError(f"{self.kind} {key}")
+            raise MissingRecord(f"{self.kind} {key}")
         return record
 
     def get(self, key: str) -> T | None:
@@ -63,7 +64,7 @@ class CachedTable(Generic[T]):
         keys = list(keys)
         found = [record for record in self.find(keys) if record is not None]
         if len(found) < len(keys):
-            raise KeyError(f"{self.kind} {next(key for key in keys if self._cache[key] is None)}")
+            raise MissingRecord(f"{self.kind} {next(key for key in keys if self._cache[key] is None)}")
         return found
 
     def stored(self, keys: Sequence[str]) -> list[T | None]:
@@ -137,7 +138,7 @@ class Tables:
         unread = [id for id, entry in zip(ids, written, strict=True) if not entry]
         stored = dict(zip(unread, self.store.get(self.entries.kind, unread), strict=True))
         if missing := [id for id, raw in stored.items() if raw is None]:
-            raise KeyError(f"entry {missing[0]}")
+            raise MissingRecord(f"entry {missing[0]}")
         return [entry or _decode_brief(stored[id] or b"") for id, entry in zip(ids, written, strict=True)]
 
     def members(self, event: Event) -> list[Member]:

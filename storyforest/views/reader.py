@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import chain
 from typing import TypeVar
 
-from storyforest.domain.errors import NotFound, StoreError
+from storyforest.domain.errors import MissingRecord, NotFound, StoreError
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
@@ -177,7 +177,7 @@ class Reader:
         for _ in range(_ATTEMPTS):
             try:
                 return read(Tables(self.store))
-            except (KeyError, Moved):
+            except (MissingRecord, Moved):
                 continue
         raise StoreError("The records disagree with each other, or change faster than they can be read.")
 

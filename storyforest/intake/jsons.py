@@ -121,7 +121,11 @@ def _is_whole_article(value: object, dialect: Dialect) -> bool:
 
 
 class _Document:
-    """Walks into arrays and wrappers, and leaves each article to the standard decoder."""
+    """Walks into arrays and wrappers, and leaves each article to the standard decoder.
+
+    ijson stops for good at what real files hold: the NaN that Python writes, a comma after the last article,
+    and GDELT's unescaped backslash in "AC\\DC".
+    """
 
     def __init__(self, text: IO[str], dialect: Dialect) -> None:
         self._text = text

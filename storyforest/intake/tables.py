@@ -30,7 +30,11 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
 
 
 def delimiter_of(source: Source, by_names: bool = False) -> str | None:
-    """The one that shows the most known columns, or else the most. `by_names` wants two known ones."""
+    """The one that shows the most known columns, or else the most. `by_names` wants two known ones.
+
+    CleverCSV, which knows no column names, chooses the space for one column of headlines, and also for a
+    table under the title row "Export of 5 March, page 1".
+    """
     lines = source.head.split("\n")[:_HEADER_ROWS]
     scores = {
         delimiter: max(_header_score(_split(line, delimiter), source.dialect) for line in lines)

@@ -51,7 +51,9 @@ def _sheets(source: Source, rows: Iterable[SheetRow]) -> Iterator[Item]:
 
 
 def _xlsx_rows(source: Source) -> Iterator[SheetRow]:
-    """openpyxl streams the rows. python-calamine would take memory for every cell up to the farthest one."""
+    """openpyxl streams the rows. python-calamine takes memory for every cell up to the farthest one, and so
+    cannot read a small sheet with a stray "x" in XFD200000.
+    """
     from openpyxl import load_workbook
 
     with catch_warnings(action="ignore"):  # About styles.

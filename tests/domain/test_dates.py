@@ -140,3 +140,7 @@ def test_a_doubtful_date_is_refused_in_any_language(written):
 def test_only_a_thai_articles_year_is_buddhist():
     assert received({"title": "สภาสั่งปิดสะพาน", "date": "29/02/2567"}).moment.date() == date(2024, 2, 29)
     assert received({"title": "Dam fails", "date": "2567-03-04"}).is_from_the_future
+
+
+def test_eastern_time_has_a_summer():
+    assert parse_date("July 4, 2024 7:15 PM ET") == datetime(2024, 7, 4, 23, 15, tzinfo=UTC)

@@ -182,3 +182,8 @@ def test_words_that_look_like_factivas_codes_are_text(gap):
 def test_json_that_is_broken_into_lines_anywhere_is_not_json_lines(content):
     articles, faults = read(content.encode(), content_type="application/json")
     assert ([article.title for article in articles], faults) == (["a", "b"], [])
+
+
+def test_a_json_document_may_hold_nan_a_stray_backslash_and_a_last_comma():
+    articles, faults = read(rb'[{"title": "Dam fails", "score": NaN}, {"title": "AC\DC play"},]')
+    assert ([article.title for article in articles], faults) == (["Dam fails", "AC\\DC play"], [])

@@ -85,3 +85,15 @@ def test_any_table_that_the_csv_module_writes_is_read_back():
 def test_the_pieces_of_a_bad_row_are_not_articles():
     articles, faults = read(b'id,title,text\na,One,"It fell.\nThey "ran", far"\nb,Two,x\n')
     assert [article.id for article in articles] == ["b"] and len(faults) == 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "title\nDam fails\nFerry sinks\n",
+        "Export of 5 March, page 1\ntitle;text\nDam fails;Police, army and crews came\nFerry sinks;x\n",
+    ],
+)
+def test_a_space_is_never_the_delimiter(tmp_path, content):
+    articles, faults = read(saved(tmp_path, "news.csv", content))
+    assert ([article.title for article in articles], faults) == (["Dam fails", "Ferry sinks"], [])

@@ -1,7 +1,9 @@
 import sys
 from datetime import UTC, datetime
+from io import BytesIO
 
 import pytest
+from openpyxl import load_workbook
 
 from storyforest.intake import workbooks
 from tests.data import CASES
@@ -44,3 +46,10 @@ def test_a_small_ods_cannot_take_all_memory(monkeypatch):
 def test_an_old_office_file_that_is_no_workbook_is_refused():
     articles, (fault,) = read(b"\xd0\xcf\x11\xe0" + bytes(600))
     assert not articles and "save it as xlsx or docx" in fault
+
+
+def test_a_stray_cell_in_the_far_corner_of_an_xlsx_costs_no_article():
+    book = load_workbook(BytesIO(samples.xlsx(NEWS)))
+    book.active["XFD200000"] = "x"
+    book.save(file := BytesIO())
+    assert essence(read(file.getvalue())[0]) == essence(NEWS)

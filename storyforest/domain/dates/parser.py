@@ -1,4 +1,8 @@
-"""Dates as publishers write them. One that could mean two days is refused, not guessed."""
+"""Dates as publishers write them. One that could mean two days is refused, not guessed.
+
+dateutil reads English dates, and dateparser those of other languages. dateparser alone would guess that
+"05/03/2024" is in May and that "CST" is in America, and it puts "July 4, 2024 7:15 PM ET" in winter time.
+"""
 
 import re
 import unicodedata

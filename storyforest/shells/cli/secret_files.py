@@ -1,4 +1,8 @@
-"""A password or a token can come from a file, as containers are given them."""
+"""A password or a token can come from a file, as containers are given them.
+
+pydantic-settings' `secrets_dir` cannot do this. It wants one folder of files named like the fields, where
+STORYFOREST_TOKEN_FILE names any path, and it passes over a file that is missing.
+"""
 
 import os
 from pathlib import Path

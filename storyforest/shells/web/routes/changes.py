@@ -81,7 +81,11 @@ async def _stream(
 
 
 def _events(updates: list[Update]) -> Iterator[str]:
-    """Of updates that share a `seq`, only the last has an id, so that a broken line loses none of them."""
+    """Of updates that share a `seq`, only the last has an id, so that a broken line loses none of them.
+
+    FastAPI's `format_sse_event` writes the id after the data, so a client that acts on each line as it comes
+    would pair an update with the id of the one before.
+    """
     last = {update.seq: update for update in updates}
     for update in updates:
         id = f"id: {update.seq}\n" if update is last[update.seq] else ""

@@ -71,12 +71,17 @@ def under_header(rows: Rows, dialect: Dialect) -> Iterator[Item]:
     names = _names(header)
     if not is_usable(names, dialect):
         raise no_usable_column(names)
+    # A delimiter at the end of every line makes a column with no name and no values, which is no field.
+    unnamed = {name for name, cell in zip(names, header, strict=False) if not str(cell or "").strip()}
+    unnamed -= {column.lower() for _, column in dialect.columns}
     row: dict[str, Any] | BadArticle = {}
     for place, cells in chain(top[at + 1 :], rows):
         if cells != header:  # Joining files repeats it.
             # Writers may leave out empty cells at the end, but after a fault a short row is a piece of it.
             fewest = len(names) if isinstance(row, BadArticle) else min(2, len(names) - 1)
             row = cells if isinstance(cells, BadArticle) else _row(names, cells, fewest, dialect)
+            if unnamed and isinstance(row, dict):
+                row = {name: cell for name, cell in row.items() if cell is not None or name not in unnamed}
             yield place, row
 
 

@@ -97,3 +97,8 @@ def test_the_pieces_of_a_bad_row_are_not_articles():
 def test_a_space_is_never_the_delimiter(tmp_path, content):
     articles, faults = read(saved(tmp_path, "news.csv", content))
     assert ([article.title for article in articles], faults) == (["Dam fails", "Ferry sinks"], [])
+
+
+def test_a_column_with_no_name_is_a_field_only_where_it_has_a_value():
+    articles, _ = read(b"id,title,\na,Dam fails,\nb,Ferry sinks,checked\n")
+    assert [article.metadata for article in articles] == [{}, {"column 3": "checked"}]

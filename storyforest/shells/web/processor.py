@@ -55,7 +55,9 @@ class Processor:
         self._enriching = Thread(target=self._keep_enriching, name="enriching", daemon=True)
         cached = lru_cache(_CACHED_FORESTS)
         # By pipeline too, since another process may make a forest, in any profile, while this one runs.
-        self._engines = cached(lambda forest, its: its.engine(store.of(forest)))
+        self._engines: Callable[[str, Pipeline], Engine] = cached(
+            lambda forest, its: its.engine(store.of(forest))
+        )
         self._matchers = cached(lambda forest, its: Matcher(store.of(forest), its))
 
     def start(self, keep_days: int | None) -> None:

@@ -30,6 +30,9 @@ class Stories:
 
     def follow(self, regrouping: Regrouping) -> list[Event]:
         """Take in what has happened to events. Returns the new ones, which the caller must `add`."""
+        for event in regrouping.changed:
+            if event.id in regrouping.held_in:
+                self.add(event, self.tables.stories[regrouping.held_in[event.id]])
         self._drop(regrouping.retired)
         old = [event for event in regrouping.changed if event.story]
         for event, story in zip(old, self.tables.stories.many(it.story for it in old), strict=True):

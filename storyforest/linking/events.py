@@ -34,6 +34,8 @@ class Regrouping:
     retired: list[tuple[Event, Event | None]] = field(default_factory=list)
     # The events that have just doubled. Only then is there much to learn of their stories.
     doubled: set[str] = field(default_factory=set)
+    # Each new event that has split off in a held story, with that story. It stays there.
+    held_in: dict[str, str] = field(default_factory=dict)
 
 
 class Events:
@@ -47,6 +49,7 @@ class Events:
         self._changed: dict[str, Event] = {}
         self._retired: list[Event] = []
         self._doubled: set[str] = set()
+        self._held_in: dict[str, str] = {}
 
     def focus(self, day: int, window: Window, topics: Topics) -> None:
         """Make the index hold the events of the window's articles, the nearest in time first."""
@@ -72,6 +75,10 @@ class Events:
     def home(self, article: str) -> Event | None:
         membership = self.tables.memberships.get(article)
         return self.tables.events[membership.event] if membership else None
+
+    def story_of(self, event: Event) -> str:
+        """The story that it is in or is bound for, or "" if that is yet to be decided."""
+        return event.story or self._held_in.get(event.id, "")
 
     def signatures(self, ids: Sequence[str]) -> list[Signature]:
         """An event with one original stores no signature, because that article's entry says it all."""
@@ -153,6 +160,8 @@ class Events:
         found = [heirs.get(row) or self.new() for row in range(len(ordered))]
         for event, part in zip(found, ordered, strict=True):
             self.reset(event, part)
+        if (story := self.story_of(events[0])) and self.tables.is_held(story):
+            self._held_in |= {event.id: story for event in found if not event.story}
         return found
 
     def reset(self, event: Event, members: Sequence[Member]) -> None:
@@ -183,8 +192,8 @@ class Events:
             event.gist = entry.gist
         # An event that came and went is no concern of the stories.
         retired = [(it, tables.events.get(tables.resolve(it.id))) for it in self._retired if it.story]
-        regrouping = Regrouping(changed, retired, self._doubled)
-        self._changed, self._retired, self._doubled = {}, [], set()
+        regrouping = Regrouping(changed, retired, self._doubled, self._held_in)
+        self._changed, self._retired, self._doubled, self._held_in = {}, [], set(), {}
         return regrouping
 
     def _sum(self, members: Sequence[Member]) -> Signature:

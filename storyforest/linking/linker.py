@@ -149,13 +149,14 @@ class Linker:
 
     def _may_merge(self, one: Event, other: Event) -> bool:
         """A merge changes no held event, and takes none out of a held story."""
-        if one.story == other.story:
+        if self._events.story_of(one) == self._events.story_of(other):
             return not any(map(self._events.tables.is_held, (one.id, other.id)))
         return not (self._is_in_held_story(one) or self._is_in_held_story(other))
 
     def _is_in_held_story(self, event: Event) -> bool:
         """The story of a held event is held too."""
-        return bool(event.story and self._events.tables.is_held(event.story))
+        story = self._events.story_of(event)
+        return bool(story) and self._events.tables.is_held(story)
 
 
 def _power_of_two(size: int) -> int:

@@ -67,6 +67,8 @@ class Mirror:
                     self._drop_story(update.story)
                 self.stories[update.story] = update.title
             case "event":
+                if update.filter:
+                    self._drop_event(update.event)
                 self.events[update.event] = update
                 self.homes.update(dict.fromkeys(update.articles, update.event))
                 self.articles.update(self._fetch(update.articles))

@@ -116,14 +116,15 @@ def test_corrections_keep_the_invariants_and_clustering_undoes_none(store, model
     for batch in history(sample, seed, revisions=seed % 2 == 1):
         trees, is_held = export(store)[1], Tables(store).is_held
         held = [event for tree in trees for event in tree.events if is_held(event.id)]
+        held_trees = [tree for tree in trees if is_held(tree.id)]
         engine.apply(batch)
         articles = {article.id: article for article in reader.all_articles()}
         for event in held:
             assert {articles[id].event for id in event.articles if id in articles} <= {event.id}
         homes = [
             {articles[id].story for event in tree.events for id in event.articles if id in articles}
-            for tree in trees
-            if is_held(tree.id) and seed % 2 == 0  # Else an article may be withdrawn, and come back as news.
+            for tree in held_trees
+            if seed % 2 == 0  # Else an article may be withdrawn, and come back as news.
         ]
         assert all(len(home) == 1 for home in homes) and len(set().union(*homes)) == len(homes)
         for _ in range(2):

@@ -80,16 +80,16 @@ def publisher_key(id: str, publisher: str) -> str:
     return f"{id} {publisher}"
 
 
-def sample_of(members: Iterable[Member]) -> list[Member]:
-    """Up to SAMPLE_SIZE members in order of time, originals before reprints.
+def sample_of(members: Iterable[Member], size: int = SAMPLE_SIZE) -> list[Member]:
+    """Up to `size` members in order of time, originals before reprints.
 
     Those with the least hashes are chosen. So the sample is even, seldom changes as its event grows, and
     two events' samples are enough to make that of both.
     """
     sample = list(members)
-    if len(sample) > SAMPLE_SIZE:
+    if len(sample) > size:
         sample.sort(key=lambda member: (bool(member.duplicate_of), crc32(member.id.encode()), member.id))
-    return sorted(sample[:SAMPLE_SIZE])
+    return sorted(sample[:size])
 
 
 def originals_among(members: Iterable[Member]) -> list[Member]:

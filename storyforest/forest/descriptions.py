@@ -7,7 +7,7 @@ from itertools import chain, islice
 from storyforest.analysis.frame import filter_words
 from storyforest.analysis.terms import search_words
 from storyforest.domain.gist import spread
-from storyforest.domain.membership import Constraint, Member
+from storyforest.domain.membership import Constraint, Member, sample_of
 from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Story
 from storyforest.domain.search_marks import ALL_MARKS, marks_of, source_word
 from storyforest.domain.tables import DescriptionTables
@@ -60,7 +60,9 @@ def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker
     entries = tables.entries.many(member.id for member in event.sample)
     # A cut may leave only a reprint that came out first.
     originals = [entry for entry in entries if not entry.member.duplicate_of] or entries
-    some = spread(originals, DESCRIBED_ARTICLES)
+    # Keywords that changed with each article would make the story's title waver.
+    steady = {member.id for member in sample_of((it.member for it in originals), DESCRIBED_ARTICLES)}
+    some = [entry for entry in originals if entry.member.id in steady]
     event.edited = constraint is not None
     event.title = name or _headline(tables, event, originals)
     event.keywords = _leading([entry.keywords for entry in some])

@@ -13,10 +13,10 @@ from storyforest.forest.coverage import independent_coverage
 from storyforest.forest.headlines import flaws_of
 
 FURTHER_REPORT = 0.25  # What a publisher's second report is worth, against its first.
-REMEMBERED = 32  # A keyword is new again when so many events have passed without it.
+REMEMBERED = 8  # A keyword is new again when so many events have passed without it.
 REPETITION = 0.25  # What an event with no new keyword is worth, against a wholly new one.
 STRAY = 0.4  # Likewise for one that shares no keyword with the rest of its story.
-GENERATION = 0.5  # What a development is worth to an event, for each step between them.
+GENERATION = 0.25  # What a development is worth to an event, for each step between them.
 
 
 def describe_node(node: Node, event: Event) -> None:

@@ -16,6 +16,7 @@ from storyforest.engine.stores import open_store
 from storyforest.store.contract import FORMAT_VERSION
 from storyforest.store.integrity import check
 from storyforest.store.redis import RedisStore
+from storyforest.store.tables import Tables
 from tests.news import SAMPLE, read_jsonl
 from tests.services import redis_server
 from tests.store.formats.make import PROFILES, exports_of
@@ -100,3 +101,15 @@ def test_a_migration_that_is_cut_off_again_and_again_ends_whole(location, monkey
             assert holds(exports_of(forest), json.loads(kept(1, "exports.json"))["redis"][profile])
             assert not list(check(store))
             assert not any(b'"title":"Dam' in change for change in store.changes(0, 10**6))
+
+
+@pytest.mark.parametrize(("kind", "version"), [("sqlite", 1)])
+def test_an_upgraded_tree_has_significance_and_named_branches(location):
+    with storyforest.open(location, "fast") as forest:
+        story = forest.story(forest.article("sample-001").story)
+        assert forest.story(story.id, limit=1).events[0].source_count > 1
+        assert len({event.significance for event in story.events}) > 1
+        assert story.branches
+        assert {branch.name for branch in story.branches} <= {event.title for event in story.events}
+    with closing(open_store(location, "fast")) as store:
+        assert all(node.publishers and node.terms for node in Tables(store).stories[story.id].nodes)

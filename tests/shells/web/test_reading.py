@@ -138,3 +138,14 @@ def test_health_and_metrics(reading):
         'storyforest_http_seconds_count{route="/v1/stories/{id}",status="200"}'
         in reading.get("/metrics").text
     )
+
+
+def test_a_tree_is_folded_by_a_limit_and_unfolds(reading):
+    path = f"/v1/stories/{reading.get('/v1/articles/sample-001').json()['story']}"
+    tree = reading.get(path, params={"limit": 1}).json()
+    (top,) = tree["events"]
+    assert top["folded"] and 1 + top["folded"] + tree["folded"] == tree["event_count"]
+    assert len(reading.get(path, params={"under": top["id"]}).json()["events"]) == 1 + top["folded"]
+    assert reading.get(f"{path}/export", params={"limit": 1}).json() == tree
+    assert reading.get(path, params={"limit": 0}).status_code == 422
+    assert reading.get(path, params={"under": "event-999999"}).status_code == 404

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from storyforest.analysis.mentions import Mention, Mentions, Trigger
-from storyforest.analysis.terms import normalise, search_words, stem
+from storyforest.analysis.terms import normalise, stem
 from storyforest.analysis.wordlists import REPORTING_WORDS, STOP_WORDS
 from storyforest.domain.analysis import FACETS, Account
 from storyforest_models import spans
@@ -77,20 +77,6 @@ def facts_of(mentions: Mentions, category: str) -> dict[str, list[str]]:
     return {facet: list(dict.fromkeys(facts[facet]))[:MAX_FACTS] for facet in FACETS}
 
 
-def filter_words(category: str, place: str, entity: str) -> set[str]:
-    """What an event is indexed by, and a filter searches for. Prefixes keep them apart from words."""
-    return {
-        *([f"category={category.casefold()}"] if category else ()),
-        *(word for name in place.split(", ") for word in _name_words("place", name)),
-        *(word for name in entity.split(", ") for word in _name_words("entity", name)),
-    }
-
-
-@lru_cache(maxsize=20_000)
-def _name_words(kind: str, name: str) -> list[str]:
-    return [f"{kind}={word}" for word in search_words(name, in_names=True)]
-
-
 def _happenings(mentions: Mentions) -> list[Trigger]:
     return [
         trigger
@@ -136,7 +122,3 @@ def _key(trigger: Trigger) -> str:
 @lru_cache(maxsize=20_000)
 def _plain(text: str) -> str:
     return normalise(text).casefold()
-
-
-def fact_words(text: str) -> set[str]:
-    return {f"fact={word}" for word in search_words(text, in_names=True)}

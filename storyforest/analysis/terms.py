@@ -78,13 +78,11 @@ def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[s
     return lang, terms
 
 
-def search_words(text: str, *, in_names: bool = False) -> set[str]:
-    """What a text is indexed and searched by. Pairs of characters match Chinese however it is segmented."""
+def search_words(text: str) -> set[str]:
+    """What short texts are compared by. Pairs of characters match Chinese however it is segmented."""
     text = normalise(text)
     words, text = (set(), text) if text.isascii() else split_for_search(text)
     words.update(word[0] for word in map(_read_word, _words(text)) if word)
-    if in_names:  # There, "us" and "who" are no stop words in any letter case.
-        words.update({"us", "who"}.intersection(_WORD.findall(text.casefold())))
     words.update(number.replace(",", "") for number in _NUMBER.findall(text))
     for run in _han_runs(text):
         words.update(map("".join, pairwise(run)) if len(run) > 1 else run)

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Annotated, Literal, NamedTuple, Self
 from uuid import uuid4
-from zlib import crc32
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
@@ -161,20 +160,27 @@ class Update(BaseModel):
 
 
 class Extent(NamedTuple):
-    """What a story is filtered by, besides its words."""
+    """What a story is filtered by, besides its articles and its topic."""
 
-    start: int
-    end: int
-    sources: int
+    start: int = 0
+    end: int = 0
+    sources: int = 0
 
 
 class Shift(BaseModel):
-    """How one commit changed what a story is found by. Words are short hashes; see `word_mark`."""
+    """How one commit changed what a story is found by. Articles go by their turns; see `Member`."""
 
-    before: Extent
-    after: Extent
-    gained: list[int] = []
-    lost: list[int] = []
+    before: Extent = Extent()
+    after: Extent = Extent()
+    topics: list[str] = []  # The indexes of topics that it, or one of its events, has entered or left.
+    last_turn: int | None = None  # If it has gained news: the forest's last turn before that.
+    arrived: list[int] = []  # From other stories.
+    left: list[int] = []
+    # These two lists do not tell it all: they would be too long, an editor's name is in play, or the
+    # articles have been analysed again.
+    is_untold: bool = False
+    renamed: list[str] = []  # It, or its events.
+    revised: list[str] = []  # The articles whose facts or analyses have changed.
 
 
 class LogEntry(Update):
@@ -191,11 +197,6 @@ class LogEntry(Update):
 
     def body(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()
-
-
-def word_mark(word: str) -> int:
-    """Many words share a mark. That costs a filtered feed a needless update now and then, and no more."""
-    return crc32(word.encode()) % 2**16
 
 
 def without_title(body: bytes) -> bytes:

@@ -36,6 +36,7 @@ class State(Record):
     textless: bool = False  # Some article was stored without its text.
     corrections: int = 0  # The last number given to one.
     revived_at: int = 0  # The last change before an undo last gave a story its id back.
+    reanalysed_at: int = 0  # The last change before a reanalysis last changed an article.
 
 
 class StoredArticle(Record):
@@ -115,7 +116,6 @@ class Frame(Record):
 class Coverage(Record):
     """What an event's sample cannot tell, once it holds only some of the articles. Each part is capped."""
 
-    title_words: list[str] = []  # With the languages, as words to search by.
     grain: int = 1  # Seconds.
     volume: dict[int, int] = {}  # The articles in each span of that length.
     tolls: dict[str, Toll] = {}
@@ -140,13 +140,11 @@ class Event(Record):
     # The rest is for readers, and is derived at each commit; see `forest.descriptions`.
     title: str = ""
     keywords: dict[str, str] = {}
-    words: list[str] = []  # What it is found by in a search.
     frame: Frame = field(default_factory=Frame)
     edited: bool = False  # Whether it has a constraint.
     topic: str | None = None
     source_count: int = 0
     heat: int = 0  # What it trends by; see `forest.coverage`.
-    marks: bytes = b""  # Of its words; see `search_marks`.
     coverage: Coverage | None = None
 
     @property
@@ -189,13 +187,11 @@ class Story(Record):
     keywords: dict[str, str] = {}
     topic: str | None = None
     edited: bool = False  # Whether it has a constraint.
-    words: list[str] = []  # What it is found by, besides its events' words.
     category: str = ""
     latest: str = ""  # The title of its latest event that matters.
     source_count: int = 0
     heat: int = 0
     volume: list[int] = []  # Its articles, in equal spans from its start to its end.
-    marks: bytes = b""  # Of its own words and its events'.
 
     @property
     def start(self) -> int:
@@ -238,7 +234,6 @@ class Enrichment(Record):
     summary: list[Quote] = []
     facts: list[Fact] = []
     doublings: int = 0  # Of its event, when the sources were last looked at.
-    words: list[str] = []  # What its facts are found by in a search.
 
 
 class Applied(Record):

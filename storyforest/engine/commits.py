@@ -24,10 +24,8 @@ def build_commit(tables: Tables, head: Head) -> Commit:
     commit = Commit(head)
     events, stories = list(tables.events.transitions()), list(tables.stories.transitions())
     enrichments = list(tables.enrichments.transitions())
-    memberships, publishers = list(tables.memberships.transitions()), list(tables.publishers.transitions())
-    for _, before, after in chain(
-        tables.entries.transitions(), memberships, publishers, events, stories, enrichments
-    ):
+    entries, memberships = list(tables.entries.transitions()), list(tables.memberships.transitions())
+    for _, before, after in chain(entries, memberships, events, stories, enrichments):
         old, new = rows_of(before), rows_of(after)
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
@@ -49,7 +47,7 @@ def build_commit(tables: Tables, head: Head) -> Commit:
     if any(update["type"] == "story" and update.get("revived") for update in updates):
         tables.update_state(revived_at=head.seq)
     for seq, fields in enumerate(
-        noted_for_filters(tables, updates, memberships, publishers, events, stories, enrichments),
+        noted_for_filters(tables, updates, entries, memberships, events, stories, enrichments),
         head.seq + 1,
     ):
         commit.changes.append(LogEntry(forest=tables.store.forest, seq=seq, **fields).body())

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from zlib import crc32
 
-from storyforest.analysis.frame import fact_words
 from storyforest.domain.gist import spread
 from storyforest.domain.messages import Enriched
 from storyforest.domain.records import Enrichment, Event, Fact, Quote
@@ -27,7 +26,7 @@ def follow_events(tables: Tables) -> None:
         if (record.sources, record.parent) != (sources, event.parent):
             unchanged = {id for id, _ in record.sources.items() & sources.items()}
             record.summary = [quote for quote in record.summary if quote.article in unchanged]
-            set_facts(record, [fact for fact in record.facts if fact.sentence.article in unchanged])
+            record.facts = [fact for fact in record.facts if fact.sentence.article in unchanged]
             record.sources, record.parent = sources, event.parent
             _outdate(record)
         elif (record.story, record.doublings) == (event.story, doublings):
@@ -53,12 +52,11 @@ def take(tables: Tables, messages: Sequence[Enriched]) -> None:
         record.is_due = False
         record.summary = [Quote(**dict(it)) for it in body.summary if it.article in record.sources]
         if body.facts is not None:
-            facts = [
+            record.facts = [
                 Fact(**it.model_dump(exclude={"sentence"}), sentence=Quote(**dict(it.sentence)))
                 for it in body.facts
                 if it.sentence.article in record.sources
             ]
-            set_facts(record, facts)
         tables.enrichments.put(record.event, record)
         if record.story not in children:
             children[record.story] = {}
@@ -68,11 +66,6 @@ def take(tables: Tables, messages: Sequence[Enriched]) -> None:
         for child in tables.enrichments.many(children[record.story].get(record.event, ())):
             child.is_due = True
             tables.enrichments.put(child.event, child)
-
-
-def set_facts(record: Enrichment, facts: list[Fact]) -> None:
-    text = ", ".join(f"{fact.subject}, {fact.relation}, {fact.object}" for fact in facts)
-    record.facts, record.words = facts, sorted(fact_words(text)) if facts else []
 
 
 def _sources(tables: Tables, event: Event, record: Enrichment) -> dict[str, int]:

@@ -1,31 +1,32 @@
-"""What the log notes for filtered feeds, which keep no state and so cannot know what a consumer holds.
+"""What the log notes for its two readers that keep no copy of a story: filtered feeds, and the search index.
 
 From these notes, `views.changes` works out when a story may have come to match a filter or ceased to, and
-when something has moved between a story that matches and one that does not.
+when something has moved between a story that matches and one that does not. `views.search` learns which
+articles to index again. The notes hold ids and numbers, and never a word of an article.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from storyforest.domain.membership import Membership, PublisherCount
-from storyforest.domain.messages import Extent, Shift, word_mark
-from storyforest.domain.records import Enrichment, Event, Story
-from storyforest.domain.search_marks import source_word
-from storyforest.store.indexes import words_of
+from storyforest.domain.membership import Constraint, Membership
+from storyforest.domain.messages import Extent, Shift
+from storyforest.domain.records import Enrichment, Event, IndexedArticle, State, Story
+from storyforest.store.indexes import topic_index
 from storyforest.store.tables import Tables
 
 T = TypeVar("T")
 Transitions = Sequence[tuple[str, T | None, T | None]]
 Fields = dict[str, Any]
-Indexed = Event | Story | Enrichment | PublisherCount
+
+MAX_TURNS = 100  # That a shift lists.
 
 
 def noted_for_filters(
     tables: Tables,
     updates: list[Fields],
+    entries: Transitions[IndexedArticle],
     memberships: Transitions[Membership],
-    publishers: Transitions[PublisherCount],
     events: Transitions[Event],
     stories: Transitions[Story],
     enrichments: Transitions[Enrichment],
@@ -36,9 +37,15 @@ def noted_for_filters(
     for update in updates:
         if update["type"] == "story" and update["story"] in new:
             update["is_new"] = True
+    shifts = _Shifts(tables, events, stories)
+    shifts.note_articles(memberships)
+    shifts.note_topics()
+    shifts.note_names()
+    shifts.note_facts(enrichments)
+    shifts.note_analyses(entries)
     last = {update["story"]: update for update in updates}
     unannounced = []
-    for story, shift in _shifts(tables, [*events, *stories, *enrichments, *publishers], stories).items():
+    for story, shift in shifts.finished():
         if story not in last:
             unannounced.append({"type": "story", "story": story, "shift": shift})
         elif last[story]["type"] != "story_removed":  # That reaches every consumer anyway.
@@ -59,55 +66,105 @@ def _note_moves(
         update["articles_from"] = sorted({came_from.get(id, story) for id in update["articles"]} - {story})
 
 
-def _shifts(tables: Tables, records: Transitions[Indexed], stories: Transitions[Story]) -> dict[str, Shift]:
-    """Of the stories that were there before the commit, and are now found by something else."""
-    words_before = _words_by_story(before for _, before, _ in records)
-    words_after = _words_by_story(after for _, _, after in records)
-    earlier = {id: before for id, before, _ in stories}
-    shifts = {}
-    for id in sorted(words_before.keys() | words_after.keys()):
-        now = tables.stories.get(id)
-        if not (before := earlier.get(id, now)):
-            continue
-        changed = words_before[id] ^ words_after[id]
-        if now and changed:
-            changed -= _words_of_the_rest(tables, now, changed)
-        if changed or not now or _extent(before) != _extent(now):
-            shifts[id] = Shift(
-                before=_extent(before),
-                after=_extent(now or before),
-                gained=sorted({word_mark(word) for word in changed & words_after[id]}),
-                lost=sorted({word_mark(word) for word in changed & words_before[id]}),
-            )
-    return shifts
+class _Shifts:
+    """Collects, for each story, how a commit changes what it is found by."""
+
+    def __init__(self, tables: Tables, events: Transitions[Event], stories: Transitions[Story]) -> None:
+        self._tables, self._events, self._stories = tables, events, stories
+        self._before = {id: before for id, before, _ in events if before}
+        self._last_turn = (tables.states.stored([""])[0] or State()).articles
+        self._shifts: defaultdict[str, Shift] = defaultdict(Shift)
+
+    def note_articles(self, memberships: Transitions[Membership]) -> None:
+        tables = self._tables
+        rows, changed = (
+            [(before, after) for _, before, after in memberships],
+            {id for id, _, _ in memberships},
+        )
+        for id, earlier, event in self._events:
+            if earlier and event and earlier.story != event.story:  # It takes its articles along.
+                stayed = [Membership(id, it) for it in tables.members(event) if it.id not in changed]
+                rows += zip(stayed, stayed, strict=True)
+        for before, after in rows:
+            old, new = before and self._before[before.event], after and tables.events[after.event]
+            is_same = bool(before and after and before.member.number == after.member.number)
+            is_named = bool(old and new and old.id != new.id and (old.edited or new.edited))
+            if old and new and is_same and old.story == new.story and not is_named:
+                continue
+            if before and old:
+                self._shifts[old.story].left.append(before.member.number)
+                self._shifts[old.story].is_untold |= old.edited
+            if after and new and after.member.number <= self._last_turn:
+                self._shifts[new.story].arrived.append(after.member.number)
+                self._shifts[new.story].is_untold |= new.edited
+            elif new:
+                self._shifts[new.story].last_turn = self._last_turn
+
+    def note_topics(self) -> None:
+        for _, before, after in (*self._events, *self._stories):
+            for story, topic in _topic_of(before) ^ _topic_of(after):
+                self._shifts[story].topics.append(topic)
+
+    def note_names(self) -> None:
+        for id, before, after in self._tables.constraints.transitions():
+            is_renamed = (before or Constraint()).title != (after or Constraint()).title
+            if is_renamed and (group := self._tables.group(id)) and group.id == id:
+                self._shifts[group.story if isinstance(group, Event) else id].renamed.append(id)
+
+    def note_facts(self, enrichments: Transitions[Enrichment]) -> None:
+        for _, before, after in enrichments:
+            old, new = (record.facts if record else [] for record in (before, after))
+            if old != new and (record := after or before):
+                quoted = {fact.sentence.article for fact in (*old, *new)}
+                for story in {it.story for it in (before, record) if it}:
+                    self._shifts[story].revised += quoted
+
+    def note_analyses(self, entries: Transitions[IndexedArticle]) -> None:
+        """A reanalysis changes what articles are found by, and gives them no new turn."""
+        tables = self._tables
+        for id, before, after in entries:
+            if (
+                before
+                and after
+                and before.member.number == after.member.number
+                and _read(before) != _read(after)
+            ):
+                shift = self._shifts[tables.events[tables.memberships[id].event].story]
+                shift.revised.append(id)
+                shift.is_untold = True
+                tables.update_state(reanalysed_at=tables.store.head().seq)
+
+    def finished(self) -> Iterator[tuple[str, Shift]]:
+        """Of the stories that were there before the commit. A new one is announced with all its articles."""
+        earlier = {id: before for id, before, _ in self._stories}
+        for id in sorted(self._shifts.keys() | earlier.keys()):
+            shift, now = self._shifts[id], self._tables.stories.get(id)
+            if not (before := earlier.get(id, now)):
+                if now and (shift.revised or shift.renamed):  # The index needs these all the same.
+                    yield id, Shift(revised=shift.revised, renamed=shift.renamed)
+                continue
+            if shift == Shift() and now and _extent(before) == _extent(now):
+                continue
+            shift.before, shift.after = _extent(before), _extent(now or before)
+            moved = len(shift.left) + len(shift.arrived)
+            if shift.is_untold or moved > MAX_TURNS or (moved and (before.edited or (now or before).edited)):
+                shift.is_untold, shift.left, shift.arrived = True, [], []
+            shift.left, shift.arrived = sorted(shift.left), sorted(shift.arrived)
+            shift.topics, shift.revised = sorted(set(shift.topics)), sorted(set(shift.revised))
+            yield id, shift
 
 
-def _words_by_story(records: Iterable[Indexed | None]) -> defaultdict[str, set[str]]:
-    words: defaultdict[str, set[str]] = defaultdict(set)
-    for record in filter(None, records):
-        words[record.id if isinstance(record, Story) else record.story] |= _words(record)
-    return words
+def _topic_of(record: Event | Story | None) -> set[tuple[str, str]]:
+    """Its story, and the index that lists it."""
+    if not (record and record.topic):
+        return set()
+    if isinstance(record, Event):
+        return {(record.story, topic_index("event", record.topic))}
+    return {(record.id, topic_index("story", record.topic))}
 
 
-def _words_of_the_rest(tables: Tables, story: Story, wanted: set[str]) -> set[str]:
-    """Those of some words that the story has from records that this commit leaves alone."""
-    ids = [node.event for node in story.nodes]
-    found: set[str] = set()
-    if plain := wanted - (facts := {word for word in wanted if word.startswith("fact=")}):
-        for event in tables.events.many(id for id in ids if not tables.events.uncommitted(id)):
-            found |= plain & _words(event)
-    if facts:
-        for record in tables.enrichments.find([id for id in ids if not tables.enrichments.uncommitted(id)]):
-            found |= facts & _words(record) if record else set()
-    return found
-
-
-def _words(record: Indexed) -> set[str]:
-    if isinstance(record, Enrichment):
-        return set(record.words)
-    if isinstance(record, PublisherCount):  # The story's own count says it for all its events.
-        return {source_word(record.publisher)} if record.publisher and not record.event else set()
-    return words_of(record)
+def _read(entry: IndexedArticle) -> tuple[object, ...]:
+    return entry.lang, entry.keywords, entry.account, entry.places, entry.actors, entry.gist.vector
 
 
 def _extent(story: Story) -> Extent:

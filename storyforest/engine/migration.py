@@ -7,12 +7,10 @@ become rows, and each event gets its signature. No id, tree, title or sequence n
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from msgspec import Raw, msgpack
 from msgspec.structs import asdict, astuple, replace
 
-from storyforest.analysis.terms import search_words
 from storyforest.domain.corrections import DeleteArticle, Rename
 from storyforest.domain.membership import (
     SAMPLE_SIZE,
@@ -27,11 +25,8 @@ from storyforest.domain.membership import (
 )
 from storyforest.domain.messages import Update, without_title
 from storyforest.domain.ragged import LOW_HALF
-from storyforest.domain.records import STORY_BITS, Enrichment, Event, IndexedArticle, Node, Story
-from storyforest.domain.search_marks import ALL_MARKS, marks_of
+from storyforest.domain.records import STORY_BITS, Event, IndexedArticle, Node, Story
 from storyforest.domain.trace import Trace
-from storyforest.engine.enrichment import set_facts
-from storyforest.forest.coverage import title_words_of
 from storyforest.forest.descriptions import coverage_of
 from storyforest.forest.significance import describe_node
 from storyforest.linking import signatures
@@ -41,8 +36,6 @@ from storyforest.store.contract import PAGE, UNREADABLE, Commit, Store, StoreDam
 from storyforest.store.tables import CachedTable, Tables
 
 ARTICLES_A_COMMIT = 2000
-
-_OLD_SHAPES: dict[str, Any] = {"event": format_1.Event, "story": format_1.Story}
 
 
 def upgrade_forest(store: Store) -> None:
@@ -81,9 +74,8 @@ def _upgrade(store: Store) -> None:
         store.commit(Commit(store.head(), {"postings": {term: _widened(it) for term, it in records.items()}}))
     # 5. The log, which no longer holds headlines.
     store.rewrite_log(without_title)
-    # 6. The words that facts are found by, which the index holds already.
-    for records in store.records("enrichment"):
-        store.commit(Commit(store.head(), {"enrichment": {id: _worded(it) for id, it in records.items()}}))
+    # 6. The indexes of events and stories. Words have moved to the search index, which builds itself.
+    _refile(store)
     # 7. The corrections, which are now listed in order.
     _upgrade_corrections(Tables(store))
 
@@ -106,9 +98,7 @@ def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
     fields["nodes"] = [Node(*astuple(node)[:-1]) for node in old.nodes]
     for node in fields["nodes"]:
         describe_node(node, tables.events[node.event])
-    del fields["name"]
-    fields["words"] = sorted({*old.words, *search_words(old.name)})
-    fields["marks"] = marks_of(fields["words"], *(tables.events[event.id].marks for event in events))
+    del fields["name"], fields["words"], fields["marks"]
     tables.stories.put(old.id, Story(**fields))
 
 
@@ -175,27 +165,19 @@ def _credit_renames(tables: Tables, id: str, names: list[Decision]) -> None:
 def _upgrade_event(tables: Tables, old: format_1.Event) -> None:
     fields = asdict(old)
     members = fields.pop("members")
-    del fields["name"]
+    del fields["name"], fields["words"], fields["marks"]
     for member in members:
         tables.memberships.put(member.id, Membership(old.id, member))
     if len(originals := originals_among(members)) > 1:
         tables.signatures.put(
             old.id, signatures.of_articles(tables.window_articles([it.id for it in originals]))
         )
-    # Its publishers' rows in the index stay, and now belong to their counts.
-    words = {word for word in old.words if not word.startswith("source=")}
-    # Some scripts are now cut into other words.
-    sample = sample_of(members)
-    added = title_words_of(tables.entries.many(member.id for member in sample))
-    added |= search_words(" ".join([old.name, *old.keywords.values()]))
-    fields["words"] = sorted(words | added)
-    fields["marks"] = ALL_MARKS if len(members) > SAMPLE_SIZE else marks_of(added, old.marks)
     event = Event(
         **fields,
         articles=len(members),
         start=members[0].time,
         end=members[-1].time,
-        sample=sample,
+        sample=sample_of(members),
         source_count=_count_publishers(tables, old.story, old.id, members),
         coverage=coverage_of(tables, members) if len(members) > SAMPLE_SIZE else None,
     )
@@ -228,10 +210,16 @@ def _reworded(raw: bytes) -> bytes:
     return msgpack.encode(replace(entry, wording=wording_of(entry.title)))
 
 
-def _worded(raw: bytes) -> bytes:
-    enrichment = msgpack.decode(raw, type=Enrichment)
-    set_facts(enrichment, enrichment.facts)
-    return msgpack.encode(enrichment)
+def _refile(store: Store) -> None:
+    for prefix in ("word:", "event:", "story:"):
+        store.drop_indexes(prefix)
+    tables = Tables(store)
+    for table in (tables.events, tables.stories):
+        for records in store.records(table.kind):
+            commit = Commit(store.head())
+            for index, member in chain.from_iterable(map(indexes.rows_of, table.stored(list(records)))):
+                commit.indexes[index][member] = True
+            store.commit(commit)
 
 
 def _widened(postings: bytes) -> bytes:
@@ -244,13 +232,7 @@ def _widened(postings: bytes) -> bytes:
 
 def _commit(tables: Tables) -> None:
     commit = Commit(tables.store.head())
-    for table in (tables.events, tables.stories):
-        olds = CachedTable(tables.store, table.kind, _OLD_SHAPES[table.kind]).many(table.changes())
-        for old, record in zip(olds, table.changed(), strict=True):
-            # Of all that its rows are made from, only the marks have changed, and no word has gone.
-            for index, member in indexes.rows_of(replace(record, marks=old.marks)):
-                commit.indexes[index][member] = False
-    for record in (*tables.memberships.changed(), *tables.events.changed(), *tables.stories.changed()):
+    for record in tables.memberships.changed():
         for index, member in indexes.rows_of(record):
             commit.indexes[index][member] = True
     commit.records = tables.drain()

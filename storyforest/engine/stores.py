@@ -1,5 +1,6 @@
 """Opening a store, which upgrades one of an older format."""
 
+from os import PathLike
 from pathlib import Path
 
 from storyforest.domain.errors import StoreError
@@ -26,6 +27,12 @@ def open_store(
     if not create and not Path(location).exists():
         raise StoreError(f"There is no store at {location}. `storyforest ingest FILE` makes one.")
     return SqliteStore(location, forest, upgrade_records, read_only=read_only)
+
+
+def with_index(store: Store, folder: str | PathLike[str] | None) -> Store:
+    """Have the store's search indexes kept under this folder, and not in their default place."""
+    store.index_home.root = Path(folder).absolute() if folder else None
+    return store
 
 
 def upgrade_records(store: Store) -> None:

@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from heapq import nlargest
 from math import log2
 from zlib import crc32
 
-from storyforest.analysis.terms import search_words
 from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
 from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Node
 from storyforest.domain.tables import Table
@@ -15,25 +13,14 @@ from storyforest.forest.frames import latest_tolls
 
 HALF_LIFE = DAY // 2
 VOLUME_SPANS = 24
-MAX_TITLE_WORDS = 1024
 MAX_GRAINS = 128
 MAX_PUBLISHERS = 1024
 READ_EVENTS = 32  # The most of a story that its heat, or its volume, reads.
 _REPRINTS = "\0"
 
-_title_words = lru_cache(maxsize=20_000)(search_words)  # An event is described again as each article joins.
-
-
-def title_words_of(entries: Iterable[IndexedArticle]) -> set[str]:
-    """What an event is found by on account of these articles: their titles' words, and their languages."""
-    return {word for entry in entries for word in (f"lang={entry.lang}", *_title_words(entry.title))}
-
 
 def extended(coverage: Coverage, members: Sequence[Member], entries: Sequence[IndexedArticle]) -> Coverage:
     """A large event's coverage with some more articles."""
-    new = title_words_of(entries).difference(coverage.title_words)
-    languages, room = {word for word in new if "=" in word}, MAX_TITLE_WORDS - len(coverage.title_words)
-    words = [*coverage.title_words, *sorted(languages), *sorted(new - languages)[: max(room, 0)]]
     grain, volume = coverage.grain, Counter(coverage.volume)
     volume.update(member.time // grain for member in members)
     while len(volume) > MAX_GRAINS:
@@ -42,7 +29,6 @@ def extended(coverage: Coverage, members: Sequence[Member], entries: Sequence[In
             volume[span // 2] += articles
     originals = originals_among(members)
     return Coverage(
-        words,
         grain,
         dict(volume),
         latest_tolls(entries, coverage.tolls),

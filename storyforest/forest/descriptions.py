@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Container, Sequence
-from itertools import chain, islice
+from itertools import islice
 
-from storyforest.analysis.frame import filter_words
-from storyforest.analysis.terms import search_words
 from storyforest.domain.gist import spread
 from storyforest.domain.membership import Constraint, Member, sample_of
 from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Story
-from storyforest.domain.search_marks import ALL_MARKS, marks_of, source_word
 from storyforest.domain.tables import DescriptionTables
-from storyforest.forest.coverage import READ_EVENTS, extended, heat_of, story_heat, title_words_of, volume_of
+from storyforest.forest.coverage import extended, heat_of, story_heat, volume_of
 from storyforest.forest.frames import frame_of, latest_tolls
 from storyforest.forest.moves import Moves
 from storyforest.forest.significance import describe_node, reach_of
@@ -23,7 +20,6 @@ KEYWORDS = 10
 TOPIC_KEYWORDS = 3  # Of those, how many its topic must have.
 DESCRIBED_ARTICLES = 8  # Of an event, those that its keywords come from.
 RECOUNTED_ARTICLES = 256  # When a large event has lost an article, the latest are read again.
-EDITED = "story edited"  # No word of a text has a space, so no search finds this one.
 
 
 def describe_changes(tables: DescriptionTables, topics: TopicTracker | None = None) -> None:
@@ -67,24 +63,9 @@ def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker
     event.title = name or _headline(tables, event, originals)
     event.keywords = _leading([entry.keywords for entry in some])
     tolls = event.coverage.tolls if event.coverage else latest_tolls(entries, {})
-    frame = event.frame = frame_of(originals, tolls)
+    event.frame = frame_of(originals, tolls)
     event.heat = heat_of([event])
     event.topic = _topic(event, topics)
-
-    places, actors = _usual([it.places for it in some]), _usual([it.actors for it in some])
-    event.words = sorted(
-        search_words(" ".join([name, *event.keywords.values()])).union(
-            title_words_of(entries),
-            filter_words(
-                frame.category,
-                ", ".join([frame.place or "", *places]),
-                ", ".join([*frame.participants, *actors]),
-            ),
-            [f"event topic={event.topic}"] if event.topic else (),
-        )
-    )
-    publishers = (source_word(member.publisher) for member in event.sample)
-    event.marks = ALL_MARKS if event.coverage else marks_of(chain(event.words, publishers))
 
 
 def describe_story(
@@ -109,13 +90,6 @@ def describe_story(
     story.heat = story_heat(story.nodes, tables.events)
     story.volume = volume_of(story.nodes, tables.events)
     story.topic = _topic(story, topics)
-    flags = {f"story topic={story.topic}": story.topic, EDITED: story.edited}
-    story.words = [*sorted(search_words(name)), *(flag for flag, holds in flags.items() if holds)]
-    if len(story.nodes) > READ_EVENTS:  # So many events' words would set nearly every mark.
-        story.marks = ALL_MARKS
-    else:
-        events = tables.events.many(node.event for node in story.nodes)
-        story.marks = marks_of(story.words, *(event.marks for event in events))
 
 
 def _headline(tables: DescriptionTables, event: Event, sampled: Sequence[IndexedArticle]) -> str:
@@ -131,12 +105,6 @@ def _topic(record: Event | Story, topics: TopicTracker | None) -> str | None:
     topic = topics.on(record.end // DAY).of(record.keywords)
     shared = sum(term in topic.keywords for term in record.keywords) if topic else 0
     return topic.id if topic and shared >= min(TOPIC_KEYWORDS, len(topic.keywords)) else None
-
-
-def _usual(lists: Sequence[list[str]]) -> list[str]:
-    """The values of at least a quarter of the lists."""
-    values = list(chain.from_iterable(lists))
-    return [value for value in values if 4 * values.count(value) >= len(lists)]
 
 
 def _leading(rankings: Sequence[dict[str, str]], weights: Sequence[int] = ()) -> dict[str, str]:

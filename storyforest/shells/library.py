@@ -19,19 +19,20 @@ from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.settings import Settings
 from storyforest.engine.spool import Spool
-from storyforest.engine.stores import open_store
+from storyforest.engine.stores import open_store, with_index
 from storyforest.intake.validation import receive_all
 from storyforest.linking.models import ProfileName
 from storyforest.shells.web import story_page
 from storyforest.store import DEFAULT_STORE
-from storyforest.store.indexes import Order
 from storyforest.views import schemas
 from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
-from storyforest.views.filters import Cut, Scope, Search, parse
+from storyforest.views.filters import By, Counting, Cut, Scope, Search, Sort, parse
 from storyforest.views.placement import Matcher
 from storyforest.views.reader import Reader
+from storyforest.views.search.meaning import vector_of
+from storyforest.views.search.upkeep import tend_index
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 
 _log = logging.getLogger("storyforest")
@@ -45,10 +46,10 @@ class Added(Counts):
     failed: dict[str, str] = field(default_factory=dict)  # From id to why its analysis failed.
 
 
-class SearchArguments(TypedDict, total=False):
+class FilterArguments(TypedDict, total=False):
     """A list means any of its values."""
 
-    sort: Order
+    about: str
     limit: int | None
     category: str | list[str]
     place: str | list[str]
@@ -60,6 +61,10 @@ class SearchArguments(TypedDict, total=False):
     since: str | date | None
     until: str | date | None
     min_sources: int
+
+
+class SearchArguments(FilterArguments, total=False):
+    sort: Sort
 
 
 class ScopeArguments(TypedDict, total=False):
@@ -74,11 +79,15 @@ class ScopeArguments(TypedDict, total=False):
 class Forest:
     """One forest in one store, for one thread. `storyforest.open` makes it."""
 
-    def __init__(self, location: str, name: str, pipeline: Pipeline) -> None:
+    def __init__(
+        self, location: str, name: str, pipeline: Pipeline, index: str | PathLike[str] | None = None
+    ) -> None:
         self.name = name
         self._pipeline = pipeline
-        self._store = open_store(location, name)
-        self._reader = Reader(self._store)
+        self._store = with_index(open_store(location, name), index)
+        self._reader = Reader(
+            self._store, lambda text: vector_of(text, self._store, pipeline.for_forest(self._store))
+        )
         self._engine: Engine | None = None
         self._matchers: dict[ProfileName | None, Matcher] = {}
 
@@ -113,6 +122,8 @@ class Forest:
                 added.include(counts)
             for forest in spool.forests():
                 self._pipeline.enrich(engine_for(forest))
+                if added.withdrawn:
+                    tend_index(self._store.of(forest))
         return added
 
     def match(self, article: Article | Mapping[str, Any] | str) -> schemas.Placing:
@@ -138,6 +149,8 @@ class Forest:
         message = Corrected.of(self.name, correction)
         made = self._own_engine().correct(message)
         self._pipeline.enrich(self._own_engine())
+        if correction.action == "delete_article":
+            tend_index(self._store)
         return schemas.Made(id=message.id, story=made.story, event=made.event)
 
     def corrections(
@@ -149,11 +162,23 @@ class Forest:
     def stories(
         self, query: str | None = None, **search: Unpack[SearchArguments]
     ) -> list[schemas.StorySummary]:
-        """All stories, or those with every word of the query in their titles or keywords."""
+        """All stories, or those that have an article which meets the query and all the filters."""
         return self._reader.stories(query or "", **search)
 
     def events(self, query: str | None = None, **search: Unpack[SearchArguments]) -> list[schemas.Event]:
         return self._reader.find_events(parse(Search, q=query, **search)).items
+
+    def articles(
+        self, query: str | None = None, **search: Unpack[SearchArguments]
+    ) -> list[schemas.FoundArticle]:
+        """The latest first, each with a `snippet` that shows the match."""
+        return self._reader.find_articles(parse(Search, q=query, **search)).items
+
+    def counts(
+        self, query: str | None = None, *, by: By = "day", **search: Unpack[FilterArguments]
+    ) -> list[schemas.Count]:
+        """How many of the articles that a search finds there are for each day, publisher or other `key`."""
+        return self._reader.counts(parse(Counting, q=query, by=by, **search))
 
     def topics(self, *, until: str | date | None = None) -> list[schemas.Topic]:
         """Those of the latest week that has news, each with its leading stories."""
@@ -209,11 +234,12 @@ def open(
     device: Device = "auto",
     models: str | PathLike[str] | None = None,
     keep_text: bool = True,
+    index: str | PathLike[str] | None = None,
 ) -> Forest:
     """Open a forest in an SQLite file, which is made if need be, or at a redis:// address.
 
     Without a `profile`, a forest keeps its own, and a new one is standard. The variables that stand for
-    the commands' options are not read.
+    the commands' options are not read. `index` is a folder for the search index; see docs/search.md.
     """
     try:
         settings = Settings.exactly(
@@ -225,4 +251,4 @@ def open(
         )
     except ValidationError as error:
         raise StoryForestError(explain(error)) from None
-    return Forest(fspath(store), forest_name(forest), Pipeline(settings))
+    return Forest(fspath(store), forest_name(forest), Pipeline(settings), index)

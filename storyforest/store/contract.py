@@ -8,7 +8,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from msgspec import DecodeError
 
@@ -102,11 +103,22 @@ class Size(NamedTuple):
     limit: int | None  # Redis's maxmemory, if it has one; for a file, what its disk lets it grow to.
 
 
+@dataclass
+class IndexHome:
+    """What the search indexes of a store's forests share in one process; see `views.search`."""
+
+    location: str  # The store's file in full, or its address without a password.
+    root: Path | None = None  # The folder that the user has named for them.
+    patience: float = -1  # The seconds that a search waits for another to build an index; -1 is no limit.
+    opened: dict[str, Any] = field(default_factory=dict)  # By forest.
+
+
 class Store(ABC):
     """One forest in one store. Threads may share it. Any method raises StoreError when the store fails."""
 
     forest: str
     address: str  # Fit for logs and pages: it holds no password.
+    index_home: IndexHome
 
     @abstractmethod
     def head(self) -> Head: ...
@@ -141,6 +153,10 @@ class Store(ABC):
     @abstractmethod
     def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
         """Put each change's body through a function, all or none. Numbers and times stay as they are."""
+
+    @abstractmethod
+    def drop_indexes(self, prefix: str) -> None:
+        """Delete the indexes whose names start so. It is for the migration, and is no part of a commit."""
 
     @abstractmethod
     def claim(self) -> int:

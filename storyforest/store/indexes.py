@@ -1,8 +1,8 @@
 """The ordered indexes that queries read, and how each record appears in them.
 
 A story or an event has a card, which holds all that it is sorted and bounded by. The card is filed once in
-each order, and once under its path. A word's index holds paths alone, so a story that grows rewrites only
-its cards. An event's path starts with its story's, so one row serves the search for either.
+each order, and once under its path. An event's path starts with its story's. Words are not indexed here;
+see `views.search`.
 """
 
 from collections.abc import Iterator
@@ -11,15 +11,15 @@ from typing import Literal, get_args
 
 from msgspec import Struct, json
 
-from storyforest.domain.membership import Member, Membership, PublisherCount
+from storyforest.domain.membership import Member, Membership
 from storyforest.domain.records import DAY, Applied, Enrichment, Event, IndexedArticle, Story
-from storyforest.domain.search_marks import source_word
 from storyforest.store.contract import PAGE, Store
 
 ARTICLES = "articles"  # Oldest first.
 LATEST = "latest"  # Stories, the most recently active first.
 MEMBERS = "members"  # Each article as JSON, after the id of its event.
 CORRECTIONS = "corrections"  # Newest first.
+EDITED = "edited"  # The ids of the stories that have a constraint.
 DUE = "due"  # The paths of the events whose summaries and facts are to be made.
 
 Level = Literal["story", "event"]
@@ -41,7 +41,6 @@ class Card(Struct, array_like=True, gc=False):
     articles: int
     sources: int
     heat: int
-    marks: bytes
 
     @property
     def id(self) -> str:
@@ -83,14 +82,9 @@ def card_index(level: Level) -> str:
     return f"{level}:cards"
 
 
-def word_index(word: str) -> str:
-    return f"word:{word}"
-
-
-def words_of(record: Event | Story) -> set[str]:
-    """What it is found by, but for its publishers and facts, which have records of their own."""
-    coverage = record.coverage if isinstance(record, Event) else None
-    return {*record.words, *(coverage.title_words if coverage else ())}
+def topic_index(level: Level, topic: str) -> str:
+    """It holds paths."""
+    return f"{level}:topic:{topic}"
 
 
 def id_in(member: str) -> str:
@@ -109,17 +103,15 @@ def rows_of(record: object) -> Rows:
     match record:
         case Membership():
             return {(MEMBERS, f"{record.event}/{json.encode(record.member).decode()}")}
-        case PublisherCount() if record.event and record.publisher:
-            return {(word_index(source_word(record.publisher)), path_of(record.story, record.event))}
         case IndexedArticle(member=member):
             return {(ARTICLES, f"{_OFFSET + member.time:013} {member.id}")}
         case Event():
             return _filed("event", path_of(record.story, record.id), record)
         case Story():
-            return _filed("story", path_of(record.id), record) | {(LATEST, f"{rank(record.end)} {record.id}")}
-        case Enrichment():
-            names = [*map(word_index, record.words), *[DUE] * record.is_due]
-            return {(name, path_of(record.story, record.event)) for name in names}
+            listed = {(LATEST, f"{rank(record.end)} {record.id}"), *[(EDITED, record.id)] * record.edited}
+            return _filed("story", path_of(record.id), record) | listed
+        case Enrichment() if record.is_due:
+            return {(DUE, path_of(record.story, record.event))}
     return set()
 
 
@@ -128,11 +120,9 @@ def correction_rows(id: str, made: Applied | None) -> Rows:
 
 
 def _filed(level: Level, path: str, record: Event | Story) -> Rows:
-    card = Card(
-        path, record.start, record.end, record.articles, record.source_count, record.heat, record.marks
-    )
+    card = Card(path, record.start, record.end, record.articles, record.source_count, record.heat)
     text = json.encode(card).decode()
-    rows = {(word_index(word), path) for word in words_of(record)}
+    rows = {(topic_index(level, record.topic), path)} if record.topic else set()
     rows.add((card_index(level), text))
     for order in get_args(Order):
         value = card.value(order)

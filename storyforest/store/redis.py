@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace as changed
 from datetime import UTC, datetime
 from functools import wraps
+from itertools import islice
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import redis
@@ -17,9 +18,11 @@ from storyforest.store import redis_scripts as scripts
 from storyforest.store import redis_server as server
 from storyforest.store.contract import (
     FORMAT_VERSION,
+    PAGE,
     RECORDS_A_PAGE,
     Commit,
     Head,
+    IndexHome,
     Logged,
     Piece,
     Size,
@@ -67,6 +70,7 @@ class RedisStore(Store):
         self._upgrade_records = upgrade
         self.forest = forest
         self.address = address
+        self.index_home = IndexHome(address)
         self._primary = Primary(url, address, os.environ.get("STORYFOREST_STORE_PASSWORD"))
         # By forest, the latest head that this process has seen on the primary and all its replicas.
         self._confirmed: dict[str, Head] = {}
@@ -148,6 +152,12 @@ class RedisStore(Store):
     def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
         with self._errors():
             copying.rewrite_log(self._redis, self, rewrite)
+
+    def drop_indexes(self, prefix: str) -> None:
+        with self._errors():
+            keys = self._redis.scan_iter(f"{self._keys.index}{prefix}*", count=PAGE)
+            while some := list(islice(keys, PAGE)):
+                self._redis.unlink(*some)
 
     def claim(self) -> int:
         while True:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from math import inf
+from pathlib import Path
 from typing import Any
 
 from storyforest.domain.errors import StoreError
@@ -14,6 +15,7 @@ from storyforest.store.contract import (
     RECORDS_A_PAGE,
     Commit,
     Head,
+    IndexHome,
     Logged,
     Piece,
     Size,
@@ -39,6 +41,7 @@ class SqliteStore(Store):
         """Only a new file may be opened without an `upgrade`."""
         self.forest = forest
         self.address = path
+        self.index_home = IndexHome(str(Path(path).resolve()))
         self._file = SqliteFile(path, shared)
         self._run = self._file.run
         self.is_backup = self._file.is_backup  # When it was opened.
@@ -106,6 +109,11 @@ class SqliteStore(Store):
                 rows = [(rewrite(change.body), self.forest, change.seq) for change in log]
                 self._file.run_many("UPDATE changes SET body = ? WHERE forest = ? AND seq = ?", rows)
                 after = log[-1].seq
+
+    def drop_indexes(self, prefix: str) -> None:
+        query = "DELETE FROM members WHERE forest = ?1 AND name >= ?2 AND name < ?2 || x'FF'"
+        with self.turn():
+            self._run(query, self.forest, prefix)
 
     def claim(self) -> int:
         with self.turn():

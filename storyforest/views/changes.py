@@ -8,19 +8,24 @@ because whatever has changed since has an entry of its own further on.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from storyforest.domain.errors import NotFound
-from storyforest.domain.messages import LogEntry, Shift, Update, word_mark
+from storyforest.domain.messages import LogEntry, Shift, Update
 from storyforest.store.contract import ChangesExpired, Store
 from storyforest.store.indexes import path_of
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
 from storyforest.views.filters import Either, Filters, Text
 from storyforest.views.reader import Reader
-from storyforest.views.search import Finder
+from storyforest.views.search.groups import finder_for
+
+if TYPE_CHECKING:
+    from storyforest.views.search.matches import Matches
+
 
 _MAX_READ = 2000  # Of the log, for one answer, however little of it the filters keep.
 _REMOVALS = ("articles_removed", "event_removed")
@@ -84,8 +89,7 @@ class _FilteredPage:
     def __init__(self, store: Store, following: Following, entries: list[LogEntry]) -> None:
         self._store, self._following, self._entries = store, following, entries
         self._tables, self._reader = Tables(store), Reader(store)
-        self._finder = Finder(store, "story", following)
-        self._marks = {word_mark(word) for word in self._finder.words}
+        self._finder = finder_for(store, "story", following)  # Its index holds these entries at least.
         named = {
             id
             for entry in entries
@@ -141,13 +145,44 @@ class _FilteredPage:
         shift = entry.shift
         if not (shift and entry.story in self._followed and self._finder.admits(*shift.before)):
             return False
-        if entry.type == "story_merged" and not self._marks:
+        if entry.type == "story_merged" and not (self._finder.matches or self._finder.topics):
             return True
-        return not (self._finder.admits(*shift.after) and self._marks.isdisjoint(shift.lost))
+        return not self._finder.admits(*shift.after) or self._may_have_changed(entry, shift, shift.left)
 
-    def _may_have_entered(self, shift: Shift) -> bool:
-        was_outside = not (self._finder.admits(*shift.before) and self._marks.isdisjoint(shift.gained))
-        return was_outside and self._finder.admits(*shift.after)
+    def _may_have_entered(self, entry: LogEntry, shift: Shift) -> bool:
+        """News brings nothing in if an earlier article matches.
+
+        That article may have come to the story, or come to match, only later. But then the entry that says
+        so is still ahead, and gives the whole story.
+        """
+        if not self._finder.admits(*shift.after):
+            return False
+        if not self._finder.admits(*shift.before) or self._may_have_changed(entry, shift, shift.arrived):
+            return True
+        matches = self._finder.matches
+        return bool(
+            matches and shift.last_turn is not None and not matches.has_one_in(entry.story, shift.last_turn)
+        )
+
+    def _may_have_changed(self, entry: LogEntry, shift: Shift, turns: list[int]) -> bool:
+        """Whether the filters may tell the story from what it was, given some articles that came or went."""
+        following = self._following
+        if not self._finder.topics.isdisjoint(shift.topics):
+            return True
+        if not self._finder.matches:
+            return False
+        if shift.is_untold or (shift.renamed and following.q) or (shift.revised and following.fact):
+            return True
+        # The articles are tested as they are now, which says nothing of facts and analyses that have changed.
+        is_testable = not following.fact and entry.seq > self._tables.state.reanalysed_at
+        return bool(turns) and (not is_testable or self._articles.may_have(turns))
+
+    @cached_property
+    def _articles(self) -> "Matches":
+        """Without the names that they may have come under since."""
+        from storyforest.views.search.matches import Matches  # It imports Tantivy.
+
+        return Matches(self._store, "article", self._following)
 
     def _for_moves(self, entry: LogEntry) -> Iterator[dict[str, Any]]:
         """The entry of a move names only the story that was entered, and the articles that are new to it."""
@@ -175,7 +210,7 @@ class _FilteredPage:
         if self._following.story and (survivor := _survivor(entry)) in self._chosen:
             yield from self._whole_story(survivor)
         elif id in self._chosen:
-            if entry.shift and self._may_have_entered(entry.shift):
+            if entry.shift and id not in self._given_whole and self._may_have_entered(entry, entry.shift):
                 yield from self._whole_story(id)
         elif self._may_have_left(entry) and entry.type != "story_merged":
             story = self._tables.stories.get(id)

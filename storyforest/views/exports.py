@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, TypeVar
 
 from storyforest.domain.errors import StoryForestError
-from storyforest.forest.descriptions import EDITED
 from storyforest.store import indexes
 from storyforest.store.tables import Tables
 from storyforest.views import formats, schemas
@@ -90,8 +89,8 @@ def _dated(tree: schemas.Story, scope: Scope) -> schemas.Story:
 
 
 def _edited(reader: Reader, scope: Scope) -> Iterator[schemas.Story]:
-    for paths in reader.store.scan(indexes.word_index(EDITED)):
-        yield from reader.trees([path.removesuffix("/") for path in paths], scope)
+    for ids in reader.store.scan(indexes.EDITED):
+        yield from reader.trees(ids, scope)
 
 
 def _labels(reader: Reader, stories: Iterable[schemas.Story]) -> Iterator[str]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -15,17 +16,16 @@ from pydantic import (
     model_validator,
 )
 
-from storyforest.analysis.frame import fact_words, filter_words
-from storyforest.analysis.terms import search_words
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
-from storyforest.domain.publishers import publisher_of
-from storyforest.store.indexes import Level, Order
+from storyforest.views.search.syntax import parse_query
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
 MAX_TEXT = 300
+MAX_QUERY = 4000  # Characters, of all the values of `q` together.
+ALL_TIME = 10**12  # Seconds, beyond any date.
 MAX_VALUES = 100  # Of one filter.
 _CLOCK = re.compile(r"\d:\d|\dT\d|^\d{9}")
 
@@ -49,14 +49,20 @@ def _several(given: object) -> list[object]:
     return [value for value in values if value is not None and str(value).strip()]
 
 
+def _well_formed(query: str) -> str:
+    parse_query(query)
+    return query
+
+
 _DATE = WithJsonSchema({"type": "string", "examples": ["2025-03-05", "2025-03-05T08:15:00Z"]})
 Since = Annotated[datetime, BeforeValidator(parse_date), _DATE]
 Until = Annotated[datetime, BeforeValidator(_end_of), _DATE]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Either = Annotated[list[T], Field(max_length=MAX_VALUES), BeforeValidator(_several)]
-# It holds if all the words of any one of its sets do.
-Condition = list[set[str]]
+Query = Annotated[str, Field(max_length=MAX_QUERY), AfterValidator(_well_formed)]
+Sort = Literal["latest", "size", "trending", "relevance"]
+By = Literal["day", "hour", "source", "lang", "category", "entity", "place"]
 
 
 class Parameters(BaseModel):
@@ -100,60 +106,97 @@ WHOLE = Scope()
 
 
 class Filters(Parameters):
-    """All must hold. A filter that is given several times holds if any of its values does.
+    """One article must meet them all, and its event or story is found by it.
 
-    A story may meet each filter with a different one of its events.
+    A filter that is given several times holds if any of its values does.
     """
 
-    q: Either[Text] = Field(default=[], description="Words, all of which are in its titles or keywords.")
+    q: Either[Query] = Field(
+        default=[],
+        description='Words of the headline or the text: "a phrase", OR, NOT, (), flood*, title:dam.',
+    )
     entity: Either[Text] = Field(default=[], description="A person or an organisation that it names.")
     place: Either[Text] = Field(default=[], description="A place that it names.")
     fact: Either[Text] = Field(
         default=[], description="Words, all of which are in its facts' names or relations."
     )
     category: Either[Text] = Field(default=[], description="The kind of happening, such as earthquake.")
-    topic: Either[Text] = Field(default=[], description="The id of its topic.")
-    source: Either[Text] = Field(default=[], description="A publisher of one of its articles.")
-    lang: Either[Text] = Field(
-        default=[], description="The language of one of its articles, such as en or zh."
+    topic: Either[Text] = Field(default=[], description="The id of the story's topic, or the event's.")
+    source: Either[Text] = Field(default=[], description="The article's publisher.")
+    lang: Either[Text] = Field(default=[], description="The article's language, such as en or zh.")
+    since: Either[Since] = Field(default=[], description="The article is from this time or later.")
+    until: Either[Until] = Field(
+        default=[], description="The article is from this time or earlier. A day counts to its end."
     )
-    since: Either[Since] = Field(default=[], description="It ended at or after this time.")
-    until: Either[Until] = Field(default=[], description="It started by this time. A day counts to its end.")
-    min_sources: Either[Count] = Field(default=[], description="The least number of publishers.")
+    min_sources: Either[Count] = Field(
+        default=[], description="The least number of publishers of the story, or the event."
+    )
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.since and self.until and min(self.since) > max(self.until):
+            since, until = (f"{it:%Y-%m-%d %H:%M}" for it in (min(self.since), max(self.until)))
+            raise ValueError(f"since ({since}) is after until ({until}), so nothing can be found")
+        if sum(map(len, self.q)) > MAX_QUERY:
+            raise ValueError(f"q may have {MAX_QUERY} characters in all")
+        return self
 
     @property
     def narrows(self) -> bool:
-        return any(value for name in Filters.model_fields for value in getattr(self, name))
+        return self.tests_articles or bool(self.topic or any(self.min_sources))
 
-    def conditions(self, level: Level) -> list[Condition]:
-        """One for each filter that asks for words, in the form in which `forest.descriptions` gives them."""
-        # The taggers miss many names, so a name that stands in a title or among the keywords counts too.
-        # A story's own topic is that of its last week, so at an earlier time its events' count too.
-        topic_levels = {level, "event"} if self.until else {level}
-        conditions = [
-            [search_words(text) for text in self.q],
-            [*(filter_words("", "", name) for name in self.entity), *map(_plain_words, self.entity)],
-            [*(filter_words("", name, "") for name in self.place), *map(_plain_words, self.place)],
-            [fact_words(text) for text in self.fact],
-            [filter_words(name, "", "") for name in self.category],
-            [{f"{each} topic={id}"} for id in self.topic for each in sorted(topic_levels)],
-            [{f"source={publisher_of(name, None)}"} for name in self.source],
-            [{f"lang={re.split('[-_]', code.lower())[0]}"} for code in self.lang],
-        ]
-        # Stop words alone find nothing, since nothing is indexed by the empty word.
-        return [[words or {""} for words in condition] for condition in conditions if condition]
+    @property
+    def tests_articles(self) -> bool:
+        """Whether it needs the search index. The other filters are of an event or a story as a whole."""
+        return any(getattr(self, name) for name in Filters.model_fields.keys() - {"topic", "min_sources"})
+
+    @property
+    def period(self) -> tuple[int, int]:
+        """Its first and last second."""
+        return (
+            int(min(self.since).timestamp()) if self.since else -ALL_TIME,
+            int(max(self.until).timestamp()) if self.until else ALL_TIME,
+        )
 
 
-def _plain_words(name: str) -> set[str]:
-    return search_words(name, in_names=True)
+class Question(Filters):
+    """The filters, and one that needs the encoder, which the change feed and webhooks do without."""
+
+    about: Annotated[str, Field(max_length=MAX_QUERY)] = Field(
+        default="", description="A question or a passage. It finds by meaning, in any language."
+    )
+
+    @property
+    def tests_articles(self) -> bool:
+        return bool(self.about) or super().tests_articles
 
 
-class Search(Filters):
-    sort: Order = Field(
-        default="latest", description="By the last article, their number, or growth in publishers."
+class Search(Question):
+    sort: Sort | None = Field(
+        default=None,
+        description="By the last article, their number, growth in publishers, or the best match. "
+        "Default: latest, and relevance with `about`.",
     )
     cursor: Text = Field(default="", description="The `next_cursor` of the page before.")
     limit: int | None = Field(default=None, ge=1)
+
+    @property
+    def order(self) -> Sort:
+        """Without words or a meaning, all are equally relevant."""
+        sort = self.sort or ("relevance" if self.about else "latest")
+        return "latest" if sort == "relevance" and not (self.q or self.about) else sort
+
+
+class Counting(Question):
+    VALUES: ClassVar[int] = 100
+
+    by: By = Field(default="day", description="What to count the articles by. Days and hours are UTC's.")
+    limit: int | None = Field(
+        default=None,
+        ge=1,
+        le=50_000,
+        description=f"The commonest so many (default: {VALUES}), or the last days or hours (default: all).",
+    )
 
 
 def parse(model: type[M], **given: object) -> M:

@@ -18,6 +18,8 @@ EVENT_COLUMNS = (
     "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary"
 )
 ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of"
+FOUND_COLUMNS = ARTICLE_COLUMNS + " snippet"
+COUNT_COLUMNS = "key articles"
 
 Row = tuple[schemas.View, schemas.Cut | None]  # An event or an article, and how its tree is cut.
 

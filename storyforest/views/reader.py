@@ -1,24 +1,30 @@
 """The queries."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from storyforest.domain.errors import MissingRecord, NotFound, StoreError
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
-from storyforest.views.filters import WHOLE, BadQuery, Scope, Search, parse
+from storyforest.views.filters import WHOLE, BadQuery, Counting, Question, Scope, Search, parse
 from storyforest.views.from_records import articles_of, lone_events_of, summary_of
 from storyforest.views.history import Moved, cut
 from storyforest.views.reasons import matches_of, reason_of
-from storyforest.views.search import Finder
+from storyforest.views.search.groups import finder_for
+from storyforest.views.search.snippets import snippet_of
 from storyforest.views.topics import topics_of
 from storyforest.views.trees import tree_of
+
+if TYPE_CHECKING:
+    from storyforest.views.search.matches import Matches
+    from storyforest.views.search.meaning import Vector
+
 
 T = TypeVar("T")
 A = TypeVar("A", bound=schemas.ArticleSummary)
@@ -26,13 +32,18 @@ A = TypeVar("A", bound=schemas.ArticleSummary)
 TURNING_POINTS = 12
 SHOWN_WHOLE = 16  # Events. Folding away fewer than five would only hinder.
 _ATTEMPTS = 20
+_ALL = 10**12
 
 
 class Reader:
-    """Takes no lock and keeps no cache, so it works beside a writer. Each result is sound in itself."""
+    """Takes no lock on the store, so it works beside a writer. Each result is sound in itself.
 
-    def __init__(self, store: Store) -> None:
+    A search by meaning needs `vector_of`; see `views.search.meaning`.
+    """
+
+    def __init__(self, store: Store, vector_of: "Callable[[str], Vector] | None" = None) -> None:
         self.store = store
+        self._vector_of = vector_of and lru_cache(maxsize=1)(vector_of)  # One search may read many pages.
 
     def stories(self, query: str = "", **search: object) -> list[schemas.StorySummary]:
         return self.find_stories(parse(Search, q=query, **search)).items
@@ -59,6 +70,40 @@ class Reader:
         tables = Tables(self.store)
         items = lone_events_of(tables, [event for event in tables.events.stored(ids) if event])
         return schemas.Page[schemas.Event](items=items, next_cursor=cursor)
+
+    def find_articles(self, search: Search) -> schemas.Page[schemas.FoundArticle]:
+        from storyforest.views.search.articles import article_ids  # It imports Tantivy.
+
+        if search.order not in ("latest", "relevance"):
+            raise BadQuery("sort: articles are sorted by latest or by relevance")
+        kind = f"article.{search.order}"
+        place = _place_in(search.cursor, kind, r"\d{1,9}" if search.order == "relevance" else r"-?\d{1,19}")
+        if place and abs(int(place)) >= 2**63 - 1:
+            raise _bad_cursor()
+        ids, end = article_ids(
+            self.matching(search), search, int(place) if place else None, search.limit or _ALL
+        )
+        items = self._consistently(lambda tables: _with_snippets(tables, ids, search.q))
+        return schemas.Page[schemas.FoundArticle](
+            items=items, next_cursor=None if end is None else f"{kind}.{end}"
+        )
+
+    def counts(self, counting: Counting) -> list[schemas.Count]:
+        from storyforest.views.search.articles import counts_of
+
+        return counts_of(self.matching(counting), counting)
+
+    def publishers_like(self, name: str) -> list[schemas.Count]:
+        """What a user may have meant by a `source` that finds little: "BBC News" for "BBC"."""
+        from storyforest.views.search.articles import publishers_like
+
+        return publishers_like(self.store, name)
+
+    def matching(self, question: Question) -> "Matches":
+        """The articles that a search finds, for views that count them in their own way."""
+        from storyforest.views.search.articles import matching_articles
+
+        return matching_articles(self.store, question, self._meaning(question))
 
     def topics(self, until: datetime | None = None) -> list[schemas.Topic]:
         """Those of the last week that has news, or of the last before `until`."""
@@ -161,17 +206,30 @@ class Reader:
                 yield story
 
     def _find(self, level: indexes.Level, search: Search) -> tuple[list[str], str | None]:
-        kind, limit, after = f"{level}.{search.sort}", search.limit or sys.maxsize, ""
-        if search.cursor:
-            if not (last := re.fullmatch(rf"{kind}\.(-?\d{{1,12}})\.([\w.-]+)", search.cursor, re.ASCII)):
-                raise _bad_cursor()
-            after = indexes.place_of(int(last[1]), last[2].replace(".", "/") + "/")
-        cards = Finder(self.store, level, search).first(search.sort, after, limit + 1)
+        order, limit = search.order, search.limit or _ALL
+        kind = f"{level}.{order}"
+        place = _place_in(search.cursor, kind, r"\d{1,9}" if order == "relevance" else r"-?\d{1,12}\.[\w.-]+")
+        finder = finder_for(self.store, level, search, self._meaning(search))
+        if order == "relevance":
+            start = int(place or 0)
+            cards = finder.best(start + limit + 1)[start:]
+            return [card.id for card in cards[:limit]], f"{kind}.{start + limit}" if cards[limit:] else None
+        value, _, path = place.partition(".")
+        cards = finder.first(
+            order, place and indexes.place_of(int(value), path.replace(".", "/") + "/"), limit + 1
+        )
         cursor = None
         if len(cards) > limit:
             card = cards[limit - 1]
-            cursor = f"{kind}.{card.value(search.sort)}.{card.path[:-1].replace('/', '.')}"
+            cursor = f"{kind}.{card.value(order)}.{card.path[:-1].replace('/', '.')}"
         return [card.id for card in cards[:limit]], cursor
+
+    def _meaning(self, question: Question) -> "Vector | None":
+        if not question.about:
+            return None
+        if not self._vector_of:
+            raise BadQuery("about: this reader has no encoder")
+        return self._vector_of(question.about)
 
     def _consistently(self, read: Callable[[Tables], T]) -> T:
         for _ in range(_ATTEMPTS):
@@ -183,6 +241,24 @@ class Reader:
 
     def _not_found(self, kind: str, id: str) -> NotFound:
         return NotFound(f"The forest {self.store.forest!r} has no {kind} {id!r}.")
+
+
+def _with_snippets(tables: Tables, ids: Sequence[str], queries: Sequence[str]) -> list[schemas.FoundArticle]:
+    found = []
+    for summary in articles_of(tables, ids):
+        original = tables.articles[summary.id]
+        snippet, highlights = snippet_of(
+            summary.title, original.received.article.text, original.lang, queries
+        )
+        found.append(schemas.FoundArticle(**dict(summary), snippet=snippet, highlights=highlights))
+    return found
+
+
+def _place_in(cursor: str, kind: str, shape: str) -> str:
+    """What follows the kind of list in a cursor; empty if there is none."""
+    if cursor and not re.fullmatch(rf"{kind}\.{shape}", cursor, re.ASCII):
+        raise _bad_cursor()
+    return cursor.removeprefix(f"{kind}.")
 
 
 def _bad_cursor() -> BadQuery:

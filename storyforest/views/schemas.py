@@ -153,6 +153,22 @@ class ArticleSummary(View):
     metadata: dict[str, JsonValue]
 
 
+class FoundArticle(ArticleSummary):
+    snippet: str = Field(description="Plain text: the passage that shows the match, or else the opening.")
+    highlights: list[tuple[int, int]] = Field(
+        description="Where each match starts and ends in the snippet, in Unicode code points."
+    )
+
+
+class Count(View):
+    key: str = Field(description="A day, an hour, or a value that the filter of the same name takes.")
+    articles: int
+
+
+class Counts(View):
+    items: list[Count]
+
+
 class Match(View):
     """An event that an article was compared with when it was placed, and its article most like that one."""
 

@@ -10,7 +10,7 @@ from storyforest.store.tables import Tables
 from storyforest.topics.tracker import DAYS_A_WEEK
 from storyforest.views import schemas
 from storyforest.views.filters import Filters, parse
-from storyforest.views.search import Finder
+from storyforest.views.search.groups import Finder
 
 KEYWORDS = 20
 LEADING_STORIES = 5

@@ -24,7 +24,6 @@ def test_traditional_and_full_width_text_has_the_same_terms():
 
 def test_search_words_match_across_inflection_and_segmentation():
     assert search_words("floods") <= search_words("FLOODING in the U.S.")
-    assert search_words("U.S.", in_names=True) == search_words("us", in_names=True) == {"us"}
     assert search_words("青川") <= search_words("青川县发生地震")
 
 

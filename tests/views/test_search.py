@@ -10,8 +10,9 @@ from storyforest.engine.stores import open_store
 from storyforest.forest.coverage import heat_of
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
-from storyforest.views.filters import BadQuery, Search, parse
+from storyforest.views.filters import BadQuery, Counting, Search, parse
 from storyforest.views.reader import Reader
+from storyforest.views.search import groups
 from storyforest_models.category import CATEGORIES
 from tests.synthetic import END, ENTITIES, PLACES, SOURCES, TOPICS, WORDS, grow, skewed
 
@@ -48,43 +49,42 @@ def random_filters(rng):
     return {name: [each[name] for each in options[: rng.choice([1, 1, 2, 3])]] for name in names}
 
 
-def holds(name, value, record, known):
+def holds(name, value, entry):
+    """Whether an article meets a filter, read from its entry and not from any index."""
+    words = {*entry.title.split(), *entry.keywords}
     match name:
         case "q":
-            return all(("q", word) in known for word in value.split())
+            return words.issuperset(value.split())
         case "entity" | "place":
-            return (name, value) in known or ("q", value) in known
+            return value in words or value in (entry.actors if name == "entity" else entry.places)
         case "since":
-            return moment(record.end) >= value
+            return moment(entry.member.time) >= value
         case "until":
-            return moment(record.start) <= value
-        case "min_sources":
-            return record.source_count >= value
-    return (name, value) in known
+            return moment(entry.member.time) <= value
+        case "source":
+            return entry.member.publisher.upper() == value
+    return value == (entry.lang if name == "lang" else entry.account.category)
 
 
-def facts(tables, event):
-    """What an event should be found by, read from its articles and not from the indexes."""
-    entries = tables.entries.many(member.id for member in tables.members(event))
-    actors, places = entries[0].actors, entries[0].places
-    return {
-        *(("q", word) for entry in entries for word in entry.title.split()),
-        *(("q", word) for word in event.keywords),
-        *(("source", entry.member.publisher.upper()) for entry in entries),
-        *(("place", place) for place in places),
-        *(("entity", actor) for actor in actors),
-        ("lang", entries[0].lang),
-        ("category", event.frame.category),
-        ("topic", event.topic),
-    }
+def is_found(record, entries, filters):
+    of_articles = {name: values for name, values in filters.items() if name not in ("topic", "min_sources")}
+    return (
+        record.topic in filters.get("topic", [record.topic])
+        and record.source_count >= min(filters.get("min_sources", [0]))
+        and any(
+            all(any(holds(name, value, entry) for value in values) for name, values in of_articles.items())
+            for entry in entries
+        )
+    )
 
 
-def test_every_search_pages_through_what_a_full_scan_finds(grown):
+def test_every_search_pages_through_what_a_full_scan_finds(grown, monkeypatch):
     tables, reader, rng = Tables(grown), Reader(grown), random.Random(4)
     events = tables.events.many(f"event-{n + 1}" for n in range(tables.state.events))
     stories = tables.stories.many(f"story-{n + 1}" for n in range(tables.state.stories))
-    known = {event.id: facts(tables, event) for event in events}
-    known |= {story.id: set().union(*(known[node.event] for node in story.nodes)) for story in stories}
+    entries = {it.id: tables.entries.many(member.id for member in tables.members(it)) for it in events}
+    entries |= {it.id: [entry for node in it.nodes for entry in entries[node.event]] for it in stories}
+    monkeypatch.setattr(groups, "_LISTED_AT_ONCE", 100)  # So that a small forest takes both plans.
     keys = {"latest": "end", "size": "articles", "trending": "heat"}
     found_some = 0
     for _ in range(150):
@@ -93,10 +93,7 @@ def test_every_search_pages_through_what_a_full_scan_finds(grown):
         expected = {
             record.id: getattr(record, keys[sort])
             for record in records
-            if all(
-                any(holds(name, value, record, known[record.id]) for value in values)
-                for name, values in filters.items()
-            )
+            if is_found(record, entries[record.id], filters)
         }
         ids, cursor = [], ""
         while cursor is not None:
@@ -106,15 +103,20 @@ def test_every_search_pages_through_what_a_full_scan_finds(grown):
         assert sorted(ids) == sorted(expected), filters
         assert [expected[id] for id in ids] == sorted(expected.values(), reverse=True)
         found_some += bool(ids)
+        if records is events:
+            articles = reader.counts(Counting(**filters, by="lang"))
+            assert sum(count.articles for count in articles) == sum(
+                is_found(event, [entry], filters) for event in events for entry in entries[event.id]
+            )
     assert found_some > 100
 
 
-class Counting:
+class Metered:
     """A store that counts the rows and records that it is asked for."""
 
     def __init__(self, store):
         self.read = 0
-        self._store = store
+        self._store, self.forest, self.index_home = store, store.forest, store.index_home
 
     scan = Store.scan
 
@@ -143,7 +145,8 @@ class Counting:
     ],
 )
 def test_no_query_scans_the_store(grown, filters, sort):
-    store = Counting(grown)
+    Reader(grown).find_articles(Search(limit=1))  # The index is built.
+    store = Metered(grown)
     Reader(store).find_events(Search(**filters, sort=sort, limit=5))
     assert store.read < Tables(grown).state.events / 4
 

@@ -21,7 +21,7 @@ _WORD = regex.compile(
     regex.V1,
 )
 # Joiners, the stretching stroke, and the vowel signs that Arabic and Hebrew may write or leave out.
-_OPTIONAL_SIGNS = re.compile("[\u200c\u200d\u0640\u064b-\u065f\u0670\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]")
+OPTIONAL_SIGNS = re.compile("[\u200c\u200d\u0640\u064b-\u065f\u0670\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]")
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9])(?:(?P<grouped>[1-9]\d{0,2}(?:(?:[.,'’ ]\d{3})+|(?:,\d\d)+,\d{3}))(?!\d)|\d+)"
     r"(?P<rest>(?:[.,:]\d+)*)"
@@ -84,7 +84,7 @@ def split_for_search(text: str) -> tuple[set[str], str]:
 
     A query is too short to show its language, so this goes by script alone.
     """
-    text = _OPTIONAL_SIGNS.sub("", plain_digits(text)).replace("İ", "I")
+    text = OPTIONAL_SIGNS.sub("", plain_digits(text)).replace("İ", "I")
     words: set[str] = set()
     for found in _SEARCHED_APART.finditer(text):
         words.update(character_pairs(found[0]) if found["in_pairs"] else [found[0]])
@@ -132,7 +132,7 @@ def _key(written: str, lang: str) -> str | None:
 
 def _folded(written: str, entry: Language) -> str:
     written = written.replace("I", "ı") if entry.has_dotless_i else written
-    return _OPTIONAL_SIGNS.sub("", written.replace("İ", "i").casefold())
+    return OPTIONAL_SIGNS.sub("", written.replace("İ", "i").casefold())
 
 
 @cache

@@ -10,6 +10,7 @@ from storyforest.shells.cli import (
     maintenance,
     operations,
     queries,
+    searches,
     server,
     training,
 )
@@ -18,7 +19,7 @@ from storyforest.shells.cli.terminal import new_app, run
 app = new_app("News articles in, story trees out.")
 _COMMANDS: tuple[Callable[..., None], ...] = (
     ingestion.ingest,
-    queries.stories,
+    searches.stories,
     queries.show,
     queries.export,
     analysis.analyse,

@@ -40,6 +40,28 @@ def event_table(events: Sequence[schemas.Event]) -> Table:
     return _table(("event", "story", "from", "articles", "sources", "title"), rows)
 
 
+def article_list(articles: Sequence[schemas.FoundArticle]) -> Group:
+    lines = []
+    for article in articles:
+        snippet = plain(article.snippet)
+        for start, end in article.highlights:
+            snippet.stylize("bold reverse", start, end)
+        about = (
+            article.id,
+            f"{article.published_at:%Y-%m-%d %H:%M}",
+            article.source,
+            article.event,
+            article.story,
+        )
+        lines += [plain(article.title, "bold")] if article.title else []
+        lines += [plain("  ".join(filter(None, about)), "dim"), snippet, Text()]
+    return Group(*lines[:-1])
+
+
+def count_table(by: str, counts: Sequence[schemas.Count]) -> Table:
+    return _table((by, "articles"), [(count.key, count.articles) for count in counts])
+
+
 def topic_table(topics: Sequence[schemas.Topic]) -> Table:
     rows = [
         (topic.id, topic.title, " ".join(it.id for it in topic.stories[:3]), ", ".join(topic.keywords[:5]))

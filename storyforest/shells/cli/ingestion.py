@@ -13,7 +13,7 @@ from storyforest.engine.engine import Counts, Engine
 from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline, profile_of
 from storyforest.engine.settings import Settings
-from storyforest.engine.stores import open_store
+from storyforest.engine.stores import open_store, with_index
 from storyforest.shells.cli import options
 from storyforest.shells.cli.inputs import Input
 from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
@@ -21,6 +21,7 @@ from storyforest.shells.cli.terminal import progress
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.store import DEFAULT_STORE
 from storyforest.store.contract import Store
+from storyforest.views.search.upkeep import tend_index
 
 DryRunOption = Annotated[bool, options.option("dry-run", "Only show how the files would be read.")]
 
@@ -35,6 +36,7 @@ def ingest(
     forest: options.ForestOption = DEFAULT_FOREST,
     dry_run: DryRunOption = False,
     batch_size: Annotated[int | None, options.BATCH_SIZE] = None,
+    index: options.IndexOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Place articles in story trees, and store them."""
@@ -46,7 +48,7 @@ def ingest(
 
         @cache
         def store_for(name: str) -> Store:
-            return opened.enter_context(closing(open_store(store, name)))
+            return opened.enter_context(closing(with_index(open_store(store, name), index)))
 
         def engine_for(name: str) -> Engine:
             return pipeline.engine(store_for(name))
@@ -63,6 +65,8 @@ def ingest(
         with progress("Summarising", None) as advance:
             for name in spool.forests():
                 pipeline.enrich(engine_for(name), advance)
+        for name in spool.forests() if total.withdrawn else ():
+            tend_index(store_for(name))
     return _report(given, asdict(total), as_json)
 
 

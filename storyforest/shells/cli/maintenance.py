@@ -14,12 +14,13 @@ from storyforest.domain.article import forest_name
 from storyforest.engine import backups, retention
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.settings import Settings
-from storyforest.engine.stores import open_store
+from storyforest.engine.stores import open_store, with_index
 from storyforest.shells.cli import options
 from storyforest.shells.cli.option_groups import with_settings
 from storyforest.shells.cli.terminal import note, plain, progress
 from storyforest.store import DEFAULT_STORE, copies, integrity, is_redis
 from storyforest.store.contract import Store
+from storyforest.views.search.upkeep import tend_index
 
 _PROBLEMS_SHOWN = 100
 
@@ -93,10 +94,11 @@ def expire(
     keep_days: Annotated[int, _KEEP_DAYS],
     store: options.StoreOption = DEFAULT_STORE,
     forest: OneForestOption = None,
+    index: options.IndexOption = None,
 ) -> None:
     """Remove old articles for good, with the events and stories that they leave empty."""
     pipeline = Pipeline(settings)
-    with closing(open_store(store, "", create=False)) as opened:
+    with closing(with_index(open_store(store, "", create=False), index)) as opened:
         for name in copies.forests_of(opened, forest):
             engine, removed = pipeline.engine(opened.of(name)), 0
             relaying = is_redis(store) and engine.relayed > 0
@@ -104,6 +106,7 @@ def expire(
                 for count in retention.expire(engine, keep_days, relaying=relaying):
                     removed += count
                     advance(count)
+            tend_index(engine.store, at_once=True)
             _report([name], f"{removed} removed")
 
 

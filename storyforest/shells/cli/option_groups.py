@@ -51,62 +51,62 @@ def with_settings(*names: str) -> Decorator:
             first = error.errors()[0]
             raise typer.BadParameter(first["msg"], param_hint=variable_of(str(first["loc"][0]))) from None
 
-    return lambda command: _with_group(command, "settings", list(map(_setting_flag, names)), build)
+    return lambda command: with_group(command, "settings", list(map(_setting_flag, names)), build)
 
 
 def _setting_flag(name: str) -> Parameter:
     """Its default is None, which leaves the field to its variable."""
-    field, flag = Settings.model_fields[name], name.replace("_", "-")
+    field, dashed = Settings.model_fields[name], name.replace("_", "-")
     declared = typer.Option(
-        f"--{flag}/--no-{flag}" if field.annotation is bool else f"--{flag}",
+        f"--{dashed}/--no-{dashed}" if field.annotation is bool else f"--{dashed}",
         help=f"{field.description} Variable: {variable_of(name)}.",
         show_default=field.default is not None and str(field.default),
     )
     kind: Any = field.annotation
-    return _flag(name, kind | None, declared)
+    return flag(name, kind | None, declared)
 
 
 def with_dialect(*, encoding: bool = True) -> Decorator:
     """Fill the parameter `dialect`. A command that reads no files takes no --encoding."""
     column = option("map", "Read a field from this column. Repeatable.", metavar="FIELD=COLUMN")
     flags = [
-        _flag("maps", list[str] | None, column),
-        _flag("timezone", str, option("timezone", "Of dates that name none: Asia/Shanghai, +08:00."), "UTC"),
-        _flag("date_order", DateOrder | None, option("date-order", "Settles dates such as 05/03/2024.")),
+        flag("maps", list[str] | None, column),
+        flag("timezone", str, option("timezone", "Of dates that name none: Asia/Shanghai, +08:00."), "UTC"),
+        flag("date_order", DateOrder | None, option("date-order", "Settles dates such as 05/03/2024.")),
     ]
     if encoding:
-        flags.append(_flag("encoding", str | None, option("encoding", "Of text files. Default: detected.")))
-    return lambda command: _with_group(command, "dialect", flags, Dialect.of)
+        flags.append(flag("encoding", str | None, option("encoding", "Of text files. Default: detected.")))
+    return lambda command: with_group(command, "dialect", flags, Dialect.of)
 
 
 def with_kafka(command: Command) -> Command:
     """Fill the parameter `kafka`. If it has the default None, --kafka may be left out."""
     servers = option("kafka", "The brokers.", metavar="HOST:PORT")
-    flags = [_flag("kafka", str | None, servers, signature(command).parameters["kafka"].default)]
+    flags = [flag("kafka", str | None, servers, signature(command).parameters["kafka"].default)]
     for field in fields(Kafka)[1:]:
         name = f"kafka_{field.name}"
         declared = option(name.replace("_", "-"), _KAFKA_HELP[field.name], rich_help_panel="Kafka")
-        flags.append(_flag(name, field.type, declared, field.default))
+        flags.append(flag(name, field.type, declared, field.default))
 
     def build(kafka: str | None, **rest: Any) -> Kafka | None:
         given = {name.removeprefix("kafka_"): value for name, value in rest.items()}
         return None if kafka is None else Kafka(kafka, **given)
 
-    return _with_group(command, "kafka", flags, build)
+    return with_group(command, "kafka", flags, build)
 
 
-def _flag(name: str, kind: Any, declared: Any, default: Any = None) -> Parameter:
+def flag(name: str, kind: Any, declared: Any, default: Any = None) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared])
 
 
-def _with_group(command: Command, name: str, flags: list[Parameter], build: Callable[..., object]) -> Command:
+def with_group(command: Command, name: str, flags: list[Parameter], build: Callable[..., object]) -> Command:
     """Typer reads a command's signature. In it, the flags take the place of the parameter `name`."""
     own = signature(command).parameters.values()
     parameters = [*(parameter for parameter in own if parameter.name != name), *flags]
 
     @wraps(command)
     def grouped(**arguments: Any) -> None:
-        group = build(**{flag.name: arguments.pop(flag.name) for flag in flags})
+        group = build(**{each.name: arguments.pop(each.name) for each in flags})
         command(**arguments, **{name: group})
 
     grouped.__signature__ = Signature(parameters)  # type: ignore[attr-defined]

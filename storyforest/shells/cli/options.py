@@ -24,6 +24,10 @@ def option(name: str, help: str, **more: Any) -> Any:
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders of news; - is stdin.")]
 StoreOption = Annotated[str, option("store", "An SQLite file, or redis://HOST:PORT.")]
+IndexOption = Annotated[
+    Path | None,
+    option("index", "A folder for the search index. Default: beside the file, or for Redis in ~/.cache."),
+]
 ForestOption = Annotated[str, option("forest", "An independent set of stories.", callback=forest_name)]
 # For the commands that only read. It lets a script pass the same options to every command.
 ProfileOption = Annotated[ProfileName | None, option("profile", "Ignored: all profiles are read alike.")]

@@ -10,7 +10,7 @@ from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.settings import Settings
-from storyforest.shells.cli import options, queries
+from storyforest.shells.cli import options, queries, searches
 from storyforest.shells.cli.maintenance import KeepDaysOption
 from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
 from storyforest.shells.cli.options import option
@@ -41,10 +41,9 @@ def serve(
     allow_host: Annotated[
         Several, option("allow-host", "A name of this server, if it has no tokens.")
     ] = None,
-    searches: Annotated[
-        Path | None, option("searches", "A TOML file of searches and their webhooks.")
-    ] = None,
+    saved: Annotated[Path | None, option("searches", "A TOML file of searches and their webhooks.")] = None,
     keep_days: KeepDaysOption = None,
+    index: options.IndexOption = None,
     log_format: options.LogFormatOption = "text",
 ) -> None:
     """Serve the API and the pages. With --kafka, writes go to the workers; without, they are done here."""
@@ -68,9 +67,10 @@ def serve(
         Pipeline(settings),
         kafka,
         access,
-        read_searches(searches) if searches else (),
+        read_searches(saved) if saved else (),
         dialect,
         keep_days,
+        index,
     )
     configure_logs(log_format)
     with listen(host, port) as listener:
@@ -92,4 +92,10 @@ def _tokens(given: Several) -> list[str]:
     return [token.strip() for token in given or () if token.strip()]
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (queries.events, queries.topics, serve)
+COMMANDS: tuple[Callable[..., None], ...] = (
+    searches.events,
+    searches.articles,
+    searches.counts,
+    queries.topics,
+    serve,
+)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from pathlib import Path
 from threading import Event
 
 from fastapi import FastAPI
@@ -11,7 +12,7 @@ from fastapi import FastAPI
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import PLAIN, Dialect
 from storyforest.engine.pipeline import Pipeline
-from storyforest.engine.stores import open_store
+from storyforest.engine.stores import open_store, with_index
 from storyforest.shells.kafka.publisher import Publisher
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.monitoring import Monitor
@@ -20,6 +21,7 @@ from storyforest.shells.web.access import Access, Guard
 from storyforest.shells.web.processor import Processor
 from storyforest.shells.web.routes import changes, corrections, exports, health, queries, submissions
 from storyforest.shells.web.webhooks import SavedSearch, watching
+from storyforest.views.search.upkeep import tending_indexes
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,11 @@ class ServerSettings:
     searches: Sequence[SavedSearch] = ()
     dialect: Dialect = PLAIN
     keep_days: int | None = None
+    index: Path | None = None  # The folder for the search indexes, if not their default one.
 
 
 def create_app(settings: ServerSettings) -> FastAPI:
-    store = open_store(settings.store, settings.forest)
+    store = with_index(open_store(settings.store, settings.forest), settings.index)
     monitor = Monitor("serve", settings.store, settings.kafka)
     processor = Processor(store, settings.pipeline, monitor)
     publisher = settings.kafka and Publisher(settings.kafka)
@@ -49,6 +52,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
                 running.callback(publisher.close)
             else:
                 processor.start(settings.keep_days)
+            running.enter_context(tending_indexes(store))
             running.enter_context(watching(settings.searches, store, monitor.metrics.registry))
             yield
 

@@ -1,5 +1,6 @@
 """What routes ask for, the API's and the pages' alike."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
@@ -9,7 +10,7 @@ from storyforest.domain.errors import NotFound
 from storyforest.shells.monitoring import Monitor
 from storyforest.shells.web.grants import Grant, is_writing
 from storyforest.store.contract import Store
-from storyforest.views.filters import BadQuery, Parameters, Search, parse
+from storyforest.views.filters import BadQuery, Counting, Parameters, Search, parse
 from storyforest.views.reader import Reader
 
 PAGE_SIZE = 20
@@ -24,6 +25,10 @@ class InForest(Parameters):
 
 class PagedSearch(Search, InForest):
     limit: int = Field(PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
+
+
+class CountsQuery(Counting, InForest):
+    pass
 
 
 def asked_forest(request: Request) -> str:
@@ -61,7 +66,7 @@ def _reader(request: Request, store: AnyForestStore, grant: TokenGrant) -> Reade
     if not (is_default or store.forest in (grant.readable or ()) or store.head().revision):
         raise NotFound(f"There is no forest {store.forest!r}. A forest begins with its first article.")
     request.state.forest = asked_forest(request) if is_default else store.forest  # For the pages' links.
-    return Reader(store)
+    return Reader(store, partial(request.app.state.processor.vector_of, store.forest))
 
 
 async def _monitor(request: Request) -> Monitor:

@@ -24,6 +24,7 @@ from storyforest.store.contract import Store
 from storyforest.views import schemas
 from storyforest.views.comparison import comparison
 from storyforest.views.placement import Matcher
+from storyforest.views.search.meaning import Vector, vector_of
 
 T = TypeVar("T")
 Result = Placed | BadArticle
@@ -100,6 +101,10 @@ class Processor:
     def compare(self, forest: str, a: Article, b: Article) -> schemas.Comparison:
         pipeline = self._load(self._pipeline_of(forest))
         return self._run(lambda: comparison(pipeline, a, b))
+
+    def vector_of(self, forest: str, text: str) -> Vector:
+        """For a search by meaning. It waits for no commit."""
+        return vector_of(text, self._store.of(forest), self._load(self._pipeline_of(forest)))
 
     def _pipeline_of(self, forest: str) -> Pipeline:
         return self._pipeline.for_forest(self._store.of(forest))

@@ -31,7 +31,7 @@ from storyforest.store.tables import Tables
 from storyforest.views.changes import Following, read_changes
 from storyforest.views.filters import Filters
 from storyforest.views.reader import Reader
-from storyforest.views.search import Finder
+from storyforest.views.search.groups import finder_for
 
 POLL_SECONDS = 0.5
 _MAX_STORE_PAUSE_SECONDS = 30
@@ -182,7 +182,8 @@ class _Watcher(Thread):
                 self._remember(update.replaced_by, _INHERITED)
         ids = {update.event: None for update in updates if update.event and age(update.event) > old_events}
         paths = [path_of(event.story, event.id) for event in Tables(self._store).events.find([*ids]) if event]
-        return [card.id for card in Finder(self._store, "event", self._search).among(paths)]
+        cards = finder_for(self._store, "event", self._search).among(paths) if paths else []
+        return [card.id for card in cards]
 
     def _remember(self, id: str, how: bytes) -> None:
         self._store.put_note(self._key + id, how, _REMEMBERED_SECONDS, only_if=[None, _INHERITED])

@@ -33,7 +33,7 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResp
         searches = [search]
     else:
         searches = [parse(PagedSearch, sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
-    lists = {each.sort: reader.find_stories(each) for each in searches}
+    lists = {each.order: reader.find_stories(each) for each in searches}
     has_stories = bool(reader.find_stories(parse(PagedSearch, limit=1)).items)
     until = max(search.until, default=None)
     topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(until)
@@ -51,7 +51,7 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResp
         has_filters=bool(filters.keys() - {"q", "topic"}),
         commands=None if has_stories else _ways_in(visit, reader.store.forest),
         feed=visit.link("/v1/feed.atom", **filters),
-        table=visit.link("/v1/stories.csv", sort=search.sort, **filters),
+        table=visit.link("/v1/stories.csv", sort=search.order, **filters),
         changes=visit.link("/v1/changes", cursor=seq),
     )
 

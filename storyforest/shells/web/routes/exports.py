@@ -11,11 +11,11 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from storyforest.shells.web import story_page
-from storyforest.shells.web.dependencies import ForestReader, InForest
+from storyforest.shells.web.dependencies import CountsQuery, ForestReader, InForest
 from storyforest.shells.web.routes.queries import MERGED, redirect
 from storyforest.views import formats, schemas
 from storyforest.views.exports import Format, every, export
-from storyforest.views.filters import Filters, Scope, Search
+from storyforest.views.filters import Question, Scope, Search
 
 FEED_ENTRIES = 50
 _ATOM = "application/atom+xml"
@@ -41,7 +41,7 @@ class TableQuery(Search, InForest):
     pass
 
 
-class FeedQuery(Filters, InForest):
+class FeedQuery(Question, InForest):
     pass
 
 
@@ -67,6 +67,20 @@ def events_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -
     return _file("events", "csv", formats.to_csv(every(reader.find_events, search), formats.EVENT_COLUMNS))
 
 
+@router.get("/articles.csv", responses=_gives("text/csv"))
+def articles_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
+    """All the articles that a search finds."""
+    return _file(
+        "articles", "csv", formats.to_csv(every(reader.find_articles, search), formats.FOUND_COLUMNS)
+    )
+
+
+@router.get("/counts.csv", responses=_gives("text/csv"))
+def counts_table(reader: ForestReader, counting: Annotated[CountsQuery, Query()]) -> Response:
+    """The counts of a search."""
+    return _file("counts", "csv", formats.to_csv(reader.counts(counting), formats.COUNT_COLUMNS))
+
+
 @router.get("/stories/{id}/feed.atom", responses=_gives(_ATOM) | MERGED)
 def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], request: Request) -> Response:
     """A story's latest events."""
@@ -82,12 +96,12 @@ def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], re
     """The latest events that a search finds."""
     given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)
     title = ", ".join(["Story Forest", *(f"{name}: {_either(values)}" for name, values in given.items())])
-    events = reader.find_events(Search(**given, limit=FEED_ENTRIES)).items
+    events = reader.find_events(Search(**given, sort="latest", limit=FEED_ENTRIES)).items
     return _feed(request, reader.store.forest, title, events)
 
 
-def _either(values: list[object]) -> str:
-    return " or ".join(map(str, values))
+def _either(values: list[object] | str) -> str:
+    return values if isinstance(values, str) else " or ".join(map(str, values))
 
 
 def _file(name: str, format: Format, parts: Iterator[str]) -> Response:

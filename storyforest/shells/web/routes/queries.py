@@ -6,7 +6,13 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import RedirectResponse
 from pydantic import Field
 
-from storyforest.shells.web.dependencies import MAX_PAGE_SIZE, ForestReader, InForest, SearchQuery
+from storyforest.shells.web.dependencies import (
+    MAX_PAGE_SIZE,
+    CountsQuery,
+    ForestReader,
+    InForest,
+    SearchQuery,
+)
 from storyforest.views import schemas
 from storyforest.views.filters import Cut, Scope, Text
 
@@ -66,6 +72,18 @@ def event_articles(
 ) -> schemas.Page[schemas.ArticleSummary]:
     """An event's articles, oldest first."""
     return reader.event_articles(id, query.cursor, query.limit)
+
+
+@router.get("/articles")
+def articles(reader: ForestReader, search: SearchQuery) -> schemas.Page[schemas.FoundArticle]:
+    """List or search articles. Each has a snippet that shows the match."""
+    return reader.find_articles(search)
+
+
+@router.get("/counts")
+def counts(reader: ForestReader, counting: Annotated[CountsQuery, Query()]) -> schemas.Counts:
+    """How many of the articles that a search finds there are for each day, publisher or other key."""
+    return schemas.Counts(items=reader.counts(counting))
 
 
 @router.get("/articles/{id:path}")

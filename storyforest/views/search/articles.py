@@ -1,0 +1,85 @@
+"""Finding and counting articles."""
+
+import sys
+from collections import Counter
+from difflib import get_close_matches
+
+from storyforest.domain.publishers import publisher_of
+from storyforest.domain.records import DAY, moment
+from storyforest.store.contract import Store
+from storyforest.store.indexes import Order
+from storyforest.views import schemas
+from storyforest.views.filters import BadQuery, Counting, Filters, Search
+from storyforest.views.formats import timestamp
+from storyforest.views.search.documents import HOUR
+from storyforest.views.search.groups import Finder
+from storyforest.views.search.matches import MAX_BUCKETS, Matches
+from storyforest.views.search.meaning import Vector
+
+SUGGESTIONS = 5
+_SPARE_VALUES = 200  # Read beyond the limit, so that the last places go by name among those that tie.
+
+
+def matching_articles(store: Store, filters: Filters, about: Vector | None = None) -> Matches:
+    """An article meets `topic` and `min_sources` if its event does."""
+    matches = Matches(store, "article", filters, about)
+    if filters.topic or min(filters.min_sources, default=0) > 1:
+        order: Order = "latest" if filters.since or filters.until else "size"
+        matches.keep_in([card.id for card in Finder(store, "event", filters).first(order, "", sys.maxsize)])
+    return matches
+
+
+def article_ids(
+    matches: Matches, search: Search, place: int | None, limit: int
+) -> tuple[list[str], int | None]:
+    """A page, and the place after it if there is more: by relevance a count, and else the last's recency."""
+    if search.order == "relevance":
+        end = (place or 0) + limit
+        best = matches.best(end + 1)
+        return matches.ids(best[place or 0 : end]), end if len(best) > end else None
+    hits = matches.latest(limit + 1, place)
+    return matches.ids([address for _, address in hits[:limit]]), hits[limit - 1][0] if hits[limit:] else None
+
+
+def counts_of(matches: Matches, counting: Counting) -> list[schemas.Count]:
+    """Times are in their order, and the rest by their counts. What has no article is left out."""
+    if counting.by in ("day", "hour"):
+        spans = matches.tally(counting.by, MAX_BUCKETS)
+        if len(spans) >= MAX_BUCKETS:
+            raise BadQuery(f"by: there are too many {counting.by}s to count. Narrow it with since and until.")
+        rows = [(_time_key(counting.by, span), articles) for span, articles in sorted(spans.items())]
+        rows = rows[-counting.limit :] if counting.limit else rows
+    else:
+        limit = counting.limit or Counting.VALUES
+        is_source = counting.by == "source"
+        tally = matches.tally(counting.by, MAX_BUCKETS if is_source else limit + _SPARE_VALUES)
+        rows = _commonest_first(_one_spelling(tally) if is_source else tally)[:limit]
+    return [schemas.Count(key=key, articles=articles) for key, articles in rows]
+
+
+def publishers_like(store: Store, name: str) -> list[schemas.Count]:
+    """Other publishers whose names hold this one, or are held by it, or else are nearly it."""
+    asked = publisher_of(name, None)
+    counts = _one_spelling(Matches(store, "article", Filters()).tally("source", MAX_BUCKETS))
+    others = {label.casefold(): label for label in counts if label.casefold() != asked}
+    like = [key for key in others if asked and (asked in key or f" {key} " in f" {asked} ")]
+    labels = map(others.__getitem__, like or get_close_matches(asked, others, SUGGESTIONS, 0.75))
+    rows = _commonest_first({label: counts[label] for label in labels})[:SUGGESTIONS]
+    return [schemas.Count(key=key, articles=articles) for key, articles in rows]
+
+
+def _time_key(by: str, span: int) -> str:
+    return moment(span * DAY).date().isoformat() if by == "day" else timestamp(moment(span * HOUR))
+
+
+def _commonest_first(tally: dict[str, int]) -> list[tuple[str, int]]:
+    return sorted(tally.items(), key=lambda row: (-row[1], row[0]))
+
+
+def _one_spelling(tally: dict[str, int]) -> dict[str, int]:
+    """A publisher goes by its commonest spelling, with capitals if it ever has them."""
+    labels: dict[str, str] = {}
+    sums: Counter[str] = Counter()
+    for label, articles in sorted(_commonest_first(tally), key=lambda row: row[0].islower()):
+        sums[labels.setdefault(label.casefold(), label)] += articles
+    return dict(sums)

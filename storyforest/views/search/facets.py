@@ -1,0 +1,40 @@
+"""What an article is filtered and counted by, and what a user's value for each filter means."""
+
+import re
+
+from storyforest.domain.article import Article
+from storyforest.domain.publishers import publisher_of
+from storyforest.domain.records import IndexedArticle
+
+# Fields of the index that hold whole values. A publisher is found by `publisher`, and counted by `source`.
+FACETS = ("source", "publisher", "lang", "category", "entity", "place")
+# The taggers miss many names. So these filters also hold if the name's words are in one of these fields.
+NAMED_IN = {"entity": ("actors", "title", "keywords"), "place": ("places", "title", "keywords")}
+
+
+def facets_of(article: Article, entry: IndexedArticle, encoder: str) -> dict[str, list[str]]:
+    publisher, written = entry.member.publisher, (article.source or "").strip()
+    return {
+        "source": [written if written.casefold() == publisher else publisher] if publisher else [],
+        # "BBC News" at bbc.co.uk is the publisher "bbc", and is found by either name.
+        "publisher": sorted({publisher, publisher_of(written, None)} - {""}),
+        "lang": [entry.lang],
+        "category": [entry.account.category] if entry.account.category else [],
+        "entity": entry.actors,
+        "place": entry.places,
+    }
+
+
+def names_of(entry: IndexedArticle) -> dict[str, list[str]]:
+    account = entry.account
+    return {"actors": [*entry.actors, *account.participants], "places": [*entry.places, account.place or ""]}
+
+
+def values_meant(name: str, value: str) -> tuple[str, list[str]]:
+    """The field that a filter reads, and the values there that meet it."""
+    match name:
+        case "source":
+            return "publisher", [publisher_of(value, None), value.casefold()]
+        case "lang":
+            return name, [re.split("[-_]", value.lower())[0]]
+    return name, [value.casefold()]

@@ -1,0 +1,120 @@
+"""The articles that meet all of a search's filters, in one snapshot of the index."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, cast
+
+from tantivy import DocAddress, FieldType, Query
+
+from storyforest.domain.records import age, event_id, story_id
+from storyforest.store.contract import Store
+from storyforest.store.indexes import Level, path_of
+from storyforest.views.filters import Filters
+from storyforest.views.search.documents import SCHEMA
+from storyforest.views.search.index import index_of
+from storyforest.views.search.meaning import Vector
+from storyforest.views.search.queries import QueryBuilder, all_of, among, unscored
+
+MAX_BUCKETS = 65_000  # Tantivy's limit.
+
+
+class Matches:
+    """It knows nothing of `topic` and `min_sources`, which are an event's or a story's; see `groups`."""
+
+    def __init__(
+        self, store: Store, level: Level | Literal["article"], filters: Filters, about: Vector | None = None
+    ) -> None:
+        index = index_of(store)
+        self._level = level
+        self._snapshot = index.current()
+        self._searcher = self._snapshot.searcher
+        self.query = QueryBuilder(level, self._snapshot.languages).of_filters(filters)
+        self._cosines = None if about is None else index.vectors.near(self._snapshot, about)
+        if self._cosines is not None:
+            self.narrow(among("turn", list(self._cosines)))
+
+    def narrow(self, query: Query) -> None:
+        self.query = all_of(self.query, query)
+
+    def keep_in(self, events: Sequence[str]) -> None:
+        self.narrow(among("event", list(map(age, events))))
+
+    def some(self, limit: int) -> tuple[int, list[DocAddress]]:
+        """How many there are, and up to `limit` of them."""
+        found: Any = self._searcher.search(unscored(self.query), self._capped(limit))
+        return found.count, [address for _, address in found.hits]
+
+    def best(self, limit: int) -> list[DocAddress]:
+        """By BM25, or in a search by meaning by their cosines. Of equals, the latest comes first."""
+        if self._cosines is not None:
+            _, addresses = self.some(len(self._cosines))
+            scores = [self._cosines[turn] for turn in self._values("turn", addresses)]
+        else:
+            # All that tie with the last are read, so that the order does not depend on the index's files.
+            asked = limit + 1
+            while True:
+                hits = self._searcher.search(self.query, self._capped(asked), count=False).hits
+                if len(hits) < asked or hits[-1][0] < hits[limit - 1][0]:
+                    break
+                asked *= 16
+            scores, addresses = [score for score, _ in hits], [address for _, address in hits]
+        keys = list(zip(scores, self._values("recency", addresses), strict=True))
+        return [
+            addresses[row] for row in sorted(range(len(keys)), key=keys.__getitem__, reverse=True)[:limit]
+        ]
+
+    def latest(self, limit: int, before: int | None = None) -> list[tuple[int, DocAddress]]:
+        """Each with the `before` that goes on after it."""
+        query = self.query
+        if before is not None:
+            query = all_of(query, Query.range_query(SCHEMA, "recency", FieldType.Integer, None, before - 1))
+        return self._searcher.search(query, self._capped(limit), count=False, order_by_field="recency").hits
+
+    def ids(self, addresses: Sequence[DocAddress]) -> list[str]:
+        return self._snapshot.ids_at(addresses)
+
+    def paths(self, addresses: list[DocAddress]) -> list[str]:
+        """Of these articles' events or stories, each once, in order."""
+        stories = self._values("story", addresses)
+        if self._level == "story":
+            return [path_of(story_id(story)) for story in dict.fromkeys(stories)]
+        events = dict(zip(self._values("event", addresses), stories, strict=True))
+        return [path_of(story_id(story), event_id(event)) for event, story in events.items()]
+
+    def groups_among(self, ids: Sequence[str]) -> set[str]:
+        """Those of some events or stories that have such an article."""
+        numbers = {age(id): id for id in ids}
+        found = self.tally(self._level, MAX_BUCKETS, among(self._level, list(numbers))) if ids else {}
+        return {numbers[number] for number in found}
+
+    def has_one_in(self, story: str, last_turn: int) -> bool:
+        """Whether the story has such an article that was placed by then."""
+        earlier = Query.range_query(SCHEMA, "turn", FieldType.Integer, None, last_turn)
+        return bool(self._count(all_of(self.query, among("story", [age(story)]), earlier)))
+
+    def may_have(self, turns: Sequence[int]) -> bool:
+        """Whether one of these is a match, or has been removed or corrected, and so cannot be tested."""
+        wanted = among("turn", turns)
+        return self._count(wanted) < len(turns) or bool(self._count(all_of(self.query, wanted)))
+
+    def tally(self, field: str, limit: int, within: Query | None = None) -> dict[Any, int]:
+        """The commonest values of a field, with their numbers of articles."""
+        # Each segment reports all its values, or the sums would be estimates.
+        terms = {"field": field, "size": min(limit, MAX_BUCKETS), "segment_size": 2**31}
+        query = all_of(self.query, within) if within else self.query
+        buckets = self._searcher.aggregate(query, {"tally": {"terms": terms}})["tally"]["buckets"]
+        return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+
+    def known(self, field: str, prefix: str = "") -> list[str]:
+        """A facet's values in the whole index. Some may be only those of articles that have been removed."""
+        return [value for value, _ in self._searcher.terms_with_prefix(field, prefix)]
+
+    def _count(self, query: Query) -> int:
+        found: Any = self._searcher.search(query, 1)
+        return int(found.count)
+
+    def _capped(self, limit: int) -> int:
+        """Tantivy sets aside memory for as many hits as it is asked for, and refuses to find none."""
+        return max(min(limit, self._searcher.num_docs), 1)
+
+    def _values(self, field: str, addresses: list[DocAddress]) -> list[int]:
+        return cast(list[int], self._searcher.fast_field_values(field, addresses))

@@ -1,0 +1,81 @@
+"""Search by meaning: the cosine between a text's vector and the articles', each centred in its language."""
+
+import threading
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest.domain.article import Article, ReceivedArticle
+from storyforest.domain.gist import VECTOR_LENGTH
+from storyforest.engine.models import check_forest
+from storyforest.engine.pipeline import Pipeline
+from storyforest.store.contract import Store
+from storyforest.store.tables import Tables
+
+if TYPE_CHECKING:
+    from storyforest.views.search.index import Snapshot
+
+Vector = NDArray[np.float32]
+
+LEAST_COSINE = 0.3  # docs/search.md has what it keeps and what it loses.
+_BLOCK = 512  # Vectors. So many stay in the processor's cache while they are turned to floats.
+
+
+def vector_of(text: str, store: Store, pipeline: Pipeline) -> Vector:
+    """It is read as a headline would be. The pipeline must be that of the forest's profile."""
+    check_forest(Tables(store), pipeline.models)
+    asked = ReceivedArticle(article=Article(id="about", title=text), received_at=datetime.now(UTC))
+    (message,) = pipeline.analyse([asked])
+    analysis = message.body.analysis
+    assert analysis
+    centred = np.frombuffer(analysis.vector, "<f2") - pipeline.models.background.centre(analysis.lang)
+    return np.asarray(centred / max(float(np.linalg.norm(centred)), 1e-9), np.float32)
+
+
+class Vectors:
+    """The index's vectors in memory, from the first search by meaning on. Later ones read only the new."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._start("")
+
+    def near(self, snapshot: "Snapshot", vector: Vector) -> dict[int, float]:
+        """From turn to cosine. It may name articles that the index has since lost."""
+        with self._lock:
+            self._read_new(snapshot)
+            if not self._turns:
+                return {}
+            matrix = np.frombuffer(self._bytes, np.int8).reshape(len(self._turns), -1)
+            blocks = [matrix[start : start + _BLOCK] @ vector for start in range(0, len(matrix), _BLOCK)]
+            del matrix  # A bytearray cannot grow while it is viewed.
+            cosines = np.concatenate(blocks) / VECTOR_LENGTH
+            rows = (cosines >= LEAST_COSINE).nonzero()[0].tolist()
+            return dict(zip(map(self._turns.__getitem__, rows), cosines[rows].tolist(), strict=True))
+
+    def _start(self, build: str) -> None:
+        self._build, self._generation = build, 0
+        self._bytes = bytearray()
+        self._turns: list[int] = []
+        self._rows: dict[int, int] = {}
+
+    def _read_new(self, snapshot: "Snapshot") -> None:
+        from tantivy import FieldType, Query
+
+        from storyforest.views.search.documents import SCHEMA
+
+        searcher, position = snapshot.searcher, snapshot.position
+        if position.build != self._build or len(self._turns) > 2 * searcher.num_docs:
+            self._start(position.build)
+        if position.generation <= self._generation:
+            return
+        new = Query.range_query(SCHEMA, "generation", FieldType.Integer, self._generation + 1)
+        addresses = [address for _, address in searcher.search(new, searcher.num_docs).hits]
+        for address, turn in zip(addresses, searcher.fast_field_values("turn", addresses), strict=True):
+            (vector,) = searcher.doc(address)["vector"]
+            assert isinstance(turn, int)
+            if (row := self._rows.setdefault(turn, len(self._turns))) == len(self._turns):
+                self._turns.append(turn)
+            self._bytes[row * len(vector) : (row + 1) * len(vector)] = vector
+        self._generation = position.generation

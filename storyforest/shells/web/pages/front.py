@@ -36,6 +36,10 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResp
     lists = {each.order: reader.find_stories(each) for each in searches}
     has_stories = bool(reader.find_stories(parse(PagedSearch, limit=1)).items)
     until = max(search.until, default=None)
+    if until:  # A search finds stories as they are today.
+        for sort, found in lists.items():
+            as_they_stood = reader.summaries([story.id for story in found.items], until)
+            lists[sort] = found.model_copy(update={"items": as_they_stood})
     topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(until)
     return visit.render(
         "front.html",
@@ -47,6 +51,8 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResp
         current=reader.store.forest,
         topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id in search.topic],
         categories=CATEGORIES,
+        languages=reader.languages(),
+        until=until,
         is_filtered=bool(filters),
         has_filters=bool(filters.keys() - {"q", "topic"}),
         commands=None if has_stories else _ways_in(visit, reader.store.forest),

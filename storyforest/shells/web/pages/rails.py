@@ -9,7 +9,7 @@ from itertools import count
 
 from storyforest.shells.web.pages.branches import Node, Tree
 
-DOT_Y = 26
+DOT_Y = 18
 BOTTOM = 400  # Below any row, which cuts its picture off.
 
 
@@ -18,6 +18,7 @@ class Row:
     node: Node
     lane: int
     lines: dict[int, str]  # From colour to SVG path.
+    onward: dict[int, str]  # Likewise, the lines that pass a fold below the row. They are 1 high.
 
 
 @dataclass
@@ -56,7 +57,10 @@ def rails(tree: Tree) -> Rails:
                 side = _free(waiting, lane)
                 waiting[side] = late
                 lines[late[0].branch.colour] += f"M{lane} {DOT_Y}Q{side} {DOT_Y} {side} {DOT_Y + 22}V{BOTTOM}"
-        rows.append(Row(node, lane, lines))
+        onward: defaultdict[int, str] = defaultdict(str)
+        for passing, riders in waiting.items():
+            onward[riders[0].branch.colour] += f"M{passing} 0V1"
+        rows.append(Row(node, lane, lines, onward))
         span = max(span, lane, *waiting)
     return Rails(rows, span)
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from storyforest.shells.web.pages.branches import grow, most_significant
+from storyforest.shells.web.pages.outline import outline_of
 from storyforest.shells.web.pages.panel import Panel
 from storyforest.shells.web.pages.renderer import STATIC, Language, environment
 from storyforest.views import schemas
@@ -35,6 +36,8 @@ def standalone(story: schemas.Story, articles: Iterable[schemas.ArticleSummary])
     return page.render(
         story=story,
         tree=tree,
+        outline=outline_of(story.events, story.branches),
+        until=story.cut and story.cut.until,
         panel=panels[most_significant(story.events).id],
         panels=panels.values(),
         is_chosen=False,

@@ -56,7 +56,7 @@ class Visit:
 
     def in_zone(self, value: str, at: time) -> str:
         """A bare day means that day in the reader's zone."""
-        zone = self._zone()
+        zone = self.zone()
         try:
             return datetime.combine(date.fromisoformat(value), at, zone).isoformat()
         except ValueError:
@@ -77,7 +77,7 @@ class Visit:
     def _static(self, name: str) -> str:
         return f"{self._base}/static/{name}?{_version(name)}"
 
-    def _zone(self) -> tzinfo:
+    def zone(self) -> tzinfo:
         if not (name := self.given.get("zone")):
             return UTC
         try:

@@ -1,7 +1,6 @@
 // An editor's forms. Each is sent as the correction that its data-action names.
 "use strict";
 
-const say = document.getElementById("notice");
 const api = (path, query = {}) => {
   const url = new URL(document.body.dataset.api, location);
   url.pathname += path;
@@ -9,30 +8,60 @@ const api = (path, query = {}) => {
   return url;
 };
 
+// This story's events, in order of time, folded or not.
+const listed = () =>
+  all(".event")
+    .map((row) => ({
+      id: row.dataset.event,
+      title: row.querySelector(".title").textContent,
+      started_at: row.querySelector("time").dateTime,
+      colour: row.className.match(/b\d/)[0],
+    }))
+    .sort((a, b) => a.started_at.localeCompare(b.started_at));
+const dated = ({ title, started_at }) => `${formats.date.format(new Date(started_at))} · ${title}`;
+
 // A picker lists this story's events until words or an id are typed above it.
 async function offer(picker) {
   const [input, select] = all("input, select", picker);
+  const output = picker.closest("form").querySelector("output");
   const { finds, except, before } = picker.dataset;
-  const words = input.value.trim();
-  let found = all(".events a").map((row) => ({
-    id: row.dataset.event,
-    title: row.querySelector(".title").textContent,
-    started_at: row.querySelector("time").dateTime,
-  }));
-  if (words || finds === "stories" || !found.length) {
-    const isId = /^(event|story)-\d+$/.test(words);
-    const response = await fetch(isId ? api(`/${finds}/${words}`) : api(`/${finds}`, { q: words, limit: 20 }));
-    const answer = await response.json();
-    found = !response.ok ? [] : isId ? [answer] : answer.items;
+  const typed = input.value.trim();
+  let found = listed();
+  if (typed || finds === "stories" || !found.length) {
+    const isId = /^(event|story)-\d+$/.test(typed);
+    const address = isId ? api(`/${finds}/${typed}`) : api(`/${finds}`, { q: typed, limit: 20 });
+    const response = await fetch(address).catch(() => null);
+    output.value = !response ? words.unreachable : response.status >= 500 ? words.busy : "";
+    const answer = response?.ok && (await response.json());
+    found = !answer ? [] : isId ? [answer] : answer.items;
   }
-  if (input.value.trim() !== words) return;
+  if (input.value.trim() !== typed) return;
   const options = found
     .filter(({ id, started_at }) => id !== except && !(new Date(started_at) > new Date(before)))
-    .map(({ id, title, started_at }) => {
-      const day = formats.date.format(new Date(started_at));
-      return new Option(`${day} · ${title}`, id, false, id === select.value);
-    });
+    .map((each) => new Option(dated(each), each.id, false, each.id === select.value));
   select.replaceChildren(...all("option[value='']", select), ...options);
+}
+
+function tickBox(text, properties) {
+  const label = document.createElement("label");
+  label.append(Object.assign(document.createElement("input"), { type: "checkbox", ...properties }), " ", text);
+  return label;
+}
+
+// The events that can leave a story, by branch. A branch's box ticks all of its events.
+function offerLeavers(list) {
+  const groups = Object.entries(Object.groupBy(listed(), ({ colour }) => colour)).map(([colour, events]) => {
+    const group = Object.assign(document.createElement("fieldset"), { className: colour });
+    const boxes = events.map((event) => tickBox(dated(event), { name: "events", value: event.id }));
+    const name = document.querySelector(`.label.${colour}`)?.textContent.trim();
+    if (name) {
+      const onchange = ({ target }) => boxes.forEach((box) => (box.control.checked = target.checked));
+      group.appendChild(document.createElement("legend")).append(tickBox(name, { onchange }));
+    }
+    group.append(...boxes);
+    return group;
+  });
+  list.replaceChildren(...groups);
 }
 
 let typing;
@@ -46,44 +75,76 @@ document.addEventListener("keydown", (press) => {
   if (press.key === "Enter" && press.target.matches(".picker input")) press.preventDefault();
 });
 document.addEventListener("toggle", ({ target }) => {
-  if (target.open && target.matches(".corrections details")) all(".picker", target).forEach(offer);
+  if (!target.open || !target.matches(".corrections details")) return;
+  all(".picker", target).forEach(offer);
+  all(".leavers", target).forEach(offerLeavers);
 }, true);
 
 let token; // For writing, if the one that opened the page only reads. It is forgotten with the page.
-async function send(correction) {
-  const response = await fetch(api("/corrections"), {
-    method: "POST",
-    headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
-    body: JSON.stringify(correction),
-  });
-  if ([401, 403].includes(response.status) && (token = prompt(say.dataset.token))) return send(correction);
+let unanswered = {}; // A correction whose answer was lost keeps its key, so that trying again cannot make it twice.
+async function send(body) {
+  if (unanswered.body !== body) unanswered = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const headers = { "Content-Type": "application/json", "Idempotency-Key": unanswered.key };
+  if (token) headers.Authorization = `Bearer ${token}`;
+  const response = await fetch(api("/corrections"), { method: "POST", headers, body });
+  if ([401, 403].includes(response.status) && (token = prompt(words.token))) return send(body);
+  if (response.status < 500) unanswered = {};
   return response;
+}
+
+// Why it was refused, in an editor's words. Only the server's objections to the correction itself are passed on.
+function refusal(response, answer) {
+  if (!response) return words.unreachable;
+  if ([409, 422].includes(response.status) && answer?.detail) return answer.detail;
+  return { 401: words.forbidden, 403: words.forbidden, 404: words.vanished }[response.status] ?? words.busy;
+}
+
+// With Kafka, a correction is only accepted. It can be undone once the forest's owner has made it.
+const ATTEMPTS = 120;
+async function awaitOwner(made) {
+  say(words.accepted, { awaited: made });
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const list = await fetch(api("/corrections")).then((response) => response.json()).catch(() => ({}));
+    if (said[1]?.awaited !== made) return; // The notice has been dismissed, or is about something else.
+    if (list.items?.some(({ id }) => id === made.id)) return announce(made);
+    await pause(500);
+  }
+  say(words.overdue);
+}
+
+function announce({ id, action, says }) {
+  const usual = { undo: "undone", move_event: "moved", delete_article: "deleted" }[action] ?? "done";
+  say(words[says || usual], action === "undo" ? {} : { id, action });
+}
+
+function correctionIn(form) {
+  const fields = new FormData(form);
+  // An empty title clears a name. Any other empty field is left out.
+  const filled = [...fields].filter(([name, value]) => value || name === "title");
+  const { action, ticks } = form.dataset;
+  return { action, ...Object.fromEntries(filled), ...(ticks && { [ticks]: fields.getAll(ticks) }) };
 }
 
 document.addEventListener("submit", async (submit) => {
   const form = submit.target;
-  const { action, confirm: question } = form.dataset;
+  const { action, confirm: question, ticks, says, then } = form.dataset;
   if (!action) return;
   submit.preventDefault();
-  if (question && !confirm(question)) return;
-  const fields = new FormData(form);
-  const correction = { action, ...Object.fromEntries([...fields].filter(([, value]) => value)) };
-  if (action === "split_event") correction.articles = fields.getAll("articles");
   const [button, output] = all("button, output", form);
+  const correction = correctionIn(form);
+  output.value = ticks && !correction[ticks].length ? words.unticked : "";
+  if (output.value || (question && !confirm(question))) return;
   button.disabled = true;
-  output.value = "";
-  try {
-    const response = await send(correction);
-    if (!response.ok) throw new Error((await response.json()).detail);
-    for (const details of all(".corrections details, .menu")) details.open = false;
-    // One that is only accepted, with 202, shows when its change arrives.
-    say.textContent = response.status === 202 ? say.dataset.accepted : say.dataset.done;
-    setTimeout(() => (say.textContent = ""), 6000);
-    if (form.dataset.then) location.assign(form.dataset.then);
-    else refresh().catch(catchUp);
-  } catch (error) {
-    output.value = error.message;
-  } finally {
-    button.disabled = false;
-  }
+  const response = await send(JSON.stringify(correction)).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  button.disabled = false;
+  if (!response?.ok || !answer) return void (output.value = refusal(response, answer));
+  for (const details of all(".corrections details, .menu")) details.open = false;
+  (response.status === 202 ? awaitOwner : announce)({ id: answer.id, action, says });
+  if (then) leave(then);
+  else refresh().catch(catchUp);
 });
+
+const earlier = carried("notice");
+if (earlier?.[1]?.awaited) awaitOwner(earlier[1].awaited);
+else if (earlier) say(...earlier);

@@ -20,10 +20,50 @@ function localise(within) {
     time.textContent = formats[time.dataset.time].format(new Date(time.getAttribute("datetime")));
   }
   for (const input of all("input[name=zone]", within)) input.value ||= zone;
+  const names = new Intl.DisplayNames(locale, { type: "language" });
+  for (const option of all("option[data-language]", within)) option.text = names.of(option.value);
 }
 
-async function fetchPage(url) {
-  const response = await fetch(new URL(url, location.href));
+const words = document.getElementById("words").dataset;
+const notice = document.getElementById("notice");
+
+// Leaves a value for the next page in this tab, which takes it with `carried`.
+const carry = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
+function carried(name) {
+  const value = JSON.parse(sessionStorage.getItem(name));
+  sessionStorage.removeItem(name);
+  return value;
+}
+
+// The notice stays until it is dismissed. With a correction, it offers to undo that.
+let said = "";
+function say(text, correction = {}) {
+  said = text && [text, correction];
+  if (isLeaving) carry("notice", said);
+  const undo = notice.querySelector("form");
+  notice.firstElementChild.textContent = text;
+  undo.hidden = !correction.id;
+  undo.correction.value = correction.id ?? "";
+  undo.dataset.says = correction.action === "delete_article" ? "unblocked" : "";
+  undo.querySelector("output").value = "";
+}
+notice.querySelector(".dismiss").addEventListener("click", () => say(""));
+
+// For a move that the reader did not ask for, so the notice comes along. Without an address it reloads.
+let isLeaving = false;
+function leave(address) {
+  if (isLeaving) return;
+  isLeaving = true;
+  carry("notice", said);
+  if (address) location.replace(address);
+  else location.reload();
+}
+
+// What a page adds to a refresh. `beforeReplacing` returns what to do afterwards.
+const live = { headers: () => ({}), beforeReplacing: () => () => {}, beforeLeaving: async () => {} };
+
+async function fetchPage(url, headers) {
+  const response = await fetch(new URL(url, location.href), { headers });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   localise(page);
   return [response, page];
@@ -35,30 +75,34 @@ const isInUse = (part) =>
   (!getSelection().isCollapsed && getSelection().containsNode(part, true));
 
 let stale = false;
+let refreshes = 0;
 async function refresh() {
-  const asked = location.href;
-  const [response, page] = await fetchPage(asked);
+  const [asked, turn] = [location.href, ++refreshes];
+  const [response, page] = await fetchPage(asked, live.headers());
+  if (turn !== refreshes || isLeaving) return;
   if (location.href !== asked) return refresh();
-  if (response.status === 404) return location.reload();
+  if (response.status === 404) return leave();
   if (!response.ok) throw new Error(response.statusText);
-  // The chosen event has moved to another story, or this story has merged into one.
-  if (new URL(response.url).pathname !== location.pathname) return location.replace(response.url);
+  if (new URL(response.url).pathname !== location.pathname) {
+    await live.beforeLeaving(response.url);
+    return leave(response.url);
+  }
   if (response.redirected) history.replaceState(null, "", response.url);
-  const focused = document.activeElement.closest("a")?.getAttribute("href");
+  const focused = document.activeElement;
+  const isFocused = (each) =>
+    focused.id ? each.id === focused.id : focused.href && each.getAttribute("href") === focused.getAttribute("href");
+  const afterwards = live.beforeReplacing(page);
   for (const part of all("[data-live]")) {
     if (isInUse(part)) {
       stale = true;
       continue;
     }
-    const hadFocus = part.contains(document.activeElement);
+    const hadFocus = part.contains(focused);
     part.replaceChildren(...page.getElementById(part.id).childNodes);
-    if (hadFocus) {
-      const link = all("a", part).findLast((link) => link.getAttribute("href") === focused);
-      (link ?? part).focus({ preventScroll: true });
-    }
+    if (hadFocus) (all("a, [id]", part).findLast(isFocused) ?? part).focus({ preventScroll: true });
   }
   document.title = page.title;
-  document.dispatchEvent(new Event("refreshed"));
+  afterwards();
 }
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -11,9 +11,9 @@ from storyforest.domain.tables import DescriptionTables
 from storyforest.forest.coverage import extended, heat_of, story_heat, volume_of
 from storyforest.forest.frames import frame_of, latest_tolls
 from storyforest.forest.moves import Moves
-from storyforest.forest.significance import describe_node, reach_of
+from storyforest.forest.significance import describe_node, latest_node, reach_of
 from storyforest.forest.stories import GIST_EVENTS
-from storyforest.forest.titles import event_title, latest_node, naming_node
+from storyforest.forest.titles import event_title, naming_node
 from storyforest.topics.tracker import TopicTracker
 
 KEYWORDS = 10

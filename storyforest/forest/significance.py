@@ -8,7 +8,7 @@ from statistics import median
 from struct import pack, unpack
 from zlib import crc32
 
-from storyforest.domain.records import Event, Node
+from storyforest.domain.records import DAY, Event, Node
 from storyforest.forest.coverage import independent_coverage
 from storyforest.forest.headlines import flaws_of
 
@@ -17,6 +17,10 @@ REMEMBERED = 8  # A keyword is new again when so many events have passed without
 REPETITION = 0.25  # What an event with no new keyword is worth, against a wholly new one.
 STRAY = 0.4  # Likewise for one that shares no keyword with the rest of its story.
 GENERATION = 0.25  # What a development is worth to an event, for each step between them.
+LATEST_MATTERS = 0.5  # Of the weight of the weightiest recent event.
+FADINGS = 8  # How often an event's weight halves in the span of its story, but at most once a day.
+LONG = 2 * REMEMBERED  # Events. A longer story is read by its turning points, which should span its life.
+LAST_WORD = 2.0  # The factor for a long story's latest event, from which nothing has had time to grow.
 
 
 def describe_node(node: Node, event: Event) -> None:
@@ -55,6 +59,21 @@ def weights_of(nodes: Sequence[Node]) -> list[float]:
     ]
 
 
+def latest_node(nodes: Sequence[Node]) -> Node:
+    """The last event that is not slight beside those shortly before it."""
+    last = nodes[-1].start
+    half_life = max((last - nodes[0].start) / FADINGS, DAY)
+    weights = weights_of(nodes)
+    weightiest = max(
+        weight * 2 ** ((node.start - last) / half_life) for node, weight in zip(nodes, weights, strict=True)
+    )
+    return next(
+        node
+        for node, weight in zip(reversed(nodes), reversed(weights), strict=True)
+        if weight >= LATEST_MATTERS * weightiest
+    )
+
+
 def significances_of(nodes: Sequence[Node]) -> dict[str, float]:
     """By event id: its weight and its novelty, and more for what grew from it. The nodes are a story's."""
     own = [
@@ -64,9 +83,12 @@ def significances_of(nodes: Sequence[Node]) -> dict[str, float]:
     grown: defaultdict[str | None, float] = defaultdict(float)
     for node, worth in zip(reversed(nodes), reversed(own), strict=True):  # Children before their parents.
         grown[node.parent] += GENERATION * (worth + grown[node.event])
+    latest = latest_node(nodes) if len(nodes) > LONG else None
     # The product keeps a slight event from ranking high only because it came just before a great one.
     return {
-        node.event: round(worth + sqrt(worth * grown[node.event]) / 2, 3)
+        node.event: round(
+            (worth + sqrt(worth * grown[node.event]) / 2) * (LAST_WORD if node is latest else 1), 3
+        )
         for node, worth in zip(nodes, own, strict=True)
     }
 
@@ -79,4 +101,8 @@ def _novelties(nodes: Sequence[Node]) -> list[float]:
         new = [term for term in terms if forgotten_at.get(term, -1) < row]
         novelties.append(len(new) / len(terms) if terms else 1.0)
         forgotten_at.update(dict.fromkeys(terms, row + REMEMBERED))
+    if len(nodes) > LONG:  # The events just after the first look new only because little came before them.
+        usual = median(novelties[REMEMBERED:])
+        for row in range(1, REMEMBERED):
+            novelties[row] *= usual + (1 - usual) * row / REMEMBERED
     return novelties

@@ -1,4 +1,4 @@
-"""Choosing the headline that names an event, and the events that name a story and say where it stands.
+"""Choosing the headline that names an event, and the event that names a story.
 
 No choice remembers the one before it, so an undone correction gives the old titles back. They are steady
 all the same, because the earliest headline that is good enough wins over a later one that is a little better.
@@ -10,17 +10,15 @@ from itertools import pairwise
 from math import log2, sqrt
 
 from storyforest.domain.gist import blend
-from storyforest.domain.records import DAY, IndexedArticle, Node
+from storyforest.domain.records import IndexedArticle, Node
 from storyforest.forest.headlines import CUT_OFF, FLAW_PENALTY, flaws_of
-from storyforest.forest.significance import reach_of, terms_of, weights_of
+from storyforest.forest.significance import reach_of, terms_of
 
 GOOD_ENOUGH_FOR_EVENT = 0.85  # Of the best headline's score.
 GOOD_ENOUGH_FOR_STORY = 0.65
 STILL_FITTING = 0.7  # Likewise, for the early headline of an event that has since grown large.
 TITLE_TERMS = 4  # More of a headline's keywords count for nothing, or the longest would win.
 OUTSIDE_HEADLINE = 0.25  # What a keyword counts if the headline lacks it.
-LATEST_MATTERS = 0.5  # Of the weight of the weightiest recent event.
-FADINGS = 8  # How often an event's weight halves in the span of its story, but at most once a day.
 _BLENDED_TERMS = 128
 
 
@@ -60,21 +58,6 @@ def naming_node(nodes: Sequence[Node]) -> Node:
         for node in nodes
     ]
     return nodes[_first_good(scores, GOOD_ENOUGH_FOR_STORY)]
-
-
-def latest_node(nodes: Sequence[Node]) -> Node:
-    """The last event that is not slight beside those shortly before it."""
-    last = nodes[-1].start
-    half_life = max((last - nodes[0].start) / FADINGS, DAY)
-    weights = weights_of(nodes)
-    weightiest = max(
-        weight * 2 ** ((node.start - last) / half_life) for node, weight in zip(nodes, weights, strict=True)
-    )
-    return next(
-        node
-        for node, weight in zip(reversed(nodes), reversed(weights), strict=True)
-        if weight >= LATEST_MATTERS * weightiest
-    )
 
 
 def headline_score(node: Node, worth: Mapping[int, float]) -> float:

@@ -1,5 +1,6 @@
 """Significance, folding and branches, on trees of any shape."""
 
+from random import Random
 from struct import pack
 
 import pytest
@@ -8,8 +9,8 @@ from storyforest.domain.records import DAY, Node
 from storyforest.forest.branches import MAX_BRANCHES, branch_holding, branches_of
 from storyforest.forest.folding import fold, subtree
 from storyforest.forest.headlines import NAME_WIDTH, flaws_of, shortened
-from storyforest.forest.significance import significances_of
-from storyforest.forest.titles import latest_node, naming_node
+from storyforest.forest.significance import latest_node, significances_of
+from storyforest.forest.titles import naming_node
 from tests.trees import random_nodes
 
 SHAPES = [
@@ -67,6 +68,14 @@ def test_on_a_wire_novelty_developments_and_further_reports_each_count():
         (node(1, 0, originals=3), node(2, 0)),
     ):
         assert significances_of([node(0), second, third])["event-1"] > plain
+
+
+def test_the_turning_points_of_an_even_story_span_its_life():
+    random = Random(1)
+    nodes = [node(day, day - 1 if day else None, random.sample(range(40), 8)) for day in range(80)]
+    days = [it.start // DAY for it in fold(nodes, significances_of(nodes), 12).shown]
+    assert (days[0], days[-1]) == (0, 79)
+    assert sum(day < 8 for day in days) <= 3
 
 
 def test_a_story_is_named_for_what_it_grew_from_and_a_stray_is_not_its_latest():

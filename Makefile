@@ -7,7 +7,7 @@ KAFKA_PORT ?= 9092
 REDIS_PORT ?= 6379
 BIN := .venv/bin
 
-.PHONY: run test setup lint services servers bench
+.PHONY: run test setup lint services servers bench readme
 
 # A file's name reaches the shell as a variable, so that it stays a name whatever it holds.
 run: export INPUT := $(or $(value FILE),examples/sample.jsonl)
@@ -45,6 +45,9 @@ services: setup servers
 
 servers:
 	@sh tests/services/install.sh
+
+readme: setup servers
+	$(BIN)/python -m docs.readme
 
 bench: setup servers
 	$(BIN)/python -m benchmarks $(NAMES)

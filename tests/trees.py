@@ -31,6 +31,7 @@ def random_events(seed, count, *, reach=24, roots=0.05):
                 frame=FRAME,
                 reason=schemas.EventReason(action="extend", parent_score=0.2, story_scores={}),
                 edited=False,
+                significance=1 + Random(number).random(),
                 summary=[],
                 facts=[],
             )

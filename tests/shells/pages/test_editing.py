@@ -14,19 +14,11 @@ from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.web.access import Access
 from tests.news import DAM, DAM_AGAIN
 from tests.serving import serving
+from tests.shells.pages.acts import form, get
 
 MARKUP = (
     """</title></textarea></option>"'><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}} %(n)s"""
 )
-
-
-def get(site, path):
-    return httpx.get(f"{site}/v1/{path}", follow_redirects=True).json()
-
-
-def form(page, name, within="#panel"):
-    page.locator(f"{within} .corrections summary").get_by_text(name, exact=True).click()
-    return page.locator(f"{within} .corrections details[open]")
 
 
 def pick(form, words, id):
@@ -49,7 +41,7 @@ def test_corrections_of_an_event(site, visit):
 
     split = form(page, "Split")
     split.get_by_role("button").click()
-    expect(split.get_by_role("alert")).to_contain_text("articles")  # None was ticked.
+    expect(split.get_by_role("alert")).to_have_text("Tick at least one.")
     split.get_by_role("checkbox").last.check()
     split.get_by_role("button").click()
     expect(rows).to_have_count(len(events) + 1)

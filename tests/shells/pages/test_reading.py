@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from html import unescape
 
 import httpx
 import pytest
@@ -11,18 +12,13 @@ from storyforest.shells.web.pages import panel, standalone
 from storyforest.views import schemas
 from tests.news import DAM, VOTE
 from tests.serving import serving
+from tests.shells.pages.acts import PHONE, correct, get, overflows
 from tests.trees import random_events
-
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 
 
 def dam_story(site):
     id = httpx.get(f"{site}/v1/articles/sample-001").json()["story"]
     return httpx.get(f"{site}/v1/stories/{id}").json()
-
-
-def overflows(page):
-    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
 def test_search_open_a_tree_and_ask_why_an_article_is_there(site, visit):
@@ -120,6 +116,24 @@ def test_times_and_a_cut_are_in_the_readers_zone(site, visit):
         assert httpx.get(site + link.get_attribute("href")).status_code == 200
 
 
+def test_under_a_cut_a_panel_names_other_stories_as_they_stood(site):
+    until = "2025-03-20"
+    for story in get(site, "stories?limit=200")["items"]:
+        correct(site, "rename", id=story["id"], title="Named with hindsight")
+    later = {
+        event["title"] for event in get(site, "events?limit=200")["items"] if event["started_at"][:10] > until
+    }
+    panels = "".join(
+        httpx.get(
+            f"{site}/stories/{it['story']}", params={"event": it["id"], "until": until, "panel": 1}
+        ).text
+        for it in get(site, f"events?until={until}&limit=200")["items"]
+    )
+    others = re.findall(r'href="/stories/[^"]*"', panels)
+    assert later and others and all("until=" in link for link in others)
+    assert not [title for title in ("hindsight", *later) if title in unescape(panels)]
+
+
 def test_the_browsers_language_holds_until_the_reader_chooses(site, visit):
     page = visit(site, locale="zh-CN")
     page.get_by_role("searchbox", name="搜索").fill("地震")
@@ -188,6 +202,7 @@ def test_300_events_by_keyboard_in_a_standalone_file(tmp_path, visit, device):
     story = schemas.Story.model_construct(
         id="story-1", title="Invented", keywords=[], started_at=start, ended_at=start + timedelta(days=999),
         event_count=300, article_count=999, source_count=1, events=events, facts=[],
+        latest="Invented", branches=[], cut=None,
     )  # fmt: skip
     (file := tmp_path / "story.html").write_text(standalone(story, []), "utf-8")
     page = visit(f"{file.as_uri()}#event-0", **device)
@@ -195,14 +210,14 @@ def test_300_events_by_keyboard_in_a_standalone_file(tmp_path, visit, device):
     assert page.locator(".events .what").first.bounding_box()["width"] > 180
 
     page.keyboard.press("Escape")
-    last = events[-1]
-    first_sibling = next(event for event in events if event.parent == last.parent)
-    for key, id in [
-        ("ArrowDown", "event-1"),
-        ("End", last.id),
-        ("ArrowLeft", last.parent),
-        ("ArrowRight", first_sibling.id),
-    ]:
+    page.evaluate("all('.fold > details').forEach(fold => fold.open = true)")
+    rows = page.evaluate("all('.event').map(row => [row.dataset.event, row.dataset.parent])")
+    assert len(rows) == 300
+    last, _ = rows[-1]
+    id, parent = next(row for row in reversed(rows) if row[1])
+    first_sibling = next(sibling for sibling, its_parent in rows if its_parent == parent)
+    ups = [("ArrowUp", above) for above, _ in reversed(rows[rows.index([id, parent]) : -1])]
+    for key, id in [("End", last), *ups, ("ArrowLeft", parent), ("ArrowRight", first_sibling)]:
         page.keyboard.press(key)
         expect(page.locator(f"#row-{id}")).to_be_focused()
         expect(page.locator(f"#row-{id}")).to_be_in_viewport()
@@ -211,16 +226,16 @@ def test_300_events_by_keyboard_in_a_standalone_file(tmp_path, visit, device):
     page.keyboard.press("Enter")
     expect(page.locator("#panel")).to_be_focused()
     page.keyboard.press("Escape")
-    expect(page.locator(f"#row-{first_sibling.id}")).to_be_focused()
+    expect(page.locator(f"#row-{first_sibling}")).to_be_focused()
 
 
 def test_an_error_is_a_page_that_names_the_cause(site):
     for path, status, text in [
-        ("/stories/story-999", 404, "has no story"),
+        ("/stories/story-999", 404, "This story is not here"),
         ("/nowhere", 404, "Nothing is here"),
-        ("/?since=soon", 422, "since: "),
+        ("/?since=soon", 422, "change what you gave for “From”"),
         ("/?until=2025-03-05&zone=../x", 422, "is not a time zone"),
-        ("/?cursor=x", 422, "cursor: "),
+        ("/?cursor=x", 422, "wrong, or out of date"),
         ("/stories/story-1?until=1999-01-01", 404, "had not begun"),
     ]:
         response = httpx.get(site + path)

@@ -48,20 +48,18 @@ function tickBox(text, properties) {
   return label;
 }
 
-// The events that can leave a story, by branch. A branch's box ticks all of its events.
+// What can leave a story: its branches, and then its events. A branch's box ticks all of its events.
 function offerLeavers(list) {
-  const groups = Object.entries(Object.groupBy(listed(), ({ colour }) => colour)).map(([colour, events]) => {
-    const group = Object.assign(document.createElement("fieldset"), { className: colour });
-    const boxes = events.map((event) => tickBox(dated(event), { name: "events", value: event.id }));
-    const name = document.querySelector(`.label.${colour}`)?.textContent.trim();
-    if (name) {
-      const onchange = ({ target }) => boxes.forEach((box) => (box.control.checked = target.checked));
-      group.appendChild(document.createElement("legend")).append(tickBox(name, { onchange }));
-    }
-    group.append(...boxes);
-    return group;
+  const events = listed();
+  const boxes = events.map((event) => tickBox(dated(event), { name: "events", value: event.id }));
+  const branches = all(".overview .label").map((label) => {
+    const own = boxes.filter((_, row) => label.classList.contains(events[row].colour));
+    const onchange = ({ target }) => own.forEach((box) => (box.control.checked = target.checked));
+    const box = tickBox(label.textContent.trim(), { onchange });
+    box.className = label.className.replace("label", "branch");
+    return box;
   });
-  list.replaceChildren(...groups);
+  list.replaceChildren(...branches, ...boxes);
 }
 
 let typing;

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
-from storyforest.analysis.lang.languages import LANGUAGES
 from storyforest.domain.errors import MissingRecord, NotFound, StoreError
 from storyforest.store import indexes
 from storyforest.store.contract import Store
@@ -109,10 +108,6 @@ class Reader:
     def topics(self, until: datetime | None = None) -> list[schemas.Topic]:
         """Those of the last week that has news, or of the last before `until`."""
         return topics_of(self.store, until, self.summaries)
-
-    def languages(self) -> list[str]:
-        """The codes of the languages that the forest has articles in."""
-        return [code for code in LANGUAGES if self.store.members(indexes.word_index(f"lang={code}"), "", 1)]
 
     def story(self, id: str, scope: Scope = WHOLE) -> schemas.Story:
         def read(tables: Tables) -> schemas.Story:

@@ -175,6 +175,7 @@ def test_errors_are_in_an_editors_words_and_a_second_try_corrects_once(site, cha
 
 def test_the_language_filter_offers_the_forests_languages(site, visit):
     post(site, DAM)
+    post(site, VOTE)
     post(site, {"title": "Le barrage de Harrow a cédé après une semaine de pluie", "lang": "fr"})
     page = visit(site)
     expect(page.locator("[name=lang] option")).to_have_text(["Any", "English", "French"])

@@ -12,7 +12,7 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.shells.web.dependencies import ForestReader, PagedSearch, TokenGrant
 from storyforest.shells.web.pages.visit import Visit
 from storyforest.store.indexes import Order
-from storyforest.views.filters import Filters, parse
+from storyforest.views.filters import Counting, Filters, parse
 from storyforest_models.category import CATEGORIES
 
 HEADLINES: dict[Order, int] = {"trending": 12, "latest": 6, "size": 6}  # Until something is asked for.
@@ -51,7 +51,7 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResp
         current=reader.store.forest,
         topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id in search.topic],
         categories=CATEGORIES,
-        languages=reader.languages(),
+        languages=[count.key for count in reader.counts(parse(Counting, by="lang"))],
         until=until,
         is_filtered=bool(filters),
         has_filters=bool(filters.keys() - {"q", "topic"}),

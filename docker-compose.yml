@@ -170,8 +170,9 @@ services:
       # Tokens are still required once they are set. Set them before you publish the port any wider.
       STORYFOREST_NO_AUTH: "true"
       TMPDIR: /backups # `check` needs more room than /tmp has.
+      STORYFOREST_INDEX: /index
     ports: ["127.0.0.1:8000:8000"]
-    volumes: ["backups:/backups", *redis-secret, *kafka-secret]
+    volumes: ["backups:/backups", "index:/index", *redis-secret, *kafka-secret]
     healthcheck:
       <<: *checks
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
@@ -222,6 +223,7 @@ volumes:
   kafka:
   redis:
   backups:
+  index:
   prometheus:
   grafana:
   redis-secret:

@@ -24,7 +24,7 @@ RUN sh /source/deploy/install.sh
 
 FROM base AS runtime
 RUN useradd --uid 10001 --user-group --home-dir /tmp --no-create-home storyforest \
-    && install -d -o storyforest -g storyforest /backups
+    && install -d -o storyforest -g storyforest /backups /index
 ENV HF_HUB_OFFLINE=1
 USER 10001:10001
 WORKDIR /tmp

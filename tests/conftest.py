@@ -71,6 +71,16 @@ def sample(pipeline):
     return analyse(pipeline, read_jsonl(SAMPLE))
 
 
+@pytest.fixture(scope="session")
+def fast():
+    return Pipeline(profile="fast")
+
+
+@pytest.fixture(scope="session")
+def fast_sample(fast):
+    return analyse(fast, read_jsonl(SAMPLE))
+
+
 @pytest.fixture(params=["sqlite", "redis"])
 def location(request, tmp_path):
     return str(tmp_path / "news.db") if request.param == "sqlite" else request.getfixturevalue("redis_url")

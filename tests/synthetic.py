@@ -47,19 +47,19 @@ def skewed(rng, values, count=1):
     return rng.choices(values, cum_weights=_ZIPF[: len(values)], k=count)
 
 
-def grow(store, articles, days, seed=0):
-    """Add stories until the forest has about this many articles, over so many days."""
+def grow(store, articles, days, seed=0, body=0):
+    """Add stories until there are about this many articles, over so many days. A text has `body` own words."""
     rng, tables = random.Random(seed), Tables(store)
     while tables.state.articles < articles:
         events = min(int(rng.paretovariate(2)), LARGEST_STORY) if tables.state.stories else LARGEST_STORY
-        _add_story(rng, tables, min(events, articles // 10), days * DAY)
+        _add_story(rng, tables, min(events, articles // 10), days * DAY, body)
         if tables.state.stories % 1000 == 0 or tables.state.articles >= articles:
             describe_changes(tables)
             store.commit(build_commit(tables, store.head()))
             tables = Tables(store)
 
 
-def _add_story(rng, tables, size, period):
+def _add_story(rng, tables, size, period, body):
     story = records.Story(
         f"story-{tables.next_number('stories')}", [], _PROFILE, topic=skewed(rng, TOPICS)[0]
     )
@@ -67,14 +67,14 @@ def _add_story(rng, tables, size, period):
     first = END - span - rng.randrange(period - span + 1)
     theme, lang = skewed(rng, WORDS, 5), "zh" if rng.random() < 0.2 else "en"
     for start in sorted(first + rng.randrange(span) for _ in range(size)):
-        event = _add_event(rng, tables, start, theme, lang)
+        event = _add_event(rng, tables, start, theme, lang, body)
         event.story, event.topic = story.id, story.topic
         event.parent = rng.choice(story.nodes[-5:]).event if story.nodes else None
         story.nodes.append(records.Node(event.id, event.start, event.end, event.articles, event.parent))
     tables.stories.put(story.id, story)
 
 
-def _add_event(rng, tables, start, theme, lang):
+def _add_event(rng, tables, start, theme, lang, body):
     facts = {"places": skewed(rng, PLACES, 2), "actors": skewed(rng, ENTITIES, 3)}
     event = records.Event(
         f"event-{tables.next_number('events')}", 0, start, start, [], _PROFILE, records.Reason()
@@ -86,7 +86,8 @@ def _add_event(rng, tables, start, theme, lang):
         number, (source,) = tables.next_number("articles"), skewed(rng, SOURCES)
         member = Member(time, f"a{number:07}", number, source)
         title, moment = " ".join(rng.sample(words, 6) + skewed(rng, WORDS, 2)), records.moment(time)
-        article = Article(id=member.id, title=title, text=title * 20, published_at=moment, source=source)
+        text = " ".join([title, *skewed(rng, WORDS, body)])
+        article = Article(id=member.id, title=title, text=text, published_at=moment, source=source)
         json = ReceivedArticle(article=article, received_at=moment).model_dump_json()
         tables.articles.put(member.id, records.StoredArticle(json, lang))
         tables.entries.put(member.id, entry_of(member, title, rng.sample(words, 10), lang, account, **facts))

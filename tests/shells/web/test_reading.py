@@ -36,7 +36,30 @@ def test_stories_and_events_are_found_in_both_languages_and_by_each_filter(readi
         topic = next(each["topic"] for each in everything if each["topic"])
         assert items(reading, path, topic=topic) == [each for each in everything if each["topic"] == topic]
         assert items(reading, path, q="云岚") == items(reading, path, q="雲嵐", lang="zh") != []
-        assert items(reading, path, q="the") == []
+        assert items(reading, path, q="?!") == []
+
+
+def test_articles_are_searched_and_counted_as_json_and_csv_and_feeds_agree(reading):
+    def table(path, **params):
+        return list(csv.DictReader(io.StringIO(reading.get(path, params=params).text[1:])))
+
+    lawyer, recall = (
+        items(reading, "/v1/articles", q='"Conrad Bexley"'),
+        items(reading, "/v1/articles", q="电池召回"),
+    )
+    assert (len(lawyer), len(recall)) == (6, 4) and all("Bexley" in each["snippet"] for each in lawyer)
+    assert [row["snippet"] for row in table("/v1/articles.csv", q="电池召回")] == [
+        it["snippet"] for it in recall
+    ]
+    counts = items(reading, "/v1/counts", q="Bexley", by="lang")
+    assert counts == [{"key": "en", "articles": 6}]
+    assert table("/v1/counts.csv", q="Bexley", by="lang") == [{"key": "en", "articles": "6"}]
+    feed = feedparser.parse(reading.get("/v1/feed.atom", params={"q": "Bexley"}).content)
+    assert len(feed.entries) == len({each["event"] for each in lawyer})
+    meant = items(reading, "/v1/articles", about="electric cars recalled over battery fires", limit=5)
+    assert {each["story"] for each in meant} == {recall[0]["story"]} and "zh" in {
+        each["lang"] for each in meant
+    }
 
 
 @pytest.mark.parametrize("sort", ["latest", "size", "trending"])
@@ -80,7 +103,11 @@ def test_a_tree_an_event_and_why_an_article_is_there(reading):
         ("/v1/stories/story-1/export?what=articles&format=mermaid", 422, "cannot be exported as mermaid"),
         ("/v1/articles/a/b", 404, "has no article 'a/b'"),
         ("/v1/stories?limit=201", 422, "limit: Input should be less than or equal to 200"),
-        ("/v1/stories?sort=best", 422, "'latest', 'size' or 'trending'"),
+        ("/v1/stories?sort=best", 422, "'latest', 'size', 'trending' or 'relevance'"),
+        ("/v1/articles?sort=size", 422, "by latest or by relevance"),
+        ("/v1/articles?cursor=article.latest." + "9" * 19, 422, "cursor"),
+        ("/v1/changes?q=(dam", 422, "q: at character 1, this bracket is never closed"),
+        ("/v1/counts?since=2025-03-05&until=2025-03-01", 422, "is after until"),
         ("/v1/events?since=03/04/2025", 422, "since: "),
         ("/v1/events.csv?cursor=x", 422, "cursor"),
         ("/v1/stories?query=dam", 422, "no parameter 'query'"),

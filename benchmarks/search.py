@@ -22,13 +22,10 @@ def against_a_scan(streams=("reuters", "dtels")):
         store = clustered(in_order(analyse(PIPELINES["fast"], rows)), 2048, "fast")
         results = list(compare_with_a_scan(store, Random(0)))
         wrong = [(filters, answers) for filters, _, answers in results if answers]
-        print(
-            f"{name}, {len(rows):,} articles: {len(results) - len(wrong)} of {len(results)} searches equal the "
-            f"scan; {sum(found > 0 for _, found, _ in results)} find something. {wrong or ''}"
-        )
-        print(
-            f"dead keyword links of {LINKED_ARTICLES} articles: {list(dead_keyword_links(store, LINKED_ARTICLES))}"
-        )
+        fruitful = sum(found > 0 for _, found, _ in results)
+        print(f"{name}, {len(rows):,} articles: {fruitful} of {len(results)} searches find something")
+        print(f"  unlike the scan: {wrong}")
+        print(f"  dead keyword links: {list(dead_keyword_links(store, LINKED_ARTICLES))}")
 
 
 def by_meaning(sets=("gnews", "dtels")):
@@ -50,7 +47,6 @@ def by_meaning(sets=("gnews", "dtels")):
                 (len(wanted.intersection(found)) / len(wanted), bool(wanted & {*found[:10]}), len(found))
             )
         recall, early, _ = np.mean(results, axis=0)
-        print(
-            f"{name}, {len(results)} headlines: {recall:.0%} of their events is found, {early:.0%} have some of "
-            f"it in the first ten; a median of {np.median(results, axis=0)[2]:.0f} of {len(labelled(name))} articles"
-        )
+        found_in_all = np.median(results, axis=0)[2]
+        print(f"{name}, {len(results)} headlines: {recall:.0%} of their events' other articles are found")
+        print(f"  {early:.0%} have one in the first ten; median {found_in_all:.0f} of {len(labelled(name))}")

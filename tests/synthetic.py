@@ -48,7 +48,7 @@ def skewed(rng, values, count=1):
 
 
 def grow(store, articles, days, seed=0, body=0):
-    """Add stories until there are about this many articles, over so many days. A text has `body` own words."""
+    """Add stories until there are about this many articles, over so many days. A text has `body` words."""
     rng, tables = random.Random(seed), Tables(store)
     while tables.state.articles < articles:
         events = min(int(rng.paretovariate(2)), LARGEST_STORY) if tables.state.stories else LARGEST_STORY

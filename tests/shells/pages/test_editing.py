@@ -199,11 +199,12 @@ def test_markup_and_script_links_stay_text_everywhere(site, tmp_path, visit):
     page.locator(".articles li", has_text=MARKUP).first.get_by_role("link").click()
     expect(page.locator("h1")).to_contain_text("<img src=x")
     check()
+    phrase = '"{}"'.format(MARKUP.replace('"', ""))  # A search refuses a quotation mark that is not closed.
     for address in (
         f"{site}/ops",
         file.as_uri(),
         str(httpx.URL(f"{site}/", params={"forest": MARKUP, "q": MARKUP})),
-        str(httpx.URL(f"{site}/", params={"lang": MARKUP, "q": ["dam", MARKUP]})),
+        str(httpx.URL(f"{site}/", params={"lang": MARKUP, "q": ["dam", phrase]})),
     ):
         page.goto(address)
         check()

@@ -199,7 +199,7 @@ def test_markup_and_script_links_stay_text_everywhere(site, tmp_path, visit):
     page.locator(".articles li", has_text=MARKUP).first.get_by_role("link").click()
     expect(page.locator("h1")).to_contain_text("<img src=x")
     check()
-    phrase = '"{}"'.format(MARKUP.replace('"', ""))  # A search refuses a quotation mark that is not closed.
+    phrase = '"{}"'.format(re.sub('["*]', "", MARKUP))  # A search refuses these two within a phrase.
     for address in (
         f"{site}/ops",
         file.as_uri(),

@@ -26,9 +26,8 @@ class Position(Struct, frozen=True):
     seen_change: str = ""
     article: str = ""
     article_digest: str = ""
-    # The files of the generations before this one may hold the words of an article that has been removed.
-    clean_from: int = 0
-    unclean_since: float = 0
+    unclean_since: float = 0  # When an article was first removed whose words may still be in the files.
+    cleaning_before: int = 0  # While they are cleaned: the documents of earlier generations are yet to do.
 
 
 @dataclass

@@ -27,6 +27,7 @@ from msgspec.structs import replace
 from tantivy import Document, FieldType, Query
 
 from storyforest.domain.errors import MissingRecord, StoreError
+from storyforest.domain.records import State
 from storyforest.engine.reanalysis import UNFINISHED
 from storyforest.store import indexes
 from storyforest.store.contract import Store, StoreAway
@@ -45,6 +46,7 @@ CLEANED_WITHIN_SECONDS = 12 * 3600
 CLEANED_AT_ONCE = 1000  # Articles. Writing so many again takes about a second.
 EVERY_ARTICLE = Query.term_query(SCHEMA, "is_article", True)
 _THE_POSITION = Query.term_query(SCHEMA, "is_article", False)
+_GIVING_WAY_SECONDS = 0.1  # A process that waits for the lock file tries it twice in this time.
 _BATCH = 500
 _WRITER_BYTES = 128_000_000
 _OPEN_INDEXES = 64
@@ -102,12 +104,19 @@ class Index:
 
     def clean(self, *, at_once: bool = False, progress: Progress = _silent) -> None:
         """Rid the files of removed articles' words, if that is due. Searches may come between its steps."""
+
+        def step(is_first: bool) -> Snapshot:
+            return self._in_turn(lambda: self._rewrite_some(self._catch_up(_silent), is_first, advance))
+
         snapshot = self.current(progress)
         since = snapshot.position.unclean_since
-        if since and (at_once or time.time() - since > CLEANED_WITHIN_SECONDS):
+        is_due = bool(since) and (at_once or time.time() - since > CLEANED_WITHIN_SECONDS)
+        if is_due or snapshot.position.cleaning_before:
             with progress(snapshot.searcher.num_docs - 1) as advance:
-                while snapshot.position.unclean_since:
-                    snapshot = self._in_turn(lambda: self._rewrite_some(self._catch_up(_silent), advance))
+                snapshot = step(is_first=is_due)
+                while snapshot.position.cleaning_before:
+                    time.sleep(_GIVING_WAY_SECONDS)
+                    snapshot = step(is_first=False)
 
     def delete(self) -> None:
         """Remove its files. The next search builds it again."""
@@ -118,7 +127,7 @@ class Index:
         return (
             store.head().seq == position.seq == position.seen_seq
             and change_digest(store, position.seq) == position.seen_change
-            and Tables(store).state.encoder in (position.encoder, UNFINISHED)
+            and _fits(position, Tables(store).state)
         )
 
     def _in_turn(self, work: Callable[[], T]) -> T:
@@ -192,9 +201,10 @@ class Index:
     def _catch_up(self, progress: Progress) -> Snapshot:
         store, snapshot = self._store, self._open()
         state = Tables(store).state
-        is_alike = snapshot and snapshot.position.layout == LAYOUT
-        is_alike = snapshot and is_alike and state.encoder in (snapshot.position.encoder, UNFINISHED)
-        if not (snapshot and is_alike and (backlog := backlog_of(store, snapshot.position))):
+        backlog = None
+        if snapshot and snapshot.position.layout == LAYOUT and _fits(snapshot.position, state):
+            backlog = backlog_of(store, snapshot.position)
+        if not (snapshot and backlog):
             position = Position(LAYOUT, uuid4().hex, state.encoder, store.head().seq)
             ids = dict.fromkeys(indexes.id_in(row) for page in store.scan(indexes.ARTICLES) for row in page)
             with progress(len(ids)) as advance:
@@ -206,16 +216,20 @@ class Index:
             position = replace(snapshot.position, seq=backlog.seq)
             snapshot = self._write(position, sorted(backlog.articles), advance)
         if snapshot.position.unclean_since and snapshot.searcher.num_docs <= CLEANED_AT_ONCE:
-            return self._rewrite_some(snapshot, lambda _: None)
+            return self._rewrite_some(snapshot, True, lambda _: None)
         return snapshot
 
-    def _rewrite_some(self, snapshot: Snapshot, advance: Advance) -> Snapshot:
+    def _rewrite_some(self, snapshot: Snapshot, is_first: bool, advance: Advance) -> Snapshot:
         """Tantivy only marks a deleted document. It removes a file when all the documents in it are."""
         position = snapshot.position
-        old = Query.range_query(SCHEMA, "generation", FieldType.Integer, 0, position.clean_from - 1)
+        if is_first:  # What is removed from now on waits for the next cleaning, or this one might never end.
+            position = replace(position, unclean_since=0, cleaning_before=position.generation + 1)
+        if not position.cleaning_before:  # Another process has finished it.
+            return snapshot
+        old = Query.range_query(SCHEMA, "generation", FieldType.Integer, 0, position.cleaning_before - 1)
         hits = snapshot.searcher.search(old, CLEANED_AT_ONCE + 1).hits
         if len(hits) <= CLEANED_AT_ONCE:
-            position = replace(position, unclean_since=0)
+            position = replace(position, cleaning_before=0)
         return self._write(position, snapshot.ids_at(address for _, address in hits), advance)
 
     def _write(
@@ -235,8 +249,7 @@ class Index:
                 for document in documents.values():
                     writer.add_document(document)
                 if len(documents) < len(batch) and not is_new:
-                    since = position.unclean_since or time.time()
-                    position = replace(position, clean_from=generation, unclean_since=since)
+                    position = replace(position, unclean_since=position.unclean_since or time.time())
                 position = replace(position, article=next(reversed(documents), position.article))
                 advance(len(batch))
             seen = store.head().seq
@@ -265,3 +278,8 @@ class Index:
             except MissingRecord:
                 continue
         raise StoreError("The records disagree with each other, or change faster than they can be read.")
+
+
+def _fits(position: Position, state: State) -> bool:
+    """During a reanalysis the forest names no encoder, and the log says which articles have changed."""
+    return state.encoder in (position.encoder, UNFINISHED)

@@ -20,6 +20,7 @@ TEXT_FIELDS = ("title", "text")
 FILTER_FIELDS = ("source", "lang", "category", "entity", "place")
 MAX_DISTANCE = 50
 MAX_DEPTH = 20
+MAX_NEAR_PAIRS = 40  # Each may cost a hundred phrases.
 _SHOWN = 24  # Characters on each side of a mistake.
 
 _TOKEN = re.compile(
@@ -115,6 +116,7 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self._text = text
         self._tokens = list(_TOKEN.finditer(text))[::-1]  # The next is the last.
+        self._near_pairs = 0
 
     def whole(self) -> Node:
         node = self._either("", 0)
@@ -189,6 +191,9 @@ class _Parser:
         pieces = [text] if distance is None else text.split()
         phrases = [Phrase(tuple(words), field) for words in map(written_words, pieces) if words]
         pairs = [Near(one, other, int(distance)) for one, other in pairwise(phrases)]
+        self._near_pairs += len(pairs)
+        if self._near_pairs > MAX_NEAR_PAIRS:
+            self._fail(token.start(), f"more than {MAX_NEAR_PAIRS} pairs of words are to be near")
         return _all([*(pairs or phrases)])
 
     def _is_at_an_end(self) -> bool:

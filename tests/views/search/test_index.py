@@ -25,6 +25,7 @@ from storyforest.views.search import index as search_index
 from storyforest.views.search.folders import folder_of
 from storyforest.views.search.index import index_of
 from storyforest.views.search.upkeep import tend_index
+from tests.engine.test_following import Mirror
 from tests.engine.test_properties import erratic, history, some_correction
 from tests.news import DAM, NOW, TALKS, VOTE, analyse, feed
 
@@ -60,10 +61,11 @@ def test_an_index_that_follows_the_log_equals_a_new_one(store, fast, fast_sample
     assert index_of(store).current().position.build == build
 
 
-def test_it_follows_a_reanalysis(store, fast):
+def test_it_follows_a_reanalysis_and_so_do_filtered_feeds(store, fast):
     engine = fast.engine(store)
     engine.apply(analyse(fast, [DAM, VOTE]))
-    assert len(Reader(store).stories(lang="en")) == 2
+    mirrors = [Mirror(store, lang=lang) for lang in ("en", "de")]
+    assert [bool(mirror.catch_up()) for mirror in mirrors] == [True, False]
 
     def as_german(batch):
         return fast.analyse(
@@ -73,6 +75,9 @@ def test_it_follows_a_reanalysis(store, fast):
     german = {"lang": "de", "title": "Der Damm ist gebrochen", "text": "Drei Dörfer stehen unter Wasser."}
     list(reanalysis.reanalyse(engine, as_german, 10))
     assert len(Reader(store).stories(lang="de")) == 2
+    for mirror in mirrors:
+        mirror.catch_up()
+        mirror.assert_equals_the_store()
 
 
 @pytest.mark.parametrize("harm", ["deleted", "emptied", "garbled"])

@@ -102,6 +102,7 @@ def test_a_query_finds(reader, query, ids):
         ("author:Maro", "character 1, there is no field author"),
         ("*flood", "character 1, * can only end a word"),
         ('"dam burst"~far', "character 13, ~ takes a number"),
+        ('"a b"~5 ' * 41, "character 321, more than 40 pairs"),
         ("(" * 500, "nested"),
     ],
 )

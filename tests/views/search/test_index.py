@@ -38,7 +38,7 @@ def found(store, query=""):
 
 def answers(store):
     reader = Reader(store)
-    searches = [Search(q=query) for query in ("-nothing", "flood* OR 召回", "title:quill", "edited OR named")]
+    searches = [Search(q=query) for query in ("-nothing", "flood* OR 召回", "title:quill", '"after sample"')]
     finds = (reader.find_articles, reader.find_events, reader.find_stories)
     counts = [reader.counts(Counting(by=by)) for by in ("day", "source", "category", "entity")]
     return [[item.id for item in find(search).items] for find in finds for search in searches], counts

@@ -12,7 +12,7 @@ from storyforest.linking.features import FEATURE_GROUPS, FEATURES
 from storyforest.linking.linker import Linker
 from storyforest.topics.tracker import Topics
 from storyforest.training.rehearsal import Rehearsal
-from storyforest_models.same_event import LearnedKernelSvm
+from storyforest_models.svm import Svm
 from storyforest_models.weights import find_weights
 
 STEPS = {
@@ -28,7 +28,7 @@ def without_each_part():
     for name, left_out in STEPS.items():
         with left_out:
             _print(name, PIPELINE.models)
-    svm = LearnedKernelSvm.load(find_weights("same_event", None), FEATURES)
+    svm = Svm.load(find_weights("same_event", None), FEATURES)
     for name, fields in FEATURE_GROUPS.items():
         is_held = np.array([feature.split()[0] in fields for feature in FEATURES])
 

@@ -5,9 +5,11 @@ set -eu
 cd "$(dirname "$0")/.."
 labelled=$1/labelled
 profile=${2:-standard}
-notices=$(mktemp)
-trap 'rm "$notices"' EXIT
-.venv/bin/python recipes/notices.py >"$notices"
+made=$(mktemp -d)
+trap 'rm -r "$made"' EXIT
+for name in notices bulletins affairs; do .venv/bin/python "recipes/$name.py" >"$made/$name.jsonl"; done
+.venv/bin/python recipes/notices.py --matters >"$made/matters.jsonl"
+for name in reuters gnews; do .venv/bin/python recipes/labels/apply.py "$name" "$1" >"$made/$name.jsonl"; done
 train() { .venv/bin/storyforest train "$@" --profile "$profile" --models models/storyforest_models; }
 
 set -- "$labelled/gva.train.jsonl.gz" "$labelled/dtels.train.jsonl.gz" "$labelled/wiki.train.jsonl.gz"
@@ -15,6 +17,8 @@ allsides=$labelled/allsides.train.jsonl.gz
 if [ "$profile" = fast ]; then train lexicon "$@" "$allsides" recipes/invented-news.jsonl; fi
 train background "$@" "$allsides"
 train same-event "$@" "$allsides" "$labelled/gnews.train.jsonl.gz" \
-    recipes/invented-news.jsonl recipes/invented-multilingual.jsonl "$notices"
+    recipes/invented-news.jsonl recipes/invented-multilingual.jsonl "$made/notices.jsonl"
 # Not allsides: its events do form stories, and it has no labels for them.
-train same-story "$@" recipes/invented-news.jsonl "$notices"
+train same-story "$@" "$made/reuters.jsonl" "$made/gnews.jsonl" \
+    recipes/invented-news.jsonl recipes/invented-multilingual.jsonl \
+    "$made/matters.jsonl" "$made/bulletins.jsonl" "$made/affairs.jsonl"

@@ -146,6 +146,7 @@ class Event(Record):
     source_count: int = 0
     heat: int = 0  # What it trends by; see `forest.coverage`.
     coverage: Coverage | None = None
+    language: int = 0  # That of most of its articles; see `signatures.main_language`.
 
     @property
     def rank(self) -> tuple[int, int]:

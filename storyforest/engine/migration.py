@@ -168,16 +168,16 @@ def _upgrade_event(tables: Tables, old: format_1.Event) -> None:
     del fields["name"], fields["words"], fields["marks"]
     for member in members:
         tables.memberships.put(member.id, Membership(old.id, member))
-    if len(originals := originals_among(members)) > 1:
-        tables.signatures.put(
-            old.id, signatures.of_articles(tables.window_articles([it.id for it in originals]))
-        )
+    signature = signatures.of_articles(tables.window_articles([it.id for it in originals_among(members)]))
+    if signature.size > 1:
+        tables.signatures.put(old.id, signature)
     event = Event(
         **fields,
         articles=len(members),
         start=members[0].time,
         end=members[-1].time,
         sample=sample_of(members),
+        language=signatures.main_language(signature),
         source_count=_count_publishers(tables, old.story, old.id, members),
         coverage=coverage_of(tables, members) if len(members) > SAMPLE_SIZE else None,
     )

@@ -1,13 +1,14 @@
 """Loading a profile's trained models, and checking that they fit the encoder and the forest."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from storyforest.domain.errors import ModelMismatch
-from storyforest.forest import matching as story_matching
+from storyforest.forest import features as story_features
 from storyforest.forest import parent_features
 from storyforest.linking import features as event_features
-from storyforest.linking.models import Models, PairJudge, ProfileName
+from storyforest.linking.models import Models, PairJudge, ProfileName, not_asked
 from storyforest.linking.second_opinion import CONTEXT
 from storyforest.store.tables import Tables
 from storyforest_models import fast, reader
@@ -15,7 +16,6 @@ from storyforest_models.background import Background
 from storyforest_models.encoder import Device
 from storyforest_models.fast.reader import LexiconReader
 from storyforest_models.parent import ParentChoice
-from storyforest_models.same_event import LearnedKernelSvm
 from storyforest_models.svm import Matrix, Svm
 from storyforest_models.tagging import Architecture
 from storyforest_models.weights import find_weights
@@ -59,15 +59,26 @@ def check_models(background: Background, encoder: str) -> None:
 
 
 def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
-    events, stories = (find_weights(model_for(profile, it), folder) for it in ("same_event", "same_story"))
-    same_event = LearnedKernelSvm.load(events, event_features.FEATURES)
+    same_story = Svm.load(find_weights(model_for(profile, "same_story"), folder), story_features.FEATURES)
+    return replace(
+        event_models(folder, profile),
+        story_axes=same_story.arrays["common_axes"],
+        same_story=judge_of(same_story),
+        second_opinion=load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
+    )
+
+
+def event_models(folder: Path | None, profile: ProfileName) -> Models:
+    """All that training the same-story model builds on."""
+    same_event = Svm.load(find_weights(model_for(profile, "same_event"), folder), event_features.FEATURES)
+    axes = same_event.arrays["common_axes"]
     return Models(
         load_background(folder, profile),
-        same_event.arrays["common_axes"],
+        axes,
+        axes,
         judge_of(same_event),
-        judge_of(Svm.load(stories, story_matching.FEATURES)),
+        not_asked,
         ParentChoice.load(find_weights("parent", folder), parent_features.FEATURES),  # For every profile.
-        load_pair_judge(CONTEXT, folder) if profile == "deep" else None,
         is_fast=profile == "fast",
     )
 

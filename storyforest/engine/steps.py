@@ -11,7 +11,7 @@ from storyforest.domain.group import Group
 from storyforest.domain.membership import Member
 from storyforest.domain.records import DAY, Event, IndexedArticle, StoredArticle
 from storyforest.forest.descriptions import describe_changes
-from storyforest.forest.filing import StoryFiler
+from storyforest.forest.linker import StoryLinker
 from storyforest.forest.stories import Stories
 from storyforest.linking import signatures
 from storyforest.linking.boilerplate import COPIED, screen
@@ -40,7 +40,7 @@ class Placer:
         self.events = events or Events(tables, within_language=models.is_fast)
         self.linker = Linker(self.events, models)
         self.stories = Stories(tables, models.parent)
-        self._story_linker = StoryFiler(self.stories, models.same_story)
+        self._story_linker = StoryLinker(self.stories, models)
         self._background = models.background
         self._topics = TopicTracker(tables)
         if models.second_opinion:
@@ -118,7 +118,9 @@ class Placer:
         tables.links.put(member.id, links)
         apart = Events(tables)
         apart.add(event := apart.new(), [member], signatures.of_article(entry))
-        self._story_linker.follow(apart.finish())
+        apart.finish()
+        self._story_linker.file(event)
+        self.stories.finish()
         return entry, links, event
 
     def _correct(self, day: int, arrival: AnalysedArticle) -> None:

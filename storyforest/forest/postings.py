@@ -12,7 +12,7 @@ import numpy as np
 
 from storyforest.domain.gist import Gist
 from storyforest.domain.ragged import Tally, owners_of, sizes_of
-from storyforest.domain.records import STORY_BITS, STORY_MASK, Story, age
+from storyforest.domain.records import STORY_BITS, STORY_MASK, Story, age, story_id
 from storyforest.domain.tables import StoryTables
 
 POSTED_TERMS = 24
@@ -42,15 +42,26 @@ class StoryPostings:
         self._postings.find([str(term) for term in story.posted])
         self._unpost(story, list(story.posted))
 
-    def votes(self, gists: Sequence[Gist]) -> Tally:
-        """By the profile's row and the story's number. A term that few stories have counts most."""
-        heaviest = [gist.heaviest(POSTED_TERMS) for gist in gists]
-        found = [it or () for it in self._postings.find([str(term) for some in heaviest for term in some])]
-        sizes, items = sizes_of(found), np.fromiter(chain.from_iterable(found), np.int64)
-        weights = np.fromiter(chain.from_iterable(some.values() for some in heaviest), np.int64)
-        shares = (weights / np.sqrt(np.maximum(sizes, 1))).repeat(sizes) * (items >> STORY_BITS)
-        owners = owners_of(sizes_of(heaviest)).repeat(sizes)
-        return Tally.of(owners << STORY_BITS | items & STORY_MASK, shares.astype(np.int64))
+    def read_ahead(self, gists: Sequence[Gist]) -> None:
+        """Read all that `search` will need for these, in one round trip."""
+        self._postings.find([str(term) for gist in gists for term in gist.heaviest(POSTED_TERMS)])
+
+    def search(self, gist: Gist, count: int, excluded: Sequence[str]) -> tuple[list[str], dict[int, int]]:
+        """The stories that the gist's main terms vote for, and how many hold each term.
+
+        A term that few stories have counts most. The excluded stories are not returned or counted.
+        """
+        heaviest = gist.heaviest(POSTED_TERMS)
+        found = [items or () for items in self._postings.find(list(map(str, heaviest)))]
+        items, terms = np.fromiter(chain.from_iterable(found), np.int64), owners_of(sizes_of(found))
+        for id in excluded:
+            is_other = items & STORY_MASK != age(id)
+            items, terms = items[is_other], terms[is_other]
+        holders = np.bincount(terms, minlength=len(heaviest))
+        worth = np.fromiter(heaviest.values(), np.int64) / np.sqrt(np.maximum(holders, 1))
+        votes = Tally.of(items & STORY_MASK, (worth[terms] * (items >> STORY_BITS)).astype(np.int64))
+        best = votes.keys[np.argsort(-votes.totals, kind="stable")[:count]]
+        return list(map(story_id, best.tolist())), dict(zip(heaviest, (holders + 1).tolist(), strict=True))
 
     def _unpost(self, story: Story, terms: list[int]) -> None:
         for term in terms:

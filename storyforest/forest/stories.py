@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 
 from storyforest.domain.gist import Gist, blend, spread
-from storyforest.domain.records import Event, Story, age, story_id
+from storyforest.domain.records import Event, Node, Story, age, story_id
 from storyforest.domain.tables import StoryTables
 from storyforest.forest.postings import StoryPostings
 from storyforest.forest.tree import Trees
@@ -128,11 +128,14 @@ class Stories:
         self.refresh()
         self.trees.attach()
 
-    def save(self, stories: Sequence[Story]) -> None:
-        samples = [[node.event for node in spread(story.nodes, GIST_EVENTS)] for story in stories]
+    def gists_of(self, groups: Sequence[Sequence[Node]]) -> list[Gist]:
+        """The mean of a sample of each group's events."""
+        samples = [[node.event for node in spread(nodes, GIST_EVENTS)] for nodes in groups]
         self.tables.events.find(list(chain.from_iterable(samples)))  # One read for all.
-        groups = [[event.gist for event in self.tables.events.many(ids)] for ids in samples]
-        for story, gist in zip(stories, blend(groups, GIST_TERMS), strict=True):
+        return blend([[event.gist for event in self.tables.events.many(ids)] for ids in samples], GIST_TERMS)
+
+    def save(self, stories: Sequence[Story]) -> None:
+        for story, gist in zip(stories, self.gists_of([it.nodes for it in stories]), strict=True):
             story.gist = gist
             self.tables.stories.put(story.id, story)
         self.postings.post(stories)

@@ -190,6 +190,8 @@ class Events:
         entries = tables.entries.many(event.sampled_originals[0].id for event in single)
         for event, entry in zip(single, entries, strict=True):
             event.gist = entry.gist
+        for event, signature in zip(changed, self.signatures([it.id for it in changed]), strict=True):
+            event.language = signatures.main_language(signature)
         # An event that came and went is no concern of the stories.
         retired = [(it, tables.events.get(tables.resolve(it.id))) for it in self._retired if it.story]
         regrouping = Regrouping(changed, retired, self._doubled, self._held_in)

@@ -8,8 +8,6 @@ groups in place of single articles.
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from storyforest.domain.group import Group
 from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
 from storyforest.domain.records import Event, IndexedArticle, age
@@ -18,11 +16,10 @@ from storyforest.linking.candidates import Sketch
 from storyforest.linking.document_graph import communities_of, divide
 from storyforest.linking.events import Events
 from storyforest.linking.features import features_of
+from storyforest.linking.growth import has_doubled, is_due, rejoined
 from storyforest.linking.models import Models
 
 SAME_EVENT = 0.5  # The SVM's score is a probability.
-# A cap on work: an event is compared with its neighbours about so many times while it doubles.
-COMPARISONS_A_DOUBLING = 8
 
 Links = dict[str, float]  # The score for each candidate event, the likeliest first.
 Review = Callable[[IndexedArticle, Links], Links]
@@ -55,9 +52,9 @@ class Linker:
         if home and not home.articles:
             # It has become other news. If it carried its old id there, two stories would fuse.
             events.retire(home, target if age(target.id) < age(home.id) else None)
-        if signature and size and (size + 1) % max(_power_of_two(size) // COMPARISONS_A_DOUBLING, 1) == 0:
+        if signature and size and is_due(size):
             target = self._merge_neighbours(target)
-            if events.signature(target).size >= max(2 * _power_of_two(size), 4):
+            if has_doubled(size, events.signature(target).size):
                 self._split(target)
 
     def remove(self, entry: IndexedArticle) -> None:
@@ -98,25 +95,21 @@ class Linker:
         events, tables = self._events, self._events.tables
         if len(event.sampled_originals) < 2 or tables.is_held(event.id):
             return
-        waiting = [
-            Group(signatures.of_articles(entries), members=[entry.member for entry in entries])
-            for entries in communities_of(tables.entries.many(it.id for it in event.sampled_originals))
-        ]
-        parts: list[Group] = []
-        while len(waiting) > 1:
-            smallest, *waiting = sorted(waiting, key=lambda part: part.signature.size)
-            scores = self._rejoining_scores(smallest, waiting, event)
-            if scores[best := int(np.argmax(scores))] >= SAME_EVENT:
-                waiting[best] = Group(
-                    signatures.add(waiting[best].signature, smallest.signature),
-                    members=[*waiting[best].members, *smallest.members],
-                )
-            else:
-                parts.append(smallest)
-        if parts:
+        sample = tables.entries.many(member.id for member in event.sampled_originals)
+        communities = [[sample[row] for row in rows] for rows in communities_of([it.gist for it in sample])]
+        parts = rejoined(
+            [Group(signatures.of_articles(some), members=[it.member for it in some]) for some in communities],
+            size=lambda part: part.signature.size,
+            score=lambda part, siblings: self._rejoining_scores(part, siblings, event),
+            join=lambda one, other: Group(
+                signatures.add(one.signature, other.signature), members=[*one.members, *other.members]
+            ),
+            threshold=SAME_EVENT,
+        )
+        if len(parts) > 1:
             members = tables.members(event)
             articles = tables.window_articles([member.id for member in originals_among(members)])
-            found = events.regroup([event], divide(members, articles, [*parts, *waiting]))
+            found = events.regroup([event], divide(members, articles, parts))
             for part in found:
                 if part is not event and part.articles:
                     self._merge_neighbours(part, [it.id for it in found])
@@ -157,8 +150,3 @@ class Linker:
         """The story of a held event is held too."""
         story = self._events.story_of(event)
         return bool(story) and self._events.tables.is_held(story)
-
-
-def _power_of_two(size: int) -> int:
-    """The greatest that is not above the size."""
-    return 1 << size.bit_length() - 1

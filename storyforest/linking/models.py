@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from storyforest.domain.group import Group
+from storyforest.domain.group import EventGroup, Group
 from storyforest_models.background import Background
 from storyforest_models.cig.graph import Graph
 from storyforest_models.svm import Matrix
@@ -21,8 +21,8 @@ class EventJudge(Protocol):
 
 
 class StoryJudge(Protocol):
-    def __call__(self, features: Matrix, subjects: Sequence[str], candidates: Sequence[str], /) -> Matrix:
-        """For each row, the probability that its subject, an event or a story, belongs with that story."""
+    def __call__(self, features: Matrix, group: EventGroup, candidates: Sequence[EventGroup], /) -> Matrix:
+        """For each row, the probability that the group and that candidate are about the same matter."""
 
 
 class ParentJudge(Protocol):
@@ -38,7 +38,10 @@ class PairJudge(Protocol):
 @dataclass(frozen=True)
 class Models:
     background: Background
-    common_axes: Matrix  # Of news vectors. They belong to the same-event model, whose features use them.
+    # The directions of vectors that each classifier's features discount. For events they are those of the
+    # kind of news, in which any two shootings agree. For stories, those in which a story's events differ.
+    common_axes: Matrix
+    story_axes: Matrix
     same_event: EventJudge
     same_story: StoryJudge
     parent: ParentJudge
@@ -48,3 +51,8 @@ class Models:
     @property
     def profile(self) -> ProfileName:
         return "fast" if self.is_fast else "deep" if self.second_opinion else "standard"
+
+
+def not_asked(features: Matrix, *_: object) -> Matrix:
+    """Stands in for a model that has yet to be trained."""
+    raise AssertionError("A model was asked before it was trained.")

@@ -41,7 +41,7 @@ def of_article(article: WindowArticle) -> Signature:
         CHINESE: "zh" * (article.lang == "zh"),
         LANGUAGE: article.lang,
     }
-    others = [kind << 32 | crc32(name.encode()) for kind, name in named.items() if name]
+    others = [trait_of(kind, name) for kind, name in named.items() if name]
     traits = np.concatenate(
         [
             facts >> FACET_SHIFT << 32 | facts,
@@ -110,6 +110,10 @@ def main_language(signature: Signature) -> int:
     traits = _traits(signature)
     first = traits.searchsorted(LANGUAGE << 32)
     return int(traits[first + _counts(signature)[first:].argmax()])
+
+
+def trait_of(kind: int, value: str) -> int:
+    return kind << 32 | crc32(value.encode())
 
 
 def vector_of(signature: Signature) -> NDArray[np.int32]:

@@ -1,7 +1,6 @@
 """Training the lexicon, the background and the two classifiers from labelled streams."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,17 +11,19 @@ from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
-from storyforest.engine.models import check_models, load_background, load_models, model_for, reader_for
+from storyforest.engine.models import (
+    check_models,
+    event_models,
+    load_background,
+    model_for,
+    reader_for,
+)
 from storyforest.engine.pipeline import Pipeline
-from storyforest.engine.steps import Placer
-from storyforest.forest.matching import FEATURES as STORY_FEATURES
-from storyforest.linking.models import Models, ProfileName
-from storyforest.training.imitation import FULL_FILE, HANDFUL, Report, train_same_event
+from storyforest.linking.models import ProfileName
+from storyforest.training.imitation import train_same_event
 from storyforest.training.labelled import Labelled
-from storyforest.training.rehearsal import scratch_tables
-from storyforest.training.teachers import Examples, StoryTeacher
-from storyforest.training.variants import Lesson, lessons_from
-from storyforest_models import ModelError, same_story
+from storyforest.training.story_imitation import train_same_story
+from storyforest.training.teachers import Report
 from storyforest_models.background import Background
 from storyforest_models.background.centres import with_language_centres
 from storyforest_models.background.recipe import Document, fit_background
@@ -30,10 +31,7 @@ from storyforest_models.encoder import Encoder, load_encoder
 from storyforest_models.fast.lexicon import Lexicon
 from storyforest_models.fast.reader import LexiconReader
 from storyforest_models.reader import Reader
-from storyforest_models.svm import Svm
 from storyforest_models.weights import weights_in
-
-MAX_WEIGHT, HANDFUL_WEIGHT = 8, 2  # Of a lesson. There are many handfuls.
 
 Stream = list[Labelled]
 
@@ -59,8 +57,7 @@ def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Pat
     if model == "same_event":
         train_same_event(streams, analyser, background, profile == "fast", report).save(path)
     else:
-        lessons = [lesson for stream in streams for lesson in lessons_from(stream, analyser)]
-        train_same_story(lessons, load_models(folder, profile), report).save(path)
+        train_same_story(streams, analyser, event_models(folder, profile), report).save(path)
     return path
 
 
@@ -93,34 +90,3 @@ def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
             names = [key for key, term in terms.items() if term.flags & (NAME | LOWER_CASE) == NAME]
             documents.append(Document(f"{number} {row.group}", lang, list(terms), lower_case, names, vector))
     return with_language_centres(fit_background(documents, encoder.fingerprint), partial(encode, encoder))
-
-
-def train_same_story(lessons: Sequence[Lesson], models: Models, report: Report) -> Svm:
-    """One run follows the labels, and one the first classifier. Only the first shows heaps, so it is kept."""
-    first = _story_examples(lessons, models, None)
-    return _fit_stories(first + _story_examples(lessons, models, _fit_stories(first, report)), report)
-
-
-def _story_examples(lessons: Sequence[Lesson], models: Models, pupil: Svm | None) -> list[Examples]:
-    found = []
-    for lesson in lessons:
-        with scratch_tables() as tables:
-            teacher = StoryTeacher({row.received.id: row for row, _ in lesson}, tables, pupil)
-            Placer(tables, replace(models, same_story=teacher)).place(
-                [(row.received, it) for row, it in lesson]
-            )
-        if examples := teacher.examples():
-            # A small file counts for more than its size, so that a large one does not drown what it teaches.
-            weight = np.clip(
-                FULL_FILE / len(lesson), 1, MAX_WEIGHT if len(lesson) > HANDFUL else HANDFUL_WEIGHT
-            )
-            found.append(examples._replace(weights=examples.weights * weight))
-    return found
-
-
-def _fit_stories(found: list[Examples], report: Report) -> Svm:
-    if not found:
-        raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
-    examples = Examples.joined(found)
-    report(f"Fitting {len(examples.labels):,} pairs, of which {examples.labels.sum():,.0f} belong together.")
-    return same_story.fit(STORY_FEATURES, *examples)

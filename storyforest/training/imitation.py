@@ -4,23 +4,22 @@ The linker first runs with the labels deciding, and a model is fitted to its que
 that model deciding, so that the next one also learns the states that mistakes lead to.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from storyforest.analysis.analyser import Analyser
 from storyforest.linking.features import FEATURES
-from storyforest.linking.models import Models
+from storyforest.linking.models import Models, not_asked
 from storyforest.training import simulation, variants
 from storyforest.training.labelled import Labelled
 from storyforest.training.rehearsal import Rehearsal, scratch_tables
-from storyforest.training.teachers import EventTeacher, Examples
+from storyforest.training.teachers import EventTeacher, Examples, Report, fitted
 from storyforest.training.variants import Lesson
-from storyforest_models import ModelError, same_event
 from storyforest_models.background import Background
-from storyforest_models.same_event import LearnedKernelSvm
-from storyforest_models.svm import Matrix
+from storyforest_models.svm import Matrix, Svm
+from storyforest_models.svm.whitening import common_axes
 
 FIRST_ROUND_ARTICLES, ROUND_ARTICLES = 2500, 12_000  # Of a lesson.
 FULL_FILE = (
@@ -33,8 +32,6 @@ KNOWN_ROWS = 60_000
 SAME_WEIGHT = 1.5  # A refused article also fails to draw in the later ones that are like it.
 
 _CHINESE = FEATURES.index("agreement chinese")
-
-Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -52,10 +49,10 @@ def train_same_event(
     background: Background,
     is_fast: bool,
     report: Report,
-) -> LearnedKernelSvm:
+) -> Svm:
     files = [variants.lessons_from(stream, analyser) for stream in streams]
-    axes = same_event.common_axes([_centred(lessons[0], background) for lessons in files])
-    models = Models(background, axes, _not_asked, _not_asked, _not_asked, is_fast=is_fast)
+    axes = common_axes([_centred(lessons[0], background) for lessons in files])
+    models = Models(background, axes, axes, not_asked, not_asked, not_asked, is_fast=is_fast)
     courses = [
         Course(name, [Rehearsal.of(lesson[:ROUND_ARTICLES], models) for lesson in lessons], weight)
         for name, lessons, weight in _syllabus(files, analyser, background)
@@ -75,7 +72,7 @@ def train_same_event(
 
 
 def examples_of(
-    courses: Sequence[Course], models: Models, pupil: LearnedKernelSvm | None, most: int = ROUND_ARTICLES
+    courses: Sequence[Course], models: Models, pupil: Svm | None, most: int = ROUND_ARTICLES
 ) -> list[list[Examples]]:
     """One round: for each course, the questions of each of its lessons."""
     found: list[list[Examples]] = [[] for _ in courses]
@@ -96,18 +93,14 @@ def fit(
     axes: Matrix,
     report: Report,
     roughly: bool = False,
-) -> LearnedKernelSvm:
+) -> Svm:
     weighed = []
     for course, *by_round in zip(courses, *rounds, strict=True):
         if lessons := [examples for some in by_round for examples in some]:
             rows, labels, weights = Examples.joined(lessons)
             weight = course.weight or _file_weight(course, float(labels @ weights) / len(rounds))
             weighed.append(Examples(rows, labels, weights * weight * np.where(labels, SAME_WEIGHT, 1)))
-    if not weighed:
-        raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
-    examples = Examples.joined(weighed)
-    report(f"Fitting {len(examples.labels):,} pairs, of which {examples.labels.sum():,.0f} belong together.")
-    return same_event.fit(FEATURES, *examples, axes, roughly)
+    return fitted(FEATURES, weighed, axes, report, roughly)
 
 
 def _file_weight(course: Course, same: float) -> float:
@@ -151,8 +144,8 @@ def _repeated_weight(course: Course) -> float:
 
 
 def _refined(
-    svm: LearnedKernelSvm, known: Matrix, repeated: list[Examples], files: list[list[Lesson]], models: Models
-) -> LearnedKernelSvm:
+    svm: Svm, known: Matrix, repeated: list[Examples], files: list[list[Lesson]], models: Models
+) -> Svm:
     """A last round on strangers in new forests. In the main fit they would make it too wary everywhere."""
     starts = [[lesson[:FILE_START] for lesson in variants.whole_lessons(lessons)] for lessons in files]
     handfuls = variants.look_alikes(starts, models.background)
@@ -160,13 +153,11 @@ def _refined(
     course = Course("strangers", [Rehearsal.of(lesson, models) for lesson in lessons], 1)
     if not (found := examples_of([course], models, svm)[0] + repeated):
         return svm
+    from storyforest_models.svm import recipe  # It imports torch.
+
     some = np.random.default_rng(0).permutation(len(known))[:KNOWN_ROWS]
-    return same_event.refine(svm, known[some], *Examples.joined(found))
+    return recipe.refine(svm, known[some], *Examples.joined(found))
 
 
 def _centred(lesson: Lesson, background: Background) -> Matrix:
     return np.array([np.frombuffer(it.vector, "<f2") - background.centre(it.lang) for _, it in lesson])
-
-
-def _not_asked(features: Matrix, *_: object) -> Matrix:
-    raise AssertionError("No classifier is asked while lessons are prepared.")

@@ -32,9 +32,9 @@ from storyforest.linking.second_opinion import (
     score_alone,
     side_alone,
 )
-from storyforest.training.imitation import Report
 from storyforest.training.labelled import read_labelled
 from storyforest.training.rehearsal import Rehearsal, scratch_tables
+from storyforest.training.teachers import Report
 from storyforest.training.variants import Lesson, lessons_from
 from storyforest_models import ModelError
 from storyforest_models.encoder import Device

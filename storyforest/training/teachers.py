@@ -1,27 +1,30 @@
 """Judges that note each question with its true answer, while the engine runs on a labelled stream."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from math import sqrt
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from storyforest.domain.gist import spread
-from storyforest.domain.group import Group
-from storyforest.domain.ragged import firsts_of
+from storyforest.domain.group import EventGroup, Group
 from storyforest.domain.records import DAY
 from storyforest.store.tables import Tables
 from storyforest.training.labelled import Labelled
+from storyforest_models import ModelError
 from storyforest_models.svm import Matrix, Svm
 
 # Where only stories are labelled, two items of one story this far apart are taken for different events.
 DIFFERENT_EVENT_GAP = 2 * DAY
-MAX_STAKE = 16
+MAX_STAKE, MAX_STORY_STAKE = 16, 6
+SAME_LABELS = 0.6  # The cosine of their labels from which two groups of events are one story.
+REFUSED, RASH = 0.3, 0.2  # The shares of deliberate mistakes in the first round of stories.
 OBVIOUS, OBVIOUS_KEPT = 0.01, 0.1
-RASH_EVERY = 3
 
+Report = Callable[[str], None]
 Shares = dict[str | None, float]
 
 
@@ -33,6 +36,14 @@ class Examples(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def thinned(self, pupil: Svm) -> "Examples":
+        """Of the questions that the pupil finds obvious, a few stand for all."""
+        parts = np.array_split(self.rows, len(self.rows) // 1000 + 1)
+        scores = np.concatenate(list(map(pupil.probability, parts)))
+        chances = np.where(np.abs(scores - self.labels) < OBVIOUS, OBVIOUS_KEPT, 1)
+        kept = np.random.default_rng(len(scores)).random(len(scores)) < chances
+        return Examples(self.rows[kept], self.labels[kept], (self.weights / chances)[kept])
 
 
 @dataclass
@@ -53,7 +64,8 @@ class Teacher:
             return None
         rows, labels, weights = Examples.joined(self._questions)
         known = ~np.isnan(labels)
-        return Examples(rows[known], labels[known], weights[known])
+        found = Examples(rows[known], labels[known], weights[known])
+        return found.thinned(self.pupil) if self.pupil and len(found.labels) else found
 
 
 @dataclass
@@ -70,17 +82,6 @@ class EventTeacher(Teacher):
             Examples(features.astype(np.float32), np.array(answers, np.float64), np.array(stakes))
         )
         return self.pupil.probability(features) if self.pupil else np.array(list(map(bool, answers)), float)
-
-    def examples(self) -> Examples | None:
-        """Of the questions that the pupil finds obvious, a few stand for all."""
-        if not ((found := super().examples()) and len(found.labels) and self.pupil):
-            return found
-        scores = np.concatenate(
-            list(map(self.pupil.probability, np.array_split(found.rows, len(found.rows) // 1000 + 1)))
-        )
-        chances = np.where(np.abs(scores - found.labels) < OBVIOUS, OBVIOUS_KEPT, 1)
-        kept = np.random.default_rng(len(scores)).random(len(scores)) < chances
-        return Examples(found.rows[kept], found.labels[kept], (found.weights / chances)[kept])
 
     def _labels(self, group: Group) -> tuple[Labelled, Shares]:
         key = group.id, group.signature.time_sum
@@ -104,24 +105,50 @@ class EventTeacher(Teacher):
 class StoryTeacher(Teacher):
     """An event that has no story label counts as a story of its own."""
 
-    _numbers: "count[int]" = field(default_factory=lambda: count(1))
+    _random: Random = field(default_factory=lambda: Random(0))
+    _known: dict[tuple[str, str, int, int], dict[str, float]] = field(default_factory=dict)
 
-    def __call__(self, features: Matrix, subjects: Sequence[str], candidates: Sequence[str]) -> Matrix:
-        pairs = zip(map(self._commonest_group, subjects), map(self._commonest_group, candidates), strict=True)
-        labels = np.array([one == other for one, other in pairs], np.float64)
-        self._questions.append(Examples(features, labels, np.ones(len(labels))))
-        if self.pupil:
-            return self.pupil.probability(features)
-        questions = np.split(labels, firsts_of(np.array(subjects))[1:])
-        return np.concatenate(list(map(self._first_answers, questions)))
+    def __call__(self, features: Matrix, group: EventGroup, candidates: Sequence[EventGroup]) -> Matrix:
+        own = self._shares(group)
+        answers = [
+            sum(own.get(k, 0) * v for k, v in self._shares(it).items()) > SAME_LABELS for it in candidates
+        ]
+        stakes = [min(sqrt(2 / (1 / group.articles + 1 / it.articles)), MAX_STORY_STAKE) for it in candidates]
+        self._questions.append(
+            Examples(features.astype(np.float32), np.array(answers, float), np.array(stakes))
+        )
+        return self.pupil.probability(features) if self.pupil else self._with_mistakes(answers)
 
-    def _first_answers(self, labels: Matrix) -> Matrix:
-        """Some are wrong on purpose. Unrelated events then pile up, and the pupil learns to shun a heap."""
-        is_rash = not labels.any() and next(self._numbers) % RASH_EVERY == 0
-        return np.eye(len(labels))[0] if is_rash else labels
+    def _with_mistakes(self, answers: list[bool]) -> Matrix:
+        """Some are wrong on purpose, so that the pupil meets heaps of strangers, and broken stories."""
+        scores: Matrix = np.array(answers, float) * (self._random.random() > REFUSED)
+        if not any(answers) and self._random.random() < RASH:
+            scores[0] = 1  # The most alike.
+        return scores
 
-    def _commonest_group(self, id: str) -> str:
-        is_event = id.startswith("event")
-        ids = [id] if is_event else [node.event for node in spread(self.tables.stories[id].nodes, 15)]
-        members = [member for event in self.tables.events.many(ids) for member in spread(event.sample, 5)]
-        return Counter(self.gold[member.id].group for member in members).most_common(1)[0][0]
+    def _shares(self, group: EventGroup) -> dict[str, float]:
+        """How much each label has of the group's articles, as a vector of length 1."""
+        key = group.nodes[0].event, group.nodes[-1].event, len(group.nodes), group.articles
+        if key not in self._known:
+            self._known[key] = self._count(group)
+        return self._known[key]
+
+    def _count(self, group: EventGroup) -> dict[str, float]:
+        counts: defaultdict[str, float] = defaultdict(float)
+        for event in self.tables.events.many(node.event for node in spread(group.nodes, 16)):
+            for member in (some := spread(event.sample, 4)):
+                counts[self.gold[member.id].group] += event.articles / len(some)
+        length = sqrt(sum(count**2 for count in counts.values()))
+        return {label: count / length for label, count in counts.items()}
+
+
+def fitted(
+    features: Sequence[str], found: Sequence[Examples], axes: Matrix, report: Report, roughly: bool
+) -> Svm:
+    if not found:
+        raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
+    from storyforest_models.svm import recipe  # It imports torch.
+
+    examples = Examples.joined(found)
+    report(f"Fitting {len(examples.labels):,} pairs, of which {examples.labels.sum():,.0f} belong together.")
+    return recipe.fit(features, *examples, axes, roughly)

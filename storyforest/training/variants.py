@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.lead import body_of, opening
+from storyforest.analysis.terms import IN_TITLE, NAME
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.records import DAY
@@ -25,6 +26,7 @@ INTERLEAVED_START = 18_000  # A day in 2019.
 HEADLINES_SHARE = 0.2
 HANDFULS = 120  # From one stream.
 HEADED_HANDFULS, LOOK_ALIKE_HANDFULS = 24, 300
+NAME_FEEDS, NAMED_TERMS = 100, 16  # From one lesson; and the terms of an article among which its names are.
 SMALL_FILE, REORDERINGS = 500, 3
 STRANGERS = 8, 64, 512  # A look-alike is the nearest of so many articles.
 STRANGER_DAYS = 14  # Nearer in time, two files may report the same event.
@@ -32,23 +34,26 @@ STRANGER_DAYS = 14  # Nearer in time, two files may report the same event.
 Lesson = list[tuple[Labelled, Analysis]]
 
 
-def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
-    def analysed(rows: Sequence[Labelled]) -> Lesson:
-        return list(zip(rows, analyser.analyse([row.received for row in rows]), strict=True))
+def analysed(rows: Sequence[Labelled], analyser: Analyser) -> Lesson:
+    return list(zip(rows, analyser.analyse([row.received for row in rows]), strict=True))
 
+
+def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
     random = Random(0)
-    lessons = [analysed(sorted(stream, key=lambda row: row.received.time))]
+    lessons = [analysed(sorted(stream, key=lambda row: row.received.time), analyser)]
     if any(row.event for row in stream):
         if any(row.received.article.text for row in stream):
             lessons.append(
-                analysed([_shortened(_timed(row, random), Random(row.received.id)) for row in stream])
+                analysed(
+                    [shortened(_timed(row, random), Random(row.received.id)) for row in stream], analyser
+                )
             )
         if is_dense(lessons[0]):
             lessons += [_thinned(lessons[0], share, random) for share in THINNINGS]
         elif not any(row.story for row in stream):  # Whole stories crowd a stream already.
             for times in CROWDINGS:
                 lessons.append(_crowded([(_timed(row, random), it) for row, it in lessons[0]], times))
-    return lessons + _handfuls(whole_lessons(lessons), random)
+    return lessons + handfuls_of(whole_lessons(lessons), random)
 
 
 def headed(lessons: Sequence[Lesson], analyser: Analyser) -> list[Lesson]:
@@ -140,6 +145,24 @@ def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> li
     return handfuls
 
 
+def about_one_name(lesson: Lesson) -> list[Lesson]:
+    """Feeds that follow one name each, as a desk that monitors a client has. They hold several matters."""
+    random = Random(0)
+    mentions: defaultdict[str, defaultdict[str, Lesson]] = defaultdict(lambda: defaultdict(list))
+    for row, analysis in lesson:
+        for term, flags in zip(analysis.terms[:NAMED_TERMS], analysis.flags, strict=False):
+            if flags & NAME and (flags & IN_TITLE or not row.received.article.title):
+                mentions[term][row.group].append((row, analysis))
+    feeds = []
+    for stories in sorted(mentions.values(), key=len, reverse=True)[:NAME_FEEDS]:
+        some = random.sample(list(stories.values()), min(len(stories), random.randint(2, 8)))
+        if len(some) > 1:
+            feeds.append(
+                [it for story in some for it in random.sample(story, min(len(story), random.randint(1, 5)))]
+            )
+    return feeds
+
+
 def of_file(row: Labelled, file: int) -> Labelled:
     """With an id and labels that no other file has."""
     named = replace(changed(row, id=f"{file} {row.received.id}"), story=f"{file} {row.group}")
@@ -165,7 +188,7 @@ def _crowded(lesson: Lesson, times: int) -> Lesson:
     return [_days_later(row, analysis, shifts[row.group]) for row, analysis in lesson]
 
 
-def _handfuls(lessons: Sequence[Lesson], random: Random) -> list[Lesson]:
+def handfuls_of(lessons: Sequence[Lesson], random: Random) -> list[Lesson]:
     """New forests: a few articles each of a few stories, which all start on one day."""
     stories: dict[tuple[int, str], Lesson] = {}
     for number, lesson in enumerate(lessons):
@@ -196,14 +219,14 @@ def _later(row: Labelled, analysis: Analysis, shift: timedelta) -> tuple[Labelle
 
 def _under_one_heading(handful: Lesson, heading: str, random: Random) -> list[Labelled]:
     """As a column's standing headline replaces each article's own, or a live blog's name precedes it."""
-    rows = [_shortened(row, Random(row.received.id)) for row, _ in handful]
+    rows = [shortened(row, Random(row.received.id)) for row, _ in handful]
     name = " ".join(heading.split()[:3])[: 30 if heading.isascii() else 5]
     if random.random() < 0.5 and all(row.received.article.text for row in rows):
         return [changed(row, title=name) for row in rows]
     return [changed(row, title=f"{name}: {row.received.article.title}") for row in rows]
 
 
-def _shortened(row: Labelled, random: Random) -> Labelled:
+def shortened(row: Labelled, random: Random) -> Labelled:
     """A headline alone, or with a summary's worth of text."""
     article = row.received.article
     if article.title and random.random() < HEADLINES_SHARE:

@@ -6,16 +6,10 @@ import numpy as np
 import pytest
 
 from storyforest.engine.engine import Engine
-from storyforest.engine.pipeline import Pipeline
 from storyforest.store.integrity import check
 from storyforest.views.reader import Reader
 from tests.news import NOW, analyse
 from tests.synthetic import WORDS
-
-
-@pytest.fixture(scope="session")
-def fast():
-    return Pipeline(profile="fast")
 
 
 class Newsroom:

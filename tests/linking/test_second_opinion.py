@@ -150,5 +150,5 @@ def test_a_restart_changes_nothing_even_after_a_correction(pipeline, store, deep
 
 
 def test_the_standard_profile_loads_no_torch():
-    code = "import sys, storyforest.engine.engine as e; e.load_models(); sys.exit('torch' in sys.modules)"
+    code = "import sys, storyforest.engine.models as e; e.load_models(); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -8,8 +8,8 @@ from storyforest.engine.pipeline import Pipeline
 from storyforest.training.evaluation import score_stream
 from storyforest.training.labelled import b_cubed, read_labelled
 from storyforest.views.reader import Reader
-from storyforest_models import ModelError, same_event
-from storyforest_models.svm import Svm, fit_svm
+from storyforest_models import ModelError
+from storyforest_models.svm import Svm, recipe
 from tests.commands import storyforest
 from tests.data import ROOT
 from tests.news import SAMPLE, feed
@@ -21,25 +21,14 @@ def test_b_cubed_on_a_worked_example():
     assert b_cubed("aaab", "xxyy") == {"f1": 0.7059, "precision": 0.75, "recall": 0.6667}
 
 
-def test_the_svm_learns_a_ring_and_survives_saving(tmp_path):
-    points = np.random.default_rng(0).normal(size=(1500, 2))
-    inside = (points**2).sum(1) < 1
-    fit_svm("xy", points[:1000], inside[:1000] * 1.0, np.ones(1000), width=1, cost=1).save(tmp_path / "svm")
-    assert (
-        np.mean((Svm.load(tmp_path / "svm", "xy").probability(points[1000:]) > 0.5) == inside[1000:]) > 0.97
-    )
-    with pytest.raises(ModelError, match="other features"):
-        Svm.load(tmp_path / "svm", "xyz")
-
-
 def test_the_learned_kernels_find_a_ring_among_noise_and_survive_saving(tmp_path):
     points = np.random.default_rng(0).normal(size=(2500, 6))
     inside = (points[:, :2] ** 2).sum(1) < 1
-    same_event.fit("abcdef", points[:2000], inside[:2000] * 1.0, np.ones(2000), np.eye(2)).save(
-        tmp_path / "svm"
-    )
-    svm = same_event.LearnedKernelSvm.load(tmp_path / "svm", "abcdef")
+    recipe.fit("abcdef", points[:2000], inside[:2000] * 1.0, np.ones(2000), np.eye(2)).save(tmp_path / "svm")
+    svm = Svm.load(tmp_path / "svm", "abcdef")
     assert np.mean((svm.probability(points[2000:]) > 0.5) == inside[2000:]) > 0.95
+    with pytest.raises(ModelError, match="other features"):
+        Svm.load(tmp_path / "svm", "xyz")
 
 
 def test_models_trained_on_a_users_labels_cluster_other_news(pipeline, tmp_path):

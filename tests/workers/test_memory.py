@@ -8,7 +8,6 @@ import torch
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.engine import Engine
 from storyforest.engine.enricher import Enricher, due_stories
-from storyforest.engine.pipeline import Pipeline
 from tests.news import DAM, DAM_AGAIN, VOTE, received
 
 BATCH = [received(row) for row in (DAM, DAM_AGAIN, VOTE)]
@@ -19,11 +18,6 @@ LACKS = [
     MemoryError(),
     OSError(errno.ENOMEM, "Cannot allocate memory"),
 ]
-
-
-@pytest.fixture(scope="module")
-def fast():
-    return Pipeline(profile="fast")
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import pytest
 from kafka import KafkaProducer
 
 from storyforest.domain.dialect import PLAIN
-from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.stores import open_store
 from storyforest.shells.kafka.admin import Admin, create_topics
 from storyforest.shells.kafka.settings import Kafka
@@ -33,11 +32,6 @@ def encoded(row):
 
 def held(store):
     return {(name, it.id) for name in store.forests() for it in Reader(store.of(name)).all_articles()}
-
-
-@pytest.fixture(scope="module")
-def fast():
-    return Pipeline(profile="fast")
 
 
 @pytest.fixture

@@ -1,7 +1,1 @@
-"""The same-story classifier's recipe. Its features come from the engine; see README.md beside this file."""
-
-from functools import partial
-
-from storyforest_models.svm import fit_svm
-
-fit = partial(fit_svm, width=2.0, cost=1.0)
+"""The weights of the same-story SVM, which is an `svm.Svm`. README.md beside this file is its card."""

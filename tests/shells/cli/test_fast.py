@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import storyforest as library
-from storyforest.engine.pipeline import Pipeline
 from storyforest.training.evaluation import evaluate_stream
 from storyforest.training.labelled import read_labelled
 from tests.commands import BIN, exported, storyforest
@@ -22,11 +21,6 @@ from tests.workers.processes import wait_for
 
 FAST = ("--profile", "fast")
 INVENTED = ROOT / "recipes" / "invented-news.jsonl"
-
-
-@pytest.fixture(scope="module")
-def fast():
-    return Pipeline(profile="fast")
 
 
 def test_it_ingests_checks_and_compares_without_torch(tmp_path):

@@ -24,11 +24,6 @@ from tests.store.maintenance.helpers import command, opened
 TOGETHER = {frozenset({"dam", "dam-again"})}
 
 
-@pytest.fixture(scope="module")
-def fast():
-    return Pipeline(profile="fast")
-
-
 @pytest.fixture
 def path(tmp_path, fast, monkeypatch):
     """Of a store whose default forest is fast, and holds one article."""

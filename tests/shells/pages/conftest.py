@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from storyforest.engine.engine import Engine
-from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.stores import open_store
 from tests.conftest import unavailable
 from tests.serving import serving
@@ -71,8 +70,3 @@ def site(own_store, pipeline):
     """The address of a server with a copy of the sample."""
     with serving(own_store, pipeline=pipeline) as address:
         yield address
-
-
-@pytest.fixture(scope="session")
-def fast():
-    return Pipeline(profile="fast")

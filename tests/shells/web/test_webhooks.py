@@ -18,7 +18,6 @@ from storyforest.domain.corrections import MergeEvents
 from storyforest.domain.errors import StoryForestError
 from storyforest.domain.messages import Corrected
 from storyforest.engine.engine import Engine
-from storyforest.engine.pipeline import Pipeline
 from storyforest.shells.web import webhook_queue, webhooks
 from storyforest.views.filters import Search
 from storyforest.views.reader import Reader
@@ -58,11 +57,6 @@ def receiver(monkeypatch):
 
 def events_in(calls):
     return [json.loads(body)["event"]["id"] for _, body in calls]
-
-
-@pytest.fixture(scope="module")
-def fast():
-    return Pipeline(profile="fast")
 
 
 @pytest.fixture

@@ -1,14 +1,15 @@
 """Fitting the SVM together with its kernels, by gradient descent on the squared hinge loss."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from storyforest_models.same_event import LearnedKernelSvm
-from storyforest_models.svm import Matrix, require_both_classes, standardise
+from storyforest_models import ModelError
+from storyforest_models.svm import Matrix, Svm, standardise
 from storyforest_models.tagging.fitting import seeded
-from storyforest_models.weights import Arrays
 
 KERNELS, AXES, LANDMARKS = 6, 16, 64
 BATCH, ROUNDS = 512, 6
@@ -40,8 +41,16 @@ class _Machines(torch.nn.Module):
         return (nearness @ self.dual + points @ self.linear + self.intercept)[..., 0]
 
 
-def fit_arrays(rows: Matrix, labels: Matrix, weights: Matrix, roughly: bool) -> Arrays:
-    require_both_classes(labels)
+def fit(
+    features: Sequence[str],
+    rows: Matrix,
+    labels: Matrix,
+    weights: Matrix,
+    axes: Matrix,
+    roughly: bool = False,
+) -> Svm:
+    """`axes` are the `common_axes` with which the rows were made. A rough fit serves an early round."""
+    _require_both_classes(labels)
     shares = (weights / weights.sum()).astype(rows.dtype)
     mean = shares @ rows
     scale = np.sqrt(shares @ (rows - mean) ** 2) + 0.05
@@ -60,13 +69,14 @@ def fit_arrays(rows: Matrix, labels: Matrix, weights: Matrix, roughly: bool) -> 
         "linear": slope * learned["linear"].mean(0).ravel(),
         "intercept": slope * learned["intercept"].mean() + platt.intercept_,
     }
-    return learned | arrays | {"mean": mean, "scale": scale}
+    return Svm(tuple(features), learned | arrays | {"mean": mean, "scale": scale, "common_axes": axes})
 
 
-def refined_arrays(
-    svm: LearnedKernelSvm, known: Matrix, rows: Matrix, labels: Matrix, weights: Matrix
-) -> Arrays:
-    """Newton's method on the log loss. The kernels stay, and only the landmarks' weights move."""
+def refine(svm: Svm, known: Matrix, rows: Matrix, labels: Matrix, weights: Matrix) -> Svm:
+    """Teach a fitted SVM some rare kinds of pair, and keep its answers for the `known` rows as they are.
+
+    This is Newton's method on the log loss. The kernels stay, and only the landmarks' weights move.
+    """
     dual = svm.arrays["dual"]
     every = np.concatenate([known, rows])
     nearness = np.concatenate([np.hstack(list(svm.mapped(some)[1])) for some in _in_parts(every)])
@@ -79,7 +89,16 @@ def refined_arrays(
         slope = nearness.T @ (shares * (scores - targets)) + RIDGE * change
         curvature = (nearness.T * (shares * scores * (1 - scores))) @ nearness + RIDGE * np.eye(dual.size)
         change -= np.linalg.solve(curvature, slope)
-    return svm.arrays | {"dual": dual + change.reshape(dual.shape)}
+    return Svm(svm.features, svm.arrays | {"dual": dual + change.reshape(dual.shape)})
+
+
+def _require_both_classes(labels: Matrix) -> None:
+    same = int(labels.sum())
+    if min(same, len(labels) - same) < 10:
+        raise ModelError(
+            f"The labels give {same} pairs that belong together and {len(labels) - same} that do not. "
+            "Training needs at least 10 of each."
+        )
 
 
 def _in_parts(rows: Matrix) -> list[Matrix]:

@@ -1,0 +1,147 @@
+"""What gists have in common, term by term. The same-story features are made of these."""
+
+from collections.abc import Mapping, Sequence
+from math import log1p, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storyforest.domain.gist import (
+    CHANNELS,
+    CONFLICT,
+    FACET_SHIFT,
+    FACT_KINDS,
+    FULL_WEIGHT,
+    NAMES,
+    RARE_NAMES,
+    TEXT,
+    Gist,
+    vectors_of,
+)
+from storyforest.domain.ragged import Ints
+from storyforest.linking.jit import compiled
+from storyforest_models.svm import Matrix
+
+# Where each part starts in a row of overlaps. The first three have a column a channel: the cosine, and how
+# much of each side's weight is on terms that the other has. The last has one for each kind of fact.
+COSINE, OWN_FOUND, THEIR_FOUND, AGREEMENT = range(0, 4 * len(CHANNELS), len(CHANNELS))
+_COLUMNS = AGREEMENT + len(FACT_KINDS)
+
+Hashes = NDArray[np.uint32]
+
+
+class PackedGists:
+    """Some gists as flat arrays, for the compiled loops."""
+
+    def __init__(self, gists: Sequence[Gist], axes: Matrix) -> None:
+        self.terms = np.frombuffer(b"".join([it.terms for it in gists]), "<u4")
+        self.weights = np.frombuffer(b"".join([it.weights for it in gists]), np.uint8).reshape(
+            -1, len(CHANNELS)
+        )
+        self.facts = np.frombuffer(b"".join([it.facts for it in gists]), "<u4")
+        # For each gist, where its terms and its facts start.
+        self.borders = np.cumsum([(0, 0), *((len(it.terms), len(it.facts)) for it in gists)], axis=0) // 4
+        vectors = vectors_of(gists).astype(np.float32)
+        self.directions = vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9)[:, None]
+        self._products = self.directions @ self.directions.T
+        self._common = self.directions @ axes
+
+    def cosines(self, count: int) -> Matrix:
+        """Of the vectors of the first so many with all."""
+        return np.asarray(self._products[:count], np.float64)
+
+    def white_cosines(self, count: int) -> Matrix:
+        """The same after whitening, which discounts what differs within a story in favour of what lasts."""
+        products = self._products - self._common @ self._common.T
+        lengths = np.sqrt(products.diagonal() + 1e-9)
+        return np.asarray(products[:count] / lengths / lengths[:count, None])
+
+
+def overlaps_of(gists: PackedGists, count: int) -> Matrix:
+    """The first so many against all. With a count of 0, there is one row: each against the one before it."""
+    return _overlaps(gists.terms, gists.weights, gists.facts, gists.borders, count)
+
+
+def shared_terms_of(gists: PackedGists, holders: Mapping[int, int]) -> Matrix:
+    """The first gist against each other: the columns of `features.SHARED`, and four of unshared names."""
+    own = gists.terms[: gists.borders[1, 0]].tolist()
+    return _shared_terms(
+        gists.terms, gists.weights, gists.borders, np.array([holders.get(it, -1) for it in own], np.int64)
+    )
+
+
+@compiled
+def _overlaps(terms: Hashes, weights: NDArray[np.uint8], facts: Hashes, borders: Ints, count: int) -> Matrix:
+    gists = len(borders) - 1
+    kinds = np.zeros((gists, len(FACT_KINDS)))
+    for gist in range(gists):
+        for fact in facts[borders[gist, 1] : borders[gist + 1, 1]]:
+            kinds[gist, fact >> FACET_SHIFT] += 1
+
+    overlaps = np.zeros((max(count, 1), gists, _COLUMNS))
+    for row in range(len(overlaps)):
+        for other in range(max(count, 1), gists):
+            one, overlap = row if count else other - 1, overlaps[row, other]
+            i, j = borders[one, 0], borders[other, 0]
+            while i < borders[one + 1, 0] and j < borders[other + 1, 0]:
+                if terms[i] == terms[j]:
+                    for channel in range(len(CHANNELS)):
+                        x, y = weights[i, channel] / FULL_WEIGHT, weights[j, channel] / FULL_WEIGHT
+                        overlap[COSINE + channel] += x * y
+                        overlap[OWN_FOUND + channel] += x * x
+                        overlap[THEIR_FOUND + channel] += y * y
+                i, j = i + (terms[i] <= terms[j]), j + (terms[j] <= terms[i])
+
+            i, j = borders[one, 1], borders[other, 1]
+            while i < borders[one + 1, 1] and j < borders[other + 1, 1]:
+                overlap[AGREEMENT + int(facts[i] >> FACET_SHIFT)] += facts[i] == facts[j]
+                i, j = i + (facts[i] <= facts[j]), j + (facts[j] <= facts[i])
+            for kind in range(len(FACT_KINDS)):
+                fewest = min(kinds[one, kind], kinds[other, kind])
+                if fewest:
+                    common = overlap[AGREEMENT + kind]
+                    overlap[AGREEMENT + kind] = common / fewest if common else CONFLICT
+    return overlaps
+
+
+@compiled
+def _shared_terms(terms: Hashes, weights: NDArray[np.uint8], borders: Ints, holders: Ints) -> Matrix:
+    """One prominent name is no reason to join, so this says what two gists share besides it."""
+    found = np.zeros((len(borders) - 2, 16))
+    for other in range(1, len(borders) - 1):
+        products = np.zeros(len(holders) + 3)
+        names = top_name = words = name_count = few_stories_names = few_stories_words = 0.0
+        top_name_stories, fewest_stories = 0, 64
+        # Of each side: its heaviest name that the other lacks, and its most constant rare name.
+        lacking, anchors = np.zeros(2), np.zeros(2)
+        i, j, end = 0, borders[other, 0], borders[other + 1, 0]
+        while i < len(holders) or j < end:
+            in_own = j == end or (i < len(holders) and terms[i] <= terms[j])
+            in_theirs = i == len(holders) or (j < end and terms[j] <= terms[i])
+            for side, (is_there, at) in enumerate(((in_own, i), (in_theirs, j))):
+                if is_there:
+                    anchors[side] = max(anchors[side], weights[at, RARE_NAMES] / FULL_WEIGHT)
+                    if weights[at, NAMES] and not (in_own and in_theirs):
+                        lacking[side] = max(lacking[side], weights[at, TEXT] / FULL_WEIGHT)
+            if in_own and in_theirs:
+                product = products[i] = weights[i, TEXT] / FULL_WEIGHT * weights[j, TEXT] / FULL_WEIGHT
+                discounted = product / holders[i] if holders[i] > 0 else 0.0
+                fewest_stories = min(fewest_stories, holders[i] if holders[i] > 0 else 64)
+                if weights[i, NAMES] or weights[j, NAMES]:
+                    names, name_count = names + product, name_count + 1
+                    few_stories_names += discounted
+                    if product > top_name:
+                        top_name, top_name_stories = product, max(holders[i], 1)
+                else:
+                    words, few_stories_words = words + product, few_stories_words + discounted
+            i, j = i + in_own, j + in_theirs
+
+        products.sort()
+        row = found[other - 1]
+        row[0], row[1], row[2] = sqrt(products[-1]), sqrt(products[:-1].sum()), sqrt(products[:-3].sum())
+        row[3], row[4], row[5] = sqrt(top_name), sqrt(max(names - top_name, 0.0)), sqrt(words)
+        row[6], row[7] = log1p(np.count_nonzero(products)), log1p(name_count)
+        row[8], row[9] = sqrt(few_stories_names), sqrt(few_stories_words)
+        row[10], row[11] = log1p(top_name_stories), log1p(fewest_stories)
+        row[12], row[13], row[14], row[15] = lacking[0], lacking[1], anchors[0], anchors[1]
+    return found

@@ -54,7 +54,7 @@ def grow(store, articles, days, seed=0, body=0):
         events = min(int(rng.paretovariate(2)), LARGEST_STORY) if tables.state.stories else LARGEST_STORY
         _add_story(rng, tables, min(events, articles // 10), days * DAY, body)
         if tables.state.stories % 1000 == 0 or tables.state.articles >= articles:
-            describe_changes(tables)
+            describe_changes(tables, tables.state.encoder)
             store.commit(build_commit(tables, store.head()))
             tables = Tables(store)
 

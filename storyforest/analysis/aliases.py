@@ -50,9 +50,16 @@ New Mexico/NM, New York/NY, North Carolina/NC, North Dakota/ND, Ohio/OH, Oklahom
 Pennsylvania/Pa/PA, Rhode Island/RI, South Carolina/SC, South Dakota/SD, Tennessee/Tenn/TN, Texas/TX,
 Vermont/Vt/VT, Virginia/Va/VA, West Virginia/WVa/WV, Wisconsin/Wis/WI, Wyoming/Wyo/WY
 """
-_FORMS = [entry.strip().split("/") for entry in f"{_COUNTRIES},{_PARTIES},{_STATES}".split(",")]
-_USUAL = {form: forms[0] for forms in _FORMS for form in forms}
-COUNTRIES = frozenset(entry.strip().partition("/")[0] for entry in _COUNTRIES.split(","))
+
+
+def forms_in(table: str) -> list[list[str]]:
+    """Commas part a table's entries, and slashes the names in each."""
+    return [entry.strip().split("/") for entry in table.split(",")]
+
+
+COUNTRY_FORMS, STATE_FORMS = forms_in(_COUNTRIES), forms_in(_STATES)
+_USUAL = {form: forms[0] for forms in (*COUNTRY_FORMS, *forms_in(_PARTIES), *STATE_FORMS) for form in forms}
+COUNTRIES = frozenset(forms[0] for forms in COUNTRY_FORMS)
 
 _TRIMMINGS = re.compile(r"^[Tt]he\b ?|['’]s?$")
 _LEGAL_FORM = re.compile(r",? (?:Inc|Corp|Corporation|Co|Company|Ltd|Group|Party|University)\.?")

@@ -111,6 +111,11 @@ class Frame(Record):
     place: str | None = None
     date: Date | None = None
     tolls: dict[str, Toll] = {}
+    media_topic: str = ""
+    # Of the place, if GeoNames has it.
+    country: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
 
 
 class Coverage(Record):
@@ -193,6 +198,7 @@ class Story(Record):
     source_count: int = 0
     heat: int = 0
     volume: list[int] = []  # Its articles, in equal spans from its start to its end.
+    media_topic: str = ""
 
     @property
     def start(self) -> int:

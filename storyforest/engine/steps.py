@@ -97,7 +97,7 @@ class Placer:
 
     def describe(self) -> None:
         """Bring titles and keywords up to date, once for each commit."""
-        describe_changes(self.tables, self._topics)
+        describe_changes(self.tables, self._background.encoder, self._topics)
 
     def rehearse(self, arrival: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
         """An article's entry, its links, and the event that it would join or start.

@@ -9,7 +9,7 @@ from storyforest.domain.membership import Constraint, Member, sample_of
 from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Story
 from storyforest.domain.tables import DescriptionTables
 from storyforest.forest.coverage import extended, heat_of, story_heat, volume_of
-from storyforest.forest.frames import frame_of, latest_tolls
+from storyforest.forest.frames import commonest, frame_of, latest_tolls
 from storyforest.forest.moves import Moves
 from storyforest.forest.significance import describe_node, latest_node, reach_of
 from storyforest.forest.stories import GIST_EVENTS
@@ -22,7 +22,7 @@ DESCRIBED_ARTICLES = 8  # Of an event, those that its keywords come from.
 RECOUNTED_ARTICLES = 256  # When a large event has lost an article, the latest are read again.
 
 
-def describe_changes(tables: DescriptionTables, topics: TopicTracker | None = None) -> None:
+def describe_changes(tables: DescriptionTables, encoder: str, topics: TopicTracker | None = None) -> None:
     """Describe the events and stories that have changed. The engine calls this once for each commit."""
     moves = Moves(tables)
     moves.count_publishers()
@@ -39,7 +39,7 @@ def describe_changes(tables: DescriptionTables, topics: TopicTracker | None = No
         elif joined := moves.joined.get(event.id):
             entries = tables.entries.many(member.id for member in joined)
             event.coverage = extended(event.coverage, joined, entries)
-        describe_event(tables, event, topics)
+        describe_event(tables, event, encoder, topics)
     changed = {event.id for event in events}
     for story in stories:
         describe_story(tables, story, changed, topics)
@@ -50,7 +50,9 @@ def coverage_of(tables: DescriptionTables, members: Sequence[Member]) -> Coverag
     return extended(Coverage(), members, latest)
 
 
-def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker | None = None) -> None:
+def describe_event(
+    tables: DescriptionTables, event: Event, encoder: str, topics: TopicTracker | None = None
+) -> None:
     constraint = tables.constraints.get(event.id)
     name = (constraint or Constraint()).title
     entries = tables.entries.many(member.id for member in event.sample)
@@ -63,7 +65,7 @@ def describe_event(tables: DescriptionTables, event: Event, topics: TopicTracker
     event.title = name or _headline(tables, event, originals)
     event.keywords = _leading([entry.keywords for entry in some])
     tolls = event.coverage.tolls if event.coverage else latest_tolls(entries, {})
-    event.frame = frame_of(originals, tolls)
+    event.frame = frame_of(originals, tolls, encoder)
     event.heat = heat_of([event])
     event.topic = _topic(event, topics)
 
@@ -84,8 +86,8 @@ def describe_story(
     story.keywords = _leading(
         [event.keywords for event in some], [round(4 * reach_of(node)) for node in sampled]
     )
-    categories = Counter(event.frame.category for event in some if event.frame.category)
-    story.category = max(categories, key=categories.__getitem__, default="")
+    story.category = commonest(event.frame.category for event in some)
+    story.media_topic = commonest(event.frame.media_topic for event in some)
     story.latest = tables.events[latest_node(story.nodes).event].title
     story.heat = story_heat(story.nodes, tables.events)
     story.volume = volume_of(story.nodes, tables.events)

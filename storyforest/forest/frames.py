@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from storyforest.analysis.categories import categories_of
 from storyforest.analysis.frame import MAX_PARTICIPANTS
+from storyforest.analysis.places import scene_of
 from storyforest.analysis.terms import stem
 from storyforest.domain.gist import spread
 from storyforest.domain.records import Frame, IndexedArticle, Toll
@@ -12,20 +14,33 @@ from storyforest.domain.records import Frame, IndexedArticle, Toll
 T = TypeVar("T")
 
 VOTERS = 16
+JUDGED = 8  # Of those, how many the subject and place models read.
 
 
-def frame_of(entries: Sequence[IndexedArticle], tolls: dict[str, Toll]) -> Frame:
-    """Articles in a language without frames have no category, and no vote."""
-    accounts = [entry.account for entry in spread([it for it in entries if it.account.category], VOTERS)]
+def frame_of(entries: Sequence[IndexedArticle], tolls: dict[str, Toll], encoder: str) -> Frame:
+    """Articles in a language without frames have no category, and no vote. `encoder` made their vectors."""
+    voters = spread([it for it in entries if it.account.category], VOTERS)
+    accounts = [entry.account for entry in voters]
+    category, media_topic = categories_of(spread(voters, JUDGED), encoder)
+    place = scene_of(spread(voters, JUDGED))
     names = [name for account in accounts for name in account.participants]
     return Frame(
-        category=_winner(_by_votes(account.category for account in accounts)) or "",
+        category=category,
         trigger=_winner(_by_votes((account.trigger for account in accounts if account.trigger), stem)),
         participants=_by_votes(names, str.casefold, quorum=len(accounts) // 4)[:MAX_PARTICIPANTS],
-        place=_winner(_by_votes((account.place for account in accounts if account.place), str.casefold)),
+        place=place.name if place else None,
         date=_winner(_by_votes(account.date for account in accounts if account.date)),
         tolls=tolls,
+        media_topic=media_topic,
+        country=place.country if place else None,
+        latitude=place.latitude if place else None,
+        longitude=place.longitude if place else None,
     )
+
+
+def commonest(labels: Iterable[str]) -> str:
+    """A story's category or media topic, from its events'. Those that have none do not vote."""
+    return _winner(_by_votes(filter(None, labels))) or ""
 
 
 def _by_votes(

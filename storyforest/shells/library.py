@@ -28,7 +28,7 @@ from storyforest.views import schemas
 from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
-from storyforest.views.filters import By, Counting, Cut, Scope, Search, Sort, parse
+from storyforest.views.filters import By, Completion, Counting, Cut, Scope, Search, Sort, parse
 from storyforest.views.placement import Matcher
 from storyforest.views.reader import Reader
 from storyforest.views.search.meaning import vector_of
@@ -179,6 +179,14 @@ class Forest:
     ) -> list[schemas.Count]:
         """How many of the articles that a search finds there are for each day, publisher or other `key`."""
         return self._reader.counts(parse(Counting, q=query, by=by, **search))
+
+    def entities(self, query: str | None = None, *, limit: int | None = None) -> list[schemas.EntitySummary]:
+        """The people and organisations with a name in which a word starts so; the most often named first."""
+        return self._reader.entities(parse(Completion, q=query, limit=limit))
+
+    def entity(self, id: str) -> schemas.Entity:
+        """By its id or one of its names. Raises NotFound."""
+        return self._reader.entity(id)
 
     def topics(self, *, until: str | date | None = None) -> list[schemas.Topic]:
         """Those of the latest week that has news, each with its leading stories."""

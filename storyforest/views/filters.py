@@ -115,12 +115,16 @@ class Filters(Parameters):
         default=[],
         description='Words of the headline or the text: "a phrase", OR, NOT, (), flood*, title:dam.',
     )
-    entity: Either[Text] = Field(default=[], description="A person or an organisation that it names.")
-    place: Either[Text] = Field(default=[], description="A place that it names.")
+    entity: Either[Text] = Field(
+        default=[], description="A person or an organisation that it names, by name or id."
+    )
+    place: Either[Text] = Field(default=[], description="A place that it names, or one that encloses it.")
     fact: Either[Text] = Field(
         default=[], description="Words, all of which are in its facts' names or relations."
     )
-    category: Either[Text] = Field(default=[], description="The kind of happening, such as earthquake.")
+    category: Either[Text] = Field(
+        default=[], description="A category, such as earthquake, or an IPTC media topic."
+    )
     topic: Either[Text] = Field(default=[], description="The id of the story's topic, or the event's.")
     source: Either[Text] = Field(default=[], description="The article's publisher.")
     lang: Either[Text] = Field(default=[], description="The article's language, such as en or zh.")
@@ -197,6 +201,11 @@ class Counting(Question):
         le=50_000,
         description=f"The commonest so many (default: {VALUES}), or the last days or hours (default: all).",
     )
+
+
+class Completion(Parameters):
+    q: Text = Field(default="", description="The start of any word of a name.")
+    limit: int = Field(default=10, ge=1, le=MAX_VALUES)
 
 
 def parse(model: type[M], **given: object) -> M:

@@ -12,10 +12,13 @@ from pydantic_core import to_json
 
 from storyforest.views import schemas
 
-STORY_COLUMNS = "id title started_at ended_at event_count article_count source_count category topic keywords"
+STORY_COLUMNS = (
+    "id title started_at ended_at event_count article_count source_count category topic keywords media_topic"
+)
 EVENT_COLUMNS = (
     "id story parent title started_at ended_at article_count source_count frame.category frame.trigger "
-    "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary"
+    "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary "
+    "frame.media_topic frame.country frame.latitude frame.longitude"
 )
 ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of"
 FOUND_COLUMNS = ARTICLE_COLUMNS + " snippet"

@@ -25,6 +25,7 @@ def summary_of(story: records.Story) -> dict[str, Any]:
         "article_count": story.articles,
         "source_count": story.source_count,
         "category": story.category,
+        "media_topic": story.media_topic,
         "latest": story.latest,
         "volume": story.volume,
         "edited": story.edited,
@@ -111,8 +112,7 @@ def _frame(frame: records.Frame) -> schemas.Frame:
         )
         for kind, toll in frame.tolls.items()
     }
-    agreed = {name: getattr(frame, name) for name in ("category", "trigger", "participants", "place", "date")}
-    return schemas.Frame.model_validate(agreed | tolls)
+    return schemas.Frame.model_validate(asdict(frame) | tolls)
 
 
 def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSummary]:

@@ -54,7 +54,7 @@ def cut(tables: Tables, story: Story, until: datetime) -> bool:
             event.source_count = len({member.publisher for member in members})
             event.coverage = coverage_of(tables, members) if len(members) > len(event.sample) else None
             node.end, node.articles = event.end, event.articles
-            describe_event(tables, event, topics)
+            describe_event(tables, event, tables.state.encoder, topics)
     describe_story(tables, story, changed, topics)
     return True
 

@@ -12,7 +12,7 @@ from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
-from storyforest.views.filters import WHOLE, BadQuery, Counting, Question, Scope, Search, parse
+from storyforest.views.filters import WHOLE, BadQuery, Completion, Counting, Question, Scope, Search, parse
 from storyforest.views.from_records import articles_of, lone_events_of, summary_of
 from storyforest.views.history import Moved, cut
 from storyforest.views.reasons import matches_of, reason_of
@@ -98,6 +98,16 @@ class Reader:
         from storyforest.views.search.articles import publishers_like
 
         return publishers_like(self.store, name)
+
+    def entities(self, completion: Completion) -> list[schemas.EntitySummary]:
+        from storyforest.views.entities import find_entities
+
+        return find_entities(self.store, completion)
+
+    def entity(self, id: str) -> schemas.Entity:
+        from storyforest.views.entities import entity_in
+
+        return entity_in(self.store, id)
 
     def matching(self, question: Question) -> "Matches":
         """The articles that a search finds, for views that count them in their own way."""

@@ -40,6 +40,7 @@ class StorySummary(View):
     article_count: int
     source_count: int
     category: str
+    media_topic: str = Field(default="", description="The commonest among its events.")
     latest: str = Field(description="Where it stands: the title of its latest event that matters.")
     volume: list[int] = Field(description="Its articles, in equal spans from its start to its end.")
     edited: bool
@@ -70,10 +71,14 @@ class Toll(View):
 class Frame(View):
     """What an event's articles agree happened."""
 
-    category: str
+    category: str = Field(description="Empty where the model is unsure.")
+    media_topic: str = Field(default="", description="One of IPTC's 17. Empty where the model is unsure.")
     trigger: str | None
     participants: list[str]
-    place: str | None
+    place: str | None = Field(description="Null where the model is unsure.")
+    country: str | None = Field(default=None, description="The place's ISO 3166 code, if GeoNames has it.")
+    latitude: float | None = None
+    longitude: float | None = None
     date: Date | None
     dead: Toll | None = None
     injured: Toll | None = None
@@ -167,6 +172,26 @@ class Count(View):
 
 class Counts(View):
     items: list[Count]
+
+
+class EntitySummary(View):
+    """A person or an organisation."""
+
+    id: str = Field(description="It is made from the name, so it is the same in every forest.")
+    name: str
+    type: Literal["person", "organisation"] | None = Field(description="Null where the name does not tell.")
+    article_count: int
+
+
+class Entities(View):
+    items: list[EntitySummary]
+
+
+class Entity(EntitySummary):
+    names: list[str] = Field(description="What its latest articles call it, the commonest first.")
+    event_count: int
+    story_count: int
+    timeline: list[Count] = Field(description="Its articles on each day that has some, in UTC.")
 
 
 class Match(View):

@@ -30,7 +30,7 @@ def train_category(records: Sequence[Record], encoder: Encoder, out_folder: Path
     examples = _examples(records, "train")
     # Some feeds carry headlines alone.
     examples += [(lead.partition("\n")[0], category) for lead, category in examples if "\n" in lead]
-    examples += [(headline, category) for category, headline in _read_table("invented-headlines.tsv")]
+    examples += [(headline, category) for category, headline in read_table("invented-headlines.tsv")]
     leads, categories = zip(*examples, strict=True)
     vectors = encoder.encode(leads).astype(np.float64)
     centre = vectors.mean(0)
@@ -60,7 +60,7 @@ def evaluate_category(
 
 
 def _examples(records: Sequence[Record], split: str) -> list[tuple[str, str]]:
-    labels = dict(_read_table(f"model-labelled.{split}.tsv"))
+    labels = dict(read_table(f"model-labelled.{split}.tsv"))
     examples = []
     for record in records:
         if category := record.get("category") or labels.get(str(record.get("id"))):
@@ -72,8 +72,8 @@ def _examples(records: Sequence[Record], split: str) -> list[tuple[str, str]]:
     return examples
 
 
-def _read_table(name: str) -> list[tuple[str, str]]:
-    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+def read_table(name: str | Path) -> list[tuple[str, str]]:
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
     return [
         (key, value) for key, _, value in (line.partition("\t") for line in lines if not line.startswith("#"))
     ]

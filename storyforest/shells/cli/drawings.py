@@ -62,6 +62,11 @@ def count_table(by: str, counts: Sequence[schemas.Count]) -> Table:
     return _table((by, "articles"), [(count.key, count.articles) for count in counts])
 
 
+def entity_table(entities: Sequence[schemas.EntitySummary]) -> Table:
+    rows = [(entity.id, entity.name, entity.type or "", entity.article_count) for entity in entities]
+    return _table(("entity", "name", "type", "articles"), rows)
+
+
 def topic_table(topics: Sequence[schemas.Topic]) -> Table:
     rows = [
         (topic.id, topic.title, " ".join(it.id for it in topic.stories[:3]), ", ".join(topic.keywords[:5]))
@@ -157,13 +162,22 @@ def _marked(article: schemas.ArticleSummary) -> str:
 
 
 def _frame(frame: schemas.Frame) -> Iterator[Text]:
-    what = f"{frame.trigger} ({frame.category})" if frame.trigger else frame.category
-    parts = {"What": what, "Who": ", ".join(frame.participants), "Where": frame.place, "When": frame.date}
+    parts = {
+        "What": _qualified(frame.trigger, frame.category),
+        "About": frame.media_topic,
+        "Who": ", ".join(frame.participants),
+        "Where": _qualified(frame.place, frame.country),
+        "When": frame.date,
+    }
     yield from (plain(f"{question}: {answer}") for question, answer in parts.items() if answer)
     for kind, toll in _tolls(frame):
         yield plain(
             f"{kind.title()}: {toll.count}, by {toll.source or toll.article} on {toll.as_of:%Y-%m-%d}"
         )
+
+
+def _qualified(main: str | None, detail: str | None) -> str | None:
+    return f"{main} ({detail})" if main and detail else main or detail
 
 
 def _in_brief(frame: schemas.Frame) -> str:

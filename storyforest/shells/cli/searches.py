@@ -21,7 +21,7 @@ from storyforest.shells.cli.queries import reading
 from storyforest.shells.cli.terminal import note, progress, stdout
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import exports, formats, schemas
-from storyforest.views.filters import By, Counting, Question, Search, Sort, parse
+from storyforest.views.filters import By, Completion, Counting, Question, Search, Sort, parse
 from storyforest.views.reader import Reader
 from storyforest.views.search.meaning import vector_of
 from storyforest_models.category import CATEGORIES
@@ -56,7 +56,7 @@ def _either(name: str, help: str = "") -> Any:
 
 def _with_filters(command: Command) -> Command:
     """Fill the parameters `filters`, and `settings` for the encoder that --about needs."""
-    helps = {"category": f"One of: {', '.join(CATEGORIES)}."}
+    helps = {"category": f"One of: {', '.join(CATEGORIES)}; or an IPTC media topic."}
     names = ("category", "place", "entity", "fact", "topic", "source", "lang", "since", "until")
     flags: list[Parameter] = [
         flag("about", str | None, _filter("about")),
@@ -136,6 +136,26 @@ def counts(
             _say_there_are_no(
                 "articles" if by in ("day", "hour", "lang") else f"articles with any {by}", reader, counting
             )
+
+
+def entities(
+    query: Annotated[list[str] | None, typer.Argument(help="The start of any word of a name.")] = None,
+    limit: Annotated[int | None, typer.Option("--limit", help="Default: 10.")] = None,
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    index: options.IndexOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """List the people and organisations that are named most, or look one up."""
+    completion = parse(Completion, q=" ".join(query or ()), limit=limit)
+    with _searcher(store, forest, index, Settings.exactly(), needs_index=True) as reader:
+        found = reader.entities(completion)
+    if as_json:
+        print(to_json(found).decode())
+    elif found:
+        stdout().print(drawings.entity_table(found))
+    else:
+        note(f"The forest has no {'such ' if query else ''}entities.")
 
 
 @contextmanager

@@ -96,6 +96,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     searches.events,
     searches.articles,
     searches.counts,
+    searches.entities,
     queries.topics,
     serve,
 )

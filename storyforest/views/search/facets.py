@@ -2,6 +2,9 @@
 
 import re
 
+from storyforest.analysis.categories import categories_meant, category_keys
+from storyforest.analysis.identities import entities_meant, entity_keys
+from storyforest.analysis.places import place_keys, places_meant
 from storyforest.domain.article import Article
 from storyforest.domain.publishers import publisher_of
 from storyforest.domain.records import IndexedArticle
@@ -19,9 +22,9 @@ def facets_of(article: Article, entry: IndexedArticle, encoder: str) -> dict[str
         # "BBC News" at bbc.co.uk is the publisher "bbc", and is found by either name.
         "publisher": sorted({publisher, publisher_of(written, None)} - {""}),
         "lang": [entry.lang],
-        "category": [entry.account.category] if entry.account.category else [],
-        "entity": entry.actors,
-        "place": entry.places,
+        "category": category_keys(entry, encoder),
+        "entity": entity_keys(entry),
+        "place": place_keys(entry),
     }
 
 
@@ -37,4 +40,5 @@ def values_meant(name: str, value: str) -> tuple[str, list[str]]:
             return "publisher", [publisher_of(value, None), value.casefold()]
         case "lang":
             return name, [re.split("[-_]", value.lower())[0]]
-    return name, [value.casefold()]
+    meant = {"category": categories_meant, "entity": entities_meant, "place": places_meant}
+    return name, meant[name](value)

@@ -25,7 +25,8 @@ def test_stories_and_events_are_found_in_both_languages_and_by_each_filter(readi
             {"q": "Harrowmere DAMS"},
             {"place": "Eldwick"},
             {"entity": "calder vale"},
-            {"category": event["frame"]["category"]},
+            {"category": event["frame"]["media_topic"]},
+            {"category": "flood"},
             {"source": "WWW.Courier.example"},
             {"lang": "en-GB"},
             {"since": "2025-03-04", "until": "2025-03-04"},
@@ -176,3 +177,14 @@ def test_a_tree_is_folded_by_a_limit_and_unfolds(reading):
     assert reading.get(f"{path}/export", params={"limit": 1}).json() == tree
     assert reading.get(path, params={"limit": 0}).status_code == 422
     assert reading.get(path, params={"under": "event-999999"}).status_code == 404
+
+
+def test_entities_are_completed_and_each_has_its_own_address(reading):
+    listed = items(reading, "/v1/entities", limit=100)
+    assert any(not each["id"].isascii() for each in listed)
+    for each in listed[:5] + listed[-5:]:
+        whole = reading.get(f"/v1/entities/{each['id']}").raise_for_status().json()
+        assert sum(day["articles"] for day in whole["timeline"]) == each["article_count"]
+        assert each in items(reading, "/v1/entities", q=each["name"][:-1], limit=100)
+    assert reading.get("/v1/entities/nobody-at-all").status_code == 404
+    assert reading.get("/v1/entities", params={"limit": 0}).status_code == 422

@@ -1,0 +1,67 @@
+"""The category and the media topic of an article or an event, where the model is sure of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from storyforest.domain.gist import FULL_WEIGHT, LEAD, VECTOR_LENGTH
+from storyforest.domain.records import IndexedArticle
+from storyforest_models import fast
+from storyforest_models.category import CATEGORIES
+from storyforest_models.subjects import MEDIA_TOPICS, MODEL, Evidence, SubjectModel
+from storyforest_models.weights import find_weights
+
+# The scale of each part of the evidence says how freely the model may lean on it.
+TERMS_SCALE, CATEGORY_SCALE = 0.7, 0.2
+
+_MARKS = dict(zip(CATEGORIES, np.eye(len(CATEGORIES), dtype=np.float32) * CATEGORY_SCALE, strict=True))
+_TOPIC_NAMES = {
+    name: topic
+    for code, topic in MEDIA_TOPICS.items()
+    for name in (code, f"medtop:{code}", topic.split()[0].rstrip(","))
+    if name not in CATEGORIES
+}
+
+
+def categories_of(entries: Sequence[IndexedArticle], encoder: str) -> tuple[str, str]:
+    """The category and the media topic of articles taken together. `encoder` made their vectors.
+
+    Where users have trained their own categories, or use their own encoder, the articles' own vote stands.
+    """
+    entries = [entry for entry in entries if entry.account.category]  # The others' languages have no frames.
+    if not entries:
+        return "", ""
+    ((voted, _),) = Counter(entry.account.category for entry in entries).most_common(1)
+    if not (model := _models().get(encoder)):
+        return voted, ""
+    chances = [model.chances(evidence_of(entry)) for entry in entries]
+    category, topic = model.verdict(np.add.reduce(chances) / len(chances))
+    return category if voted in CATEGORIES else voted, topic
+
+
+def category_keys(entry: IndexedArticle, encoder: str) -> list[str]:
+    """What an article is found and counted by."""
+    return [key for key in dict.fromkeys(categories_of([entry], encoder)) if key]
+
+
+def categories_meant(value: str) -> list[str]:
+    """A filter's value is a category, or a media topic's name, first word or code."""
+    name = " ".join(value.casefold().split())
+    return list(dict.fromkeys([_TOPIC_NAMES.get(name, name), name, value]))
+
+
+def evidence_of(entry: IndexedArticle) -> Evidence:
+    gist = entry.gist
+    vector = np.frombuffer(gist.vector, np.int8) * np.float32(1 / VECTOR_LENGTH)
+    weights = np.frombuffer(gist.channel(LEAD), np.uint8)
+    (held,) = weights.nonzero()
+    dense = np.concatenate([vector, _MARKS.get(entry.account.category, _MARKS["other"])])
+    return Evidence(dense, gist.hashes[held], weights[held] * np.float32(TERMS_SCALE / FULL_WEIGHT))
+
+
+@cache
+def _models() -> dict[str, SubjectModel]:
+    models = [SubjectModel.load(find_weights(name, None)) for name in (MODEL, f"{fast.FOLDER}/{MODEL}")]
+    return {model.encoder: model for model in models}

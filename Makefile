@@ -6,8 +6,10 @@ NAMES ?=
 KAFKA_PORT ?= 9092
 REDIS_PORT ?= 6379
 BIN := .venv/bin
+# The tests start many processes. Each gets one thread, and keeps its bytecode for the next.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 
-.PHONY: run test setup lint services servers bench readme
+.PHONY: run test quick pytest setup lint services servers bench readme
 
 # A file's name reaches the shell as a variable, so that it stays a name whatever it holds.
 run: export INPUT := $(or $(value FILE),examples/sample.jsonl)
@@ -21,9 +23,15 @@ run: setup
 	@echo; echo "More: $(BIN)/storyforest show ID --store $$STORYFOREST_STORE"
 	@if [ -t 0 ] && [ -t 1 ]; then echo "Ctrl-C stops the server."; exec $(BIN)/storyforest serve --port $(PORT); fi
 
-# Most of the time goes to starting processes, so two files run at once, on a thread each.
-test: lint servers
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+test: setup servers
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going lint pytest
+
+# Three workers keep two cores busy, because one is often waiting for a server.
+pytest: setup servers
+	$(PYTEST) --numprocesses 3
+
+quick: setup
+	$(PYTEST) --numprocesses 2 -m "not (server or encoder or real_news)"
 
 lint: setup
 	$(BIN)/ruff check .

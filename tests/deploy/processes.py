@@ -10,7 +10,6 @@ from contextlib import ExitStack
 import yaml
 
 from tests import services
-from tests.conftest import unavailable
 from tests.deploy.tools import DEPLOY, PATH, tool
 
 _ADDRESS = re.compile(r"([a-z0-9.]*):(\d{4,5})\b")
@@ -117,8 +116,10 @@ class Stack(ExitStack):
             )
         )
         formatting = ["kafka.tools.StorageTool", "format", "-t", "c3Rvcnlmb3Jlc3QtdGVzdA", "-c", settings]
-        subprocess.run([*_java(), *formatting, "--ignore-formatted"], check=True, capture_output=True)
-        return [*_java(), *variables.get("KAFKA_OPTS", "").split(), "kafka.Kafka", settings]
+        subprocess.run(
+            [*services.java_for_kafka(), *formatting, "--ignore-formatted"], check=True, capture_output=True
+        )
+        return [*services.java_for_kafka(), *variables.get("KAFKA_OPTS", "").split(), "kafka.Kafka", settings]
 
     def _write_scrape_settings(self):
         """Compose's DNS is not here, so each name is replaced by its address. And it scrapes more often."""
@@ -134,10 +135,3 @@ class Stack(ExitStack):
             ]
             job["static_configs"] = [{"targets": found}]
         (self._root("prometheus") / "etc/prometheus/prometheus.yml").write_text(yaml.safe_dump(settings))
-
-
-def _java():
-    try:
-        return ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{services._kafka_jars()}/*"]
-    except services.Unavailable as error:
-        unavailable(error)

@@ -32,9 +32,8 @@ def queries():
 
 def ask(stack, query):
     with suppress(httpx.TransportError):
-        answer = httpx.get(
-            f"http://{stack.address('prometheus', 9090)}/api/v1/query", params={"query": query}
-        )
+        url = f"http://{stack.address('prometheus', 9090)}/api/v1/query"
+        answer = httpx.get(url, params={"query": query}, verify=False)  # No certificates to load.
         if answer.status_code != 503:
             return answer.raise_for_status().json()["data"]["result"]
     return []
@@ -57,7 +56,7 @@ def test_passwords_are_made_once_and_differ_between_deployments(tmp_path):
 
 
 @pytest.mark.parametrize("own", ["", 'my "own" \\ pass\'word #é'])
-def test_redis_that_ran_without_a_password_gets_one_and_keeps_its_data(tmp_path, own):
+def test_redis_that_ran_without_a_password_gets_one_and_keeps_its_data(redis_installed, tmp_path, own):
     composed, before = compose(STORYFOREST_STORE_PASSWORD=own), compose()
     before["redis"]["command"] = before["redis"]["command"][:-2]
     before["redis"]["healthcheck"]["test"] = ["CMD", "redis-cli", "-u", "redis://127.0.0.1:6379", "ping"]
@@ -74,7 +73,8 @@ def test_redis_that_ran_without_a_password_gets_one_and_keeps_its_data(tmp_path,
             redis_of(stack).get("kept")
 
 
-@pytest.mark.usefixtures("pipeline")
+@pytest.mark.long
+@pytest.mark.usefixtures("encoder", "kafka_installed", "redis_installed")
 def test_the_services_work_together_and_every_metric_exists(tmp_path):
     with Stack(compose(**TOKENS, STORYFOREST_KEEP_DAYS="30"), tmp_path) as stack:
         stack.start("secrets")

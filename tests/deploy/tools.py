@@ -8,8 +8,8 @@ import subprocess
 import yaml
 
 from tests.commands import BIN
-from tests.conftest import unavailable
 from tests.data import ROOT
+from tests.requirements import unavailable
 
 DEPLOY = ROOT / "deploy"
 PATH = os.pathsep.join([str(BIN), str(ROOT / ".services" / "tools" / "bin"), os.environ["PATH"]])

@@ -7,9 +7,9 @@ import pytest
 import storyforest
 from storyforest.domain.dialect import PLAIN
 from storyforest.intake.files import read_bytes
+from tests.commands import command
 from tests.intake import samples
 from tests.news import DAM, TALKS, VOTE, write_jsonl
-from tests.store.maintenance.helpers import command
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def links(store, id):
 def test_the_shipped_graph_tells_a_second_report_from_a_look_alike(compared, one, same, other):
     yes, no = compared(one, same), compared(one, other)
     assert (yes.verdict, no.verdict) == ("same", "different")
-    assert yes.graph_score > no.graph_score + 0.1
+    assert yes.graph_score > 0.5 > no.graph_score and yes.graph_score > no.graph_score + 0.1
     assert compared(other, one).score == no.score
 
 

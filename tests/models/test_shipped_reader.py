@@ -8,18 +8,11 @@ import pytest
 import torch
 
 from storyforest_models import ModelError
-from storyforest_models.encoder import DEFAULT_ENCODER
-from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.reader import load_reader
 from storyforest_models.reader.neural import Heads, NeuralReader
 
 ENGLISH = "Bomb kills twelve\nA bomb killed twelve people in Kabul on Tuesday, President Ashraf Ghani said."
 CHINESE = "四川发生地震\n昨天下午，四川省雅安市发生6.1级地震，造成4人死亡，14人受伤。"
-
-
-@pytest.fixture(scope="module")
-def encoder(pipeline):  # That fixture skips, loudly, where the encoder cannot be had.
-    return TransformerEncoder(DEFAULT_ENCODER, "cpu")
 
 
 @pytest.fixture(scope="module")

@@ -27,11 +27,6 @@ RELIEF = "省政府向地震灾区调拨了帐篷和棉被等救灾物资。"
 
 
 @pytest.fixture(scope="module")
-def encoder(pipeline):
-    return pipeline.analyser.reader._encoder
-
-
-@pytest.fixture(scope="module")
 def summariser(encoder):
     return Summariser(None, encoder)
 

@@ -60,7 +60,7 @@ class Server:
             while not _is_open(self._port):
                 if self._process.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{self._command[0]} did not start:\n{self._log.read_text()[-2000:]}")
-                time.sleep(0.1)
+                time.sleep(0.01)
         except BaseException:
             self.kill()
             raise
@@ -79,11 +79,9 @@ def free_port():
 @contextmanager
 def redis_process(port=None, *settings):
     port = port or free_port()
-    if not shutil.which("redis-server"):
-        raise Unavailable("redis-server is not installed (Debian's package: redis-server)")
     with tempfile.TemporaryDirectory() as folder:
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
-        command += ["--appendonly", "yes", "--appendfsync", "always", *map(str, settings)]
+        command = [redis_program(), "--bind", "127.0.0.1", "--port", str(port), "--dir", folder]
+        command += ["--save", "", "--appendonly", "yes", "--appendfsync", "always", *map(str, settings)]
         with Server(command, port, folder, f"redis://127.0.0.1:{port}") as server:
             yield server
 
@@ -92,7 +90,7 @@ def redis_process(port=None, *settings):
 def kafka_process(port=None, listeners=None, settings="", formatting=()):
     """`listeners` gives the ports of protocols other than plain text."""
     port = port or free_port()
-    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{_kafka_jars()}/*"]
+    java = java_for_kafka()
     ports = {"PLAINTEXT": port, **(listeners or {})}
     listening = ",".join(f"{protocol}://127.0.0.1:{number}" for protocol, number in ports.items())
     with tempfile.TemporaryDirectory() as folder:
@@ -116,6 +114,18 @@ def redis_server(port=None):
 def kafka_broker(port=None):
     with kafka_process(port) as server:
         yield server.address
+
+
+def redis_program():
+    if not (path := shutil.which("redis-server")):
+        raise Unavailable("redis-server is not installed (Debian's package: redis-server)")
+    return path
+
+
+def java_for_kafka():
+    """The start of a command, with the options that make a short-lived JVM cheapest."""
+    options = ["-Xms256m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+    return ["java", *options, "-cp", f"{_kafka_jars()}/*"]
 
 
 def _kafka_jars():

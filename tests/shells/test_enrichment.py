@@ -9,21 +9,21 @@ from storyforest.engine.engine import Engine
 from storyforest.views.reader import Reader
 from storyforest_workers.enrich import EnrichStep
 from storyforest_workers.step import Incoming
-from tests.commands import storyforest
+from tests.commands import invoke
 from tests.news import DAM, DAM_AGAIN, NOW, TALKS, VOTE, analyse, write_jsonl
 from tests.serving import serving, wait_for
 
 
 def test_the_commands_compare_a_file_with_a_stored_article_and_show_summaries(deep, tmp_path):
-    storyforest("ingest", write_jsonl(tmp_path / "a.jsonl", [DAM, TALKS]), "--profile", "deep", cwd=tmp_path)
+    invoke("ingest", write_jsonl(tmp_path / "a.jsonl", [DAM, TALKS]), "--profile", "deep", cwd=tmp_path)
     (tmp_path / "b.txt").write_text(f"{DAM_AGAIN['title']}\n\n{DAM_AGAIN['text']}")
-    shown = storyforest("compare", "dam", "b.txt", cwd=tmp_path).stdout
+    shown = invoke("compare", "dam", "b.txt", cwd=tmp_path).stdout
     assert "same event" in shown.lower() and "Teller" in shown
-    assert "several" in storyforest("compare", "dam", "a.jsonl", cwd=tmp_path, status=1).stderr
-    assert "no article 'lost'" in storyforest("compare", "dam", "lost", cwd=tmp_path, status=1).stderr
-    story = storyforest("stories", "--fact", "Bergen Norway", cwd=tmp_path).stdout
+    assert "several" in invoke("compare", "dam", "a.jsonl", cwd=tmp_path, status=1).stderr
+    assert "no article 'lost'" in invoke("compare", "dam", "lost", cwd=tmp_path, status=1).stderr
+    story = invoke("stories", "--fact", "Bergen Norway", cwd=tmp_path).stdout
     (id,) = [word for word in story.split() if word.startswith("story-")]
-    assert "opened the fishing talks" in storyforest("show", id, "--summaries", cwd=tmp_path).stdout
+    assert "opened the fishing talks" in invoke("show", id, "--summaries", cwd=tmp_path).stdout
 
 
 def test_the_server_compares_and_enriches_after_it_has_answered(location, deep):

@@ -1,14 +1,10 @@
 """What any release stored opens whole. The kept stores are never made again."""
 
-import gzip
 import json
-from base64 import b64decode
 from contextlib import closing, suppress
 from itertools import count
-from pathlib import Path
 
 import pytest
-import redis
 
 import storyforest
 from storyforest.engine import migration
@@ -18,25 +14,15 @@ from storyforest.store.integrity import check
 from storyforest.store.redis import RedisStore
 from storyforest.store.tables import Tables
 from tests.news import SAMPLE, read_jsonl
-from tests.services import redis_server
 from tests.store.formats.make import PROFILES, exports_of
-from tests.workers.processes import needing_servers
-
-
-def kept(version, name):
-    return gzip.decompress((Path(__file__).with_name("formats") / str(version) / f"{name}.gz").read_bytes())
+from tests.stores import fill_with_kept, kept
 
 
 @pytest.fixture
-def location(kind, version, tmp_path):
-    if kind == "sqlite":
-        (tmp_path / "news.db").write_bytes(kept(version, "sqlite"))
-        yield str(tmp_path / "news.db")
-        return
-    with needing_servers(), redis_server() as url, redis.Redis.from_url(url) as client:
-        for key, value in json.loads(kept(version, "redis.json")).items():
-            client.restore(key, 0, b64decode(value))
-        yield url
+def location(request, kind, version, tmp_path):
+    location = str(tmp_path / "news.db") if kind == "sqlite" else request.getfixturevalue("own_redis")[0]
+    fill_with_kept(location, version)
+    return location
 
 
 def holds(found, expected):

@@ -3,16 +3,13 @@ import json
 import numpy as np
 import pytest
 
-from storyforest.engine.engine import Engine
-from storyforest.engine.pipeline import Pipeline
-from storyforest.training.evaluation import score_stream
-from storyforest.training.labelled import b_cubed, read_labelled
-from storyforest.views.reader import Reader
-from storyforest_models import ModelError
+from storyforest.training import clustering, variants
+from storyforest.training.labelled import b_cubed
+from storyforest_models import ModelError, reader
 from storyforest_models.svm import Svm, recipe
-from tests.commands import storyforest
+from tests.commands import invoke
 from tests.data import ROOT
-from tests.news import SAMPLE, feed
+from tests.news import SAMPLE
 
 INVENTED = ROOT / "recipes" / "invented-news.jsonl"
 
@@ -31,32 +28,40 @@ def test_the_learned_kernels_find_a_ring_among_noise_and_survive_saving(tmp_path
         Svm.load(tmp_path / "svm", "xyz")
 
 
-def test_models_trained_on_a_users_labels_cluster_other_news(pipeline, tmp_path):
+@pytest.fixture(scope="module")
+def short_recipe(pipeline):
+    """The recipe with fewer lessons and steps. Each model reads the same news, so a reading is kept."""
+    shipped, readings = pipeline.analyser.reader, {}
+    read_anew = shipped.read
+
+    def read(texts, langs):
+        asked = list(zip(texts, langs, strict=True))
+        if new := [pair for pair in dict.fromkeys(asked) if pair not in readings]:
+            readings.update(zip(new, read_anew(*map(list, zip(*new, strict=True))), strict=True))
+        return [readings[pair] for pair in asked]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shipped, "read", read)
+        patch.setattr(reader, "load_reader", lambda *_: shipped)
+        patch.setattr(clustering, "load_encoder", lambda *_: shipped)
+        patch.setattr(recipe, "MIN_STEPS", 300)
+        for name in ("HANDFULS", "HEADED_HANDFULS", "LOOK_ALIKE_HANDFULS", "NAME_FEEDS"):
+            patch.setattr(variants, name, getattr(variants, name) // 6)
+        yield
+
+
+@pytest.mark.long
+def test_models_trained_on_a_users_labels_cluster_other_news(short_recipe, tmp_path):
     for model in ("background", "same-event", "same-story"):
-        storyforest("train", model, INVENTED, "--models", tmp_path)
+        invoke("train", model, INVENTED, "--models", tmp_path)
     assert len(list(tmp_path.glob("*/weights.safetensors"))) == 3
-    scores = json.loads(storyforest("evaluate", "stream", SAMPLE, "--models", tmp_path, "--json").stdout)
+    scores = json.loads(invoke("evaluate", "stream", SAMPLE, "--models", tmp_path, "--json").stdout)
     assert scores["f1"] == scores["event"]["f1"] > 0.8 and scores["story"]["f1"] > 0.8
 
 
-def test_the_fast_profile_keeps_dense_news_together(store, data):
-    stream, fast = read_labelled(data / "labelled" / "gnews.dev.jsonl.gz"), Pipeline(profile="fast")
-    crawl = [row for row in stream if row.block == stream[0].block]
-    feed(Engine(store, fast.models), fast.analyse([row.received for row in crawl]))
-    assert score_stream(crawl, Reader(store).all_articles())["f1"] >= 0.8
-
-
-def test_a_tagger_is_scored_from_the_command_line(pipeline, data):
-    scores = json.loads(
-        storyforest("evaluate", "triggers", data / "triggers" / "cec.dev.jsonl.gz", "--json").stdout
-    )
-    assert scores["untyped_f1"] >= 0.79 and scores["f1"] > 0.596  # A lexicon's score.
-
-
-@pytest.mark.parametrize(
-    ("name", "level", "bar"), [("gva", "event", 0.89), ("allsides", "event", 0.92), ("ntrex", "event", 0.97)]
-)
-def test_the_shipped_models_reach_their_bars_on_real_news(store, pipeline, data, name, level, bar):
-    stream = read_labelled(data / "labelled" / f"{name}.dev.jsonl.gz")
-    feed(Engine(store, pipeline.models), pipeline.analyse([row.received for row in stream]))
-    assert score_stream(stream, Reader(store).all_articles())[level]["f1"] >= bar
+def test_the_fast_profiles_models_can_be_trained_on_a_users_news(short_recipe, tmp_path):
+    options = ("--profile", "fast", "--models", tmp_path)
+    for model in ("lexicon", "background", "same-event", "same-story"):
+        invoke("train", model, INVENTED, *options)
+    assert len(list(tmp_path.glob("fast/*/weights.safetensors"))) == 4
+    assert json.loads(invoke("evaluate", "stream", SAMPLE, *options, "--json").stdout)["event"]["f1"] > 0.75

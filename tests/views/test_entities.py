@@ -11,7 +11,7 @@ from storyforest.domain.errors import NotFound
 from storyforest.engine.stores import open_store
 from storyforest.store.contract import Commit
 from storyforest.store.tables import Tables
-from tests.store.maintenance.helpers import command
+from tests.commands import command
 
 NEWS = [
     {"id": id, "title": title, "text": text, "published_at": f"2024-03-0{day}T10:00:00Z"}

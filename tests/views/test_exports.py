@@ -76,7 +76,7 @@ def test_a_cut_knows_nothing_that_came_later(forest):
 
 def test_the_commands_give_what_python_gives(path, forest):
     def printed(*arguments):
-        return commands.storyforest(*arguments, "--store", path).stdout
+        return commands.invoke(*arguments, "--store", path).stdout
 
     filters = {
         "sort": "trending",

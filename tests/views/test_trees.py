@@ -8,18 +8,17 @@ from contextlib import closing
 
 import networkx
 import pytest
-from typer.testing import CliRunner
 
 import storyforest
 from storyforest.engine.stores import open_store
 from storyforest.forest.coverage import READ_EVENTS
 from storyforest.forest.descriptions import describe_story
 from storyforest.forest.stories import GIST_EVENTS
-from storyforest.shells.cli import app
 from storyforest.store.tables import Tables
 from storyforest.views.filters import Scope
 from storyforest.views.reader import TURNING_POINTS, Reader
 from tests import synthetic
+from tests.commands import command
 from tests.news import DAM, SAMPLE, read_jsonl
 
 ARTICLES = sorted(read_jsonl(SAMPLE), key=lambda row: row["published_at"])
@@ -76,9 +75,7 @@ def test_describing_a_story_reads_a_bounded_number_of_its_events(large, monkeypa
 
 def test_show_opens_a_large_story_folded(large):
     def shown(*arguments):
-        done = CliRunner().invoke(app, ["show", "story-1", "--store", large, *arguments])
-        assert done.exit_code == 0, done.output
-        return done.stdout
+        return command("show", "story-1", "--store", large, *arguments)
 
     whole = json.loads(shown("--json"))
     opening = shown()

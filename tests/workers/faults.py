@@ -24,12 +24,21 @@ from tests.workers.processes import WorkerProcess, read_topic, wait_for
 
 
 @contextmanager
-def deployment(folder, forests, *, analysers=2, batch_size=256):
+def deployment(folder, forests, *, analysers=2, batch_size=256, profile="standard"):
     with ExitStack() as stack:
         redis, broker = stack.enter_context(redis_process()), stack.enter_context(kafka_process())
 
         def start(role, number, *more):
-            arguments = (role, "--kafka", broker.address, "--batch-size", batch_size, *more)
+            arguments = (
+                role,
+                "--kafka",
+                broker.address,
+                "--batch-size",
+                batch_size,
+                "--profile",
+                profile,
+                *more,
+            )
             return stack.enter_context(WorkerProcess(folder / f"{role}-{number}.log", *arguments))
 
         running = Deployment(

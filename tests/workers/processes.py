@@ -3,15 +3,14 @@
 import json
 import subprocess
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from storyforest.shells.kafka.tail import Tail
 from tests.commands import BIN
-from tests.conftest import unavailable
-from tests.services import Unavailable, free_port
+from tests.services import free_port
 
 
 class WorkerProcess:
@@ -54,14 +53,6 @@ class WorkerProcess:
         return next(
             (it.value for it in samples if (it.name, it.labels) == (f"storyforest_{name}", labels)), None
         )
-
-
-@contextmanager
-def needing_servers():
-    try:
-        yield
-    except Unavailable as error:
-        unavailable(error)
 
 
 def wait_for(condition, *workers, seconds=180):

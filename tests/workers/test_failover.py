@@ -5,7 +5,6 @@ from uuid import uuid4
 
 import pytest
 
-from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.stores import open_store
 from storyforest.shells.kafka.admin import Admin
 from storyforest.shells.kafka.publisher import Outgoing, Publisher
@@ -14,19 +13,18 @@ from storyforest.store.contract import StoreAway
 from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
 from tests.invariants import rebuild, shapes
-from tests.news import SAMPLE, analyse, export, read_jsonl
+from tests.news import export
 from tests.services.replicated import replicated_redis
-from tests.workers.processes import WorkerProcess, count_articles, needing_servers, read_topic, wait_for
+from tests.workers.processes import WorkerProcess, count_articles, read_topic, wait_for
 
 
 @pytest.fixture
-def pair():
-    with needing_servers(), replicated_redis() as started:
+def pair(redis_installed):
+    with replicated_redis() as started:
         yield started
 
 
-def test_the_forest_ends_whole_and_the_worker_carries_on(kafka, pair, tmp_path):
-    news = analyse(Pipeline(profile="fast"), read_jsonl(SAMPLE)[:30])
+def test_the_forest_ends_whole_and_the_worker_carries_on(kafka, pair, news, tmp_path):
     names = {name: uuid4().hex for name in ("analysed_topic", "updates_topic", "cluster_group")}
     settings = Kafka(kafka, **names)
     arguments = ["--kafka", kafka, "--store", pair.primary.address]

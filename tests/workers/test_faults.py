@@ -4,17 +4,17 @@ import pytest
 
 from tests.news import SAMPLE, export, read_jsonl
 from tests.workers.faults import deployment
-from tests.workers.processes import needing_servers
 
 FORESTS = ("wire", "desk")
 
 
 @pytest.fixture
-def running(pipeline, tmp_path):
-    with needing_servers(), deployment(tmp_path, FORESTS, batch_size=4) as started:
+def running(kafka_installed, redis_installed, tmp_path):
+    with deployment(tmp_path, FORESTS, batch_size=4, profile="fast") as started:
         yield started
 
 
+@pytest.mark.long
 def test_no_fault_loses_or_repeats_an_article(running):
     rows = sorted(read_jsonl(SAMPLE), key=lambda row: row["published_at"])
     faults = (

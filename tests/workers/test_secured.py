@@ -21,11 +21,11 @@ from storyforest.shells.kafka.publisher import Outgoing, Publisher
 from storyforest.shells.kafka.settings import Kafka, KafkaAway, KafkaRefused
 from storyforest.shells.monitoring import Monitor
 from storyforest.store.tables import Tables
-from tests.commands import BIN, storyforest
+from tests.commands import BIN, invoke
 from tests.news import DAM, DAM_AGAIN, NOW, VOTE, export, received, write_jsonl
 from tests.services import free_port
 from tests.services.secured import PASSWORD, PREFIX, USER, secured_kafka, secured_redis, write_certificates
-from tests.workers.processes import WorkerProcess, count_articles, needing_servers, read_topic, wait_for
+from tests.workers.processes import WorkerProcess, count_articles, read_topic, wait_for
 
 NAMES = {f"{name}_topic": PREFIX + name for name in ("articles", "analysed", "updates", "rejected", "status")}
 NAMES |= {f"{step}_group": PREFIX + step for step in ("analyse", "cluster", "enrich")}
@@ -33,10 +33,10 @@ BAD = '{"id": "bad", "tlte": "\\u001b[2J"}'
 
 
 @pytest.fixture(scope="module")
-def site(pipeline, tmp_path_factory):
+def site(kafka_installed, redis_installed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("secured")
     write_certificates(folder)
-    with needing_servers(), ExitStack() as stack:
+    with ExitStack() as stack:
         addresses, redis = (
             stack.enter_context(secured_kafka(folder)),
             stack.enter_context(secured_redis(folder)),
@@ -55,6 +55,7 @@ def site(pipeline, tmp_path_factory):
         )
         analyse = ("analyse", "--kafka-mechanism", "SCRAM-SHA-512", "--kafka-start", "latest")
         dialect = ("--map", "title=rubrik", "--timezone", "Asia/Shanghai")
+        analyse += ("--profile", "fast")
         workers = [
             stack.enter_context(WorkerProcess(folder / "analyse.log", *analyse, *dialect, env=env)),
             stack.enter_context(
@@ -63,7 +64,7 @@ def site(pipeline, tmp_path_factory):
         ]
         wait_for(lambda: all(worker.is_ready() for worker in workers), *workers)
 
-        storyforest("publish", write_jsonl(folder / "dam.jsonl", [DAM, DAM_AGAIN]), env=env)
+        invoke("publish", write_jsonl(folder / "dam.jsonl", [DAM, DAM_AGAIN]), env=env)
         foreign = {
             "id": "foreign",
             "rubrik": "Tram line opens in Selwick",
@@ -96,6 +97,7 @@ def _lose_messages(kafka, publisher):
         admin.delete_records({TopicPartition(kafka.analysed_topic, client.partition_of("default", 2)): 3})
 
 
+@pytest.mark.long
 def test_articles_from_the_start_position_on_are_stored_as_the_settings_say(site):
     articles = {article.id: article for article in export(site.store)[0]}
     assert set(articles) == {"dam", "dam-again", "foreign", "undated"}
@@ -148,7 +150,7 @@ def test_any_replica_sees_the_figures_of_both_workers(site):
 
 def test_rejected_messages_are_listed_and_replayed(site):
     def rejected(*arguments):
-        return storyforest("rejected", *arguments, env=site.env).stdout
+        return invoke("rejected", *arguments, env=site.env).stdout
 
     (line,) = rejected().splitlines()
     assert "no title" in line and "\x1b" not in line
@@ -158,9 +160,9 @@ def test_rejected_messages_are_listed_and_replayed(site):
     assert json.loads(rejected("--json"))["original"] == BAD
 
 
-def test_doctor_tries_each_part_and_goes_on_past_one_that_fails(site):
+def test_doctor_tries_each_part_and_goes_on_past_one_that_fails(site, encoder):
     wrong = site.redis.replace(PASSWORD, "guess-work")
-    done = storyforest(
+    done = invoke(
         "doctor", "--json", "--store", wrong, "--kafka-updates-topic", "other", env=site.env, status=1
     )
     found = {each["part"]: each["status"] for each in map(json.loads, done.stdout.splitlines())}

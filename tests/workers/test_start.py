@@ -44,7 +44,9 @@ def test_wrong_settings_are_named(settings, words):
 
 
 def test_a_worker_started_before_kafka_waits_and_can_be_stopped(tmp_path):
-    with WorkerProcess(tmp_path / "log", "analyse", "--kafka", f"127.0.0.1:{free_port()}") as worker:
+    with WorkerProcess(
+        tmp_path / "log", "analyse", "--kafka", f"127.0.0.1:{free_port()}", "--profile", "fast"
+    ) as worker:
         wait_for(lambda: worker.metric("waiting", cause="kafka"), worker)
         assert (worker.get("/healthz").status_code, worker.get("/readyz").status_code) == (200, 503)
         assert "Kafka at 127.0.0.1" in worker.get("/readyz").text

@@ -27,8 +27,7 @@ from storyforest_workers.retention import Expiry
 from storyforest_workers.step import Incoming, NotOwner
 from tests.invariants import rebuild, shapes
 from tests.news import DAM, NOW, VOTE, export
-from tests.services import redis_server
-from tests.workers.processes import count_articles, needing_servers
+from tests.workers.processes import count_articles
 
 KAFKA = Kafka("127.0.0.1:9092")
 OWN = partition_of("default", 6)
@@ -61,9 +60,8 @@ def incoming(value, partition=OWN):
 
 
 @pytest.fixture
-def url():
-    with needing_servers(), redis_server() as address:
-        yield address
+def url(own_redis):
+    return own_redis[0]
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import sys
 import jsonschema
 import pytest
 
-from tests.commands import BIN, exported, storyforest
+from tests.commands import BIN, exported, invoke, storyforest
 from tests.data import ROOT
 from tests.news import DAM, SAMPLE, VOTE, read_jsonl, write_jsonl
 from tests.services import free_port
@@ -20,7 +20,7 @@ HOSTILE = {
 
 
 @pytest.fixture(scope="module")
-def ingested(pipeline, tmp_path_factory):
+def ingested(encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("ingested")
     (folder / "sample.jsonl.gz").write_bytes(gzip.compress(SAMPLE.read_bytes()))
     lines = [
@@ -40,7 +40,7 @@ def test_ingest_counts_and_reports_a_bad_line_by_its_number(ingested):
 
 
 def test_known_articles_need_no_encoder(ingested):
-    done = storyforest("ingest", SAMPLE, "--store", ingested[0], "--encoder", ingested[0].parent, "--json")
+    done = invoke("ingest", SAMPLE, "--store", ingested[0], "--encoder", ingested[0].parent, "--json")
     assert json.loads(done.stdout) == {"new": 0, "known": 80, "updated": 0, "withdrawn": 0, "rejected": 0}
 
 
@@ -67,44 +67,42 @@ def test_the_exports_have_the_promised_fields_and_agree(ingested):
     assert [article["id"] for article in exported("articles", ingested[0], "--forest", "desk")] == ["vote"]
 
 
-@pytest.mark.parametrize("query", ["Harrowmere dams", "云岚"])
-def test_a_story_is_found_and_drawn_with_branches(ingested, query):
-    environment = os.environ | {"STORYFOREST_STORE": str(ingested[0])}
+@pytest.mark.parametrize(("query", "events"), [("Harrowmere dams", 8), ("云岚", 7)])
+def test_a_story_is_found_and_drawn_with_branches(ingested, query, events):
+    environment = {"STORYFOREST_STORE": str(ingested[0])}
     (story,) = json.loads(
-        storyforest("stories", query, "--json", "--sort", "size", "--limit", 1, env=environment).stdout
+        invoke("stories", query, "--json", "--sort", "size", "--limit", 1, env=environment).stdout
     )
-    assert story["title"] in storyforest("stories", query, env=environment).stdout
-    drawn = storyforest("show", story["id"], env=environment).stdout
-    assert drawn.count("─ 2025-") == story["event_count"] >= 5 and "├─" in drawn
+    assert story["title"] in invoke("stories", query, env=environment).stdout
+    drawn = invoke("show", story["id"], env=environment).stdout
+    assert drawn.count("─ 2025-") == story["event_count"] == events and "├─" in drawn
 
 
 def test_show_says_why(ingested):
-    article = json.loads(storyforest("show", "sample-002", "--json", "--store", ingested[0]).stdout)
+    article = json.loads(invoke("show", "sample-002", "--json", "--store", ingested[0]).stdout)
     assert article["matches"][0]["article"] == "sample-001" and article["matches"][0]["score"] > 0.5
-    assert "Harrowmere" in storyforest("show", "sample-002", "--store", ingested[0]).stdout
-    assert "first event of its story" in storyforest("show", article["event"], "--store", ingested[0]).stdout
+    assert "Harrowmere" in invoke("show", "sample-002", "--store", ingested[0]).stdout
+    assert "first event of its story" in invoke("show", article["event"], "--store", ingested[0]).stdout
 
 
 def test_frames_are_shown_exported_and_filtered_on(ingested):
     articles = {each["id"]: each for each in exported("articles", ingested[0])}
     article = articles["sample-001"]
-    # A frame has the latest toll of its articles, and the reports of the rescue two days later raise it.
-    dead = 13 if articles["sample-004"]["event"] == article["event"] else 9
-    assert article["frame"]["dead"]["count"] == dead and article["frame"]["date"] == "2025-03-04"
-    assert "When: 2025-03-04" in storyforest("show", article["event"], "--store", ingested[0]).stdout
-    assert f"{dead} dead" in storyforest("show", article["story"], "--store", ingested[0]).stdout
+    assert article["frame"]["dead"]["count"] == 9 and article["frame"]["date"] == "2025-03-04"
+    assert "When: 2025-03-04" in invoke("show", article["event"], "--store", ingested[0]).stdout
+    assert "9 dead" in invoke("show", article["story"], "--store", ingested[0]).stdout
 
     def found(*filters):
         return [
             story["id"]
-            for story in json.loads(storyforest("stories", *filters, "--json", "--store", ingested[0]).stdout)
+            for story in json.loads(invoke("stories", *filters, "--json", "--store", ingested[0]).stdout)
         ]
 
     assert found("--place", "eldwick") == found("--entity", "Calder Vale") == [article["story"]]
     assert found("云岚", "--category", "earthquake") and not found("云岚", "--category", "election")
 
 
-def test_analyse_gives_spans_of_the_fields_as_they_were_sent(tmp_path, pipeline):
+def test_analyse_gives_spans_of_the_fields_as_they_were_sent(tmp_path, encoder):
     rows = [
         DAM | {"title": "  HARROW VALLEY DAM FAILS", "text": "\n " + (DAM["text"] + " ") * 8},
         {
@@ -118,8 +116,7 @@ def test_analyse_gives_spans_of_the_fields_as_they_were_sent(tmp_path, pipeline)
     reach = {}
     for options in ((), ("--whole", "--tagger", "etegan")):
         lines = [
-            json.loads(line)
-            for line in storyforest("analyse", path, *options, cwd=tmp_path).stdout.splitlines()
+            json.loads(line) for line in invoke("analyse", path, *options, cwd=tmp_path).stdout.splitlines()
         ]
         assert [(line["id"], line["lang"]) for line in lines] == [("dam", "en"), ("zh", "zh"), ("bare", "en")]
         for row, line in zip(rows, lines, strict=True):
@@ -134,7 +131,7 @@ def test_analyse_gives_spans_of_the_fields_as_they_were_sent(tmp_path, pipeline)
 def test_text_stays_text_in_a_terminal(ingested):
     article = exported("articles", ingested[0])[0]
     for command in (["stories", "zebra"], *(["show", article[name]] for name in ("id", "event", "story"))):
-        printed = storyforest(*command, "--store", ingested[0]).stdout
+        printed = invoke(*command, "--store", ingested[0]).stdout
         assert "[bold red]Zebra[/]" in printed and "\x1b" not in printed
 
 
@@ -162,7 +159,7 @@ def test_reading_does_not_import_torch(ingested, arguments):
 def test_mistakes_are_named(tmp_path, arguments, cause):
     write_jsonl(tmp_path / "dam.jsonl", [DAM])
     (tmp_path / "table.csv").write_text("rubric,words\na,b\n")
-    assert cause in storyforest(*arguments, status=1, cwd=tmp_path).stderr
+    assert cause in invoke(*arguments, status=1, cwd=tmp_path).stderr
 
 
 def test_an_encoder_that_cannot_be_downloaded_comes_with_advice(tmp_path):
@@ -173,7 +170,7 @@ def test_an_encoder_that_cannot_be_downloaded_comes_with_advice(tmp_path):
 
 
 def test_the_published_schemas_are_current_and_fit_real_messages():
-    schemas = json.loads(storyforest("export", "schemas").stdout)
+    schemas = json.loads(invoke("export", "schemas").stdout)
     for name, schema in schemas.items():
         path = ROOT / "docs" / "schemas" / f"{name}.json"
         assert json.loads(path.read_text()) == schema

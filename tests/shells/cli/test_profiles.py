@@ -17,9 +17,10 @@ from storyforest_workers.cluster import ClusterStep
 from storyforest_workers.enrich import EnrichStep
 from storyforest_workers.ownership import Forests
 from storyforest_workers.step import Incoming
+from tests.commands import command
 from tests.news import DAM, DAM_AGAIN, NOW, VOTE, analyse, groups, write_jsonl
 from tests.serving import serving, wait_for
-from tests.store.maintenance.helpers import command, opened
+from tests.stores import opened
 
 TOGETHER = {frozenset({"dam", "dam-again"})}
 

@@ -5,12 +5,10 @@ from contextlib import closing
 from uuid import uuid4
 
 from kafka import KafkaConsumer
-from typer.testing import CliRunner
 
 import storyforest as package
-from storyforest.shells.cli import app, feeds
 from storyforest.shells.web.access import Access
-from tests.commands import storyforest
+from tests.commands import command, invoke
 from tests.intake.samples import NEWS, rss
 from tests.services import free_port
 from tests.serving import serving
@@ -22,14 +20,12 @@ def titles_in(store):
         return sorted(story.title for story in forest.stories())
 
 
-def test_to_a_store_and_again_once_the_store_is_gone(site, pipeline, tmp_path, monkeypatch):
-    monkeypatch.setattr(feeds, "Pipeline", lambda *_, **__: pipeline)  # Its models are loaded already.
+def test_to_a_store_and_again_once_the_store_is_gone(site, encoder, tmp_path):
     site.pages["/feed"] = tagged(rss(NEWS), '"1"')
     store = tmp_path / "news.db"
 
     def follow():
-        arguments = ["follow", f"{site.url}/feed", f"{site.url}/gone", "--once", "--store", str(store)]
-        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+        return command("follow", f"{site.url}/feed", f"{site.url}/gone", "--once", "--store", store)
 
     assert follow() == "2 delivered; feeds: 1 read, 0 unchanged, 1 failed\n"
     assert follow() == "0 delivered; feeds: 0 read, 1 unchanged, 1 failed\n"
@@ -42,7 +38,7 @@ def test_to_a_server_that_is_away_and_then_wants_a_token(site, pipeline, tmp_pat
 
     def follow(server, *more, status=0):
         feed = f"{site.url}/feed"
-        return storyforest("follow", feed, "--once", "--server", server, *more, status=status, cwd=tmp_path)
+        return invoke("follow", feed, "--once", "--server", server, *more, status=status, cwd=tmp_path)
 
     assert "2 could not be delivered" in follow(f"127.0.0.1:{free_port()}", status=1).stderr
     with serving(tmp_path / "served.db", pipeline=pipeline, access=Access(write_tokens=["hush"])) as address:
@@ -55,7 +51,7 @@ def test_to_kafka(site, kafka, tmp_path):
     site.pages["/feed"] = rss(NEWS)
     topic = f"followed-{uuid4().hex}"
     options = ("--kafka", kafka, "--kafka-articles-topic", topic, "--forest", "desk")
-    storyforest("follow", f"{site.url}/feed", "--once", *options, cwd=tmp_path)
+    invoke("follow", f"{site.url}/feed", "--once", *options, cwd=tmp_path)
     settings = {"bootstrap_servers": kafka, "auto_offset_reset": "earliest", "consumer_timeout_ms": 60_000}
     with closing(KafkaConsumer(topic, **settings)) as consumer:
         sent = [json.loads(next(consumer).value) for _ in NEWS]

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from storyforest.engine.engine import Engine
 from storyforest.engine.stores import open_store
-from tests.conftest import unavailable
+from tests.requirements import unavailable
 from tests.serving import serving
 
 FLAGS = (

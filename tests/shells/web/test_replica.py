@@ -60,7 +60,7 @@ def test_a_replica_reads_redis_and_sends_its_writes_to_kafka(kafka, redis_url, p
         assert client.get("/v1/stories/story-1").json()["title"] == DAM["title"]
 
 
-def test_without_its_store_a_server_is_alive_but_not_ready(pipeline):
+def test_without_its_store_a_server_is_alive_but_not_ready(redis_installed, pipeline):
     port = services.free_port()
     with services.redis_server(port) as url:
         running = serving(url, pipeline=pipeline)

@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from storyforest.engine.engine import Engine
 from storyforest.engine.stores import open_store
 from tests.commands import BIN
@@ -10,6 +12,7 @@ from tests.serving import serving
 EXAMPLES = 10  # For each route, besides the edge cases that are read off the schema.
 
 
+@pytest.mark.long
 def test_schemathesis_finds_no_server_error(tmp_path, pipeline, sample):
     store = open_store(str(tmp_path / "db"), "default")
     feed(Engine(store, pipeline.models), sample)

@@ -21,9 +21,10 @@ from storyforest.engine.engine import Engine
 from storyforest.shells.web import webhook_queue, webhooks
 from storyforest.views.filters import Search
 from storyforest.views.reader import Reader
+from tests.commands import command
 from tests.news import DAM, DAM_AGAIN, TALKS, VOTE, analyse, feed
 from tests.serving import serving, wait_for
-from tests.store.maintenance.helpers import command, opened
+from tests.stores import opened
 
 SECRET = b"0123456789abcdef0123"
 LATER_TALKS = TALKS | {"published_at": "2024-09-05T08:00:00Z"}

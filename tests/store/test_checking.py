@@ -13,8 +13,9 @@ from storyforest.store import indexes
 from storyforest.store.contract import Commit
 from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
+from tests.commands import command
 from tests.news import feed
-from tests.store.maintenance.helpers import command, opened
+from tests.stores import opened
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import pytest
 
 import storyforest
 from storyforest.domain.errors import NotFound
+from tests.commands import command
 from tests.news import DAM, TALKS, VOTE
-from tests.store.maintenance.helpers import command
 
 
 def test_a_repeated_filter_means_either_and_a_misspelt_forest_is_named(tmp_path, monkeypatch):

@@ -9,8 +9,9 @@ from storyforest.engine import backups
 from storyforest.engine.engine import Engine
 from storyforest.store import copies
 from storyforest.store.contract import Commit, Head, StoreAway, making_room
+from tests.commands import command
 from tests.news import export, feed
-from tests.store.maintenance.helpers import command, contents, opened
+from tests.stores import contents, opened
 
 
 def resumed_from(source, restored):

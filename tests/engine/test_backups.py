@@ -20,16 +20,16 @@ from storyforest.engine.engine import Engine
 from storyforest.store.contract import ChangesExpired, Commit, StoreDamaged
 from storyforest.store.tables import Tables
 from storyforest.views.changes import Following, read_changes
+from tests.commands import command
 from tests.news import feed
-from tests.store.maintenance.helpers import command, contents, opened
-from tests.store.test_formats import kept
+from tests.stores import contents, kept, opened
 
 
 @pytest.fixture(scope="module")
 def add(fast):
     def add(location, messages, forest="default"):
         with opened(location, forest) as store:
-            feed(Engine(store, fast), messages)
+            feed(Engine(store, fast.models), messages)
 
     return add
 

@@ -9,14 +9,13 @@ from storyforest.store import redis_primary
 from storyforest.store.contract import ChangesExpired, Commit, StoreAway, making_room
 from storyforest.store.tables import Tables
 from tests.services.replicated import replicated_redis
-from tests.store.maintenance.helpers import opened
-from tests.workers.processes import needing_servers
+from tests.stores import opened
 
 
 @pytest.fixture
-def pair(monkeypatch):
+def pair(redis_installed, monkeypatch):
     monkeypatch.setattr(redis_primary, "WAIT_SECONDS", 0)
-    with needing_servers(), replicated_redis() as started:
+    with replicated_redis() as started:
         yield started
 
 

@@ -4,20 +4,17 @@ import time
 from random import Random
 
 from storyforest.store.integrity import check
+from tests.commands import command
 from tests.invariants import check_forest
 from tests.news import SAMPLE, export
-from tests.store.maintenance.helpers import command, opened
-
-ENCODER_CODE = "transformers.models.xlm_roberta.modeling_xlm_roberta"
+from tests.stores import opened
 
 
-def test_ingest_killed_again_and_again_stores_every_article_once(empty, sample):
-    # Forked from one process that has imported torch, each run starts in a moment.
+def test_ingest_killed_again_and_again_stores_every_article_once(empty, fast_sample):
+    # Forked from one process that has imported the commands, each run starts in a moment.
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(
-        ["tests.keeping.helpers", "storyforest_models.reader.neural", ENCODER_CODE]
-    )
-    arguments = ("ingest", SAMPLE, "--store", empty, "--batch-size", 4, "--device", "cpu")
+    processes.set_forkserver_preload(["tests.commands"])
+    arguments = ("ingest", SAMPLE, "--store", empty, "--batch-size", 2, "--profile", "fast")
     random = Random(0)
     with opened(empty) as store:
         for _ in range(3):
@@ -32,7 +29,9 @@ def test_ingest_killed_again_and_again_stores_every_article_once(empty, sample):
             assert process.exitcode == -signal.SIGKILL
             assert list(check(store)) == []
         known = len(export(store)[0])
-        assert 0 < known < len(sample)
-        assert command(*arguments) == f"{len(sample) - known} new, {known} known, 0 rejected\n"
-        assert sorted(article.id for article in export(store)[0]) == sorted(message.id for message in sample)
+        assert 0 < known < len(fast_sample)
+        assert command(*arguments) == f"{len(fast_sample) - known} new, {known} known, 0 rejected\n"
+        assert sorted(article.id for article in export(store)[0]) == sorted(
+            message.id for message in fast_sample
+        )
         check_forest(store)

@@ -6,11 +6,12 @@ from prometheus_client import CollectorRegistry
 from storyforest.engine.engine import Engine
 from storyforest.shells.web import webhooks
 from storyforest_workers.patience import patiently
+from tests.commands import command
 from tests.news import feed
 from tests.serving import serving, wait_for
 from tests.shells.web.test_webhooks import SECRET, events_in
 from tests.shells.web.test_webhooks import receiver as receiver
-from tests.store.maintenance.helpers import command, opened
+from tests.stores import opened
 from tests.workers.test_steps import OWN, Owner
 
 
@@ -29,9 +30,9 @@ def test_the_api_the_webhooks_and_the_relay_after_a_restore(tmp_path, fast, news
                 made = {id for some in store.records("event") for id in some} - before
                 wait_for(lambda: made and made <= set(events_in(receiver.calls)))
 
-        feed(Engine(store, fast), news[:10])
+        feed(Engine(store, fast.models), news[:10])
         command("backup", backup, "--store", location)
-        saved, owner = store.head().seq, Owner(store, fast)
+        saved, owner = store.head().seq, Owner(store, fast.models)
         place_and_announce(news[10:20])
         ahead = store.head().seq
         command("restore", backup, "--store", location, "--replace", "--forest", "default")

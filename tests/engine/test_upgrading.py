@@ -16,8 +16,8 @@ from storyforest.engine import migration
 from storyforest.engine.stores import open_store
 from storyforest.store import redis_upgrade
 from storyforest.store.contract import FORMAT_VERSION, Commit
-from tests.store.maintenance.helpers import command, opened
-from tests.store.test_formats import kept
+from tests.commands import command
+from tests.stores import kept, opened
 
 FORESTS = ["deep", "fast", "standard"]
 

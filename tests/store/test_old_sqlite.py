@@ -4,10 +4,10 @@ import os
 import subprocess
 import sys
 
-from tests.conftest import unavailable
 from tests.data import ROOT
 from tests.news import SAMPLE
-from tests.store.test_formats import kept
+from tests.requirements import unavailable
+from tests.stores import kept
 
 LIBRARY = ROOT / ".services" / "old-sqlite" / "lib" / "libsqlite3.so.0"
 
@@ -17,7 +17,7 @@ import os, sys
 sys.setdlopenflags(os.RTLD_LAZY)
 import sqlite3
 assert sqlite3.sqlite_version == "3.34.0", sqlite3.sqlite_version
-from tests.keeping.helpers import command
+from tests.commands import command
 
 command("ingest", "sample.jsonl", "--profile", "fast")
 assert "Harrowmere" in command("stories", "dam")

@@ -17,7 +17,7 @@ from storyforest.store.contract import StoreAway, StoreFull
 from storyforest.store.integrity import check
 from tests.news import export, feed
 from tests.services import redis_process
-from tests.store.maintenance.helpers import contents, opened
+from tests.stores import contents, opened
 
 
 @pytest.fixture(scope="module")

@@ -15,10 +15,11 @@ from storyforest.engine.engine import Engine
 from storyforest.store.contract import ChangesExpired
 from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
+from tests.commands import command
 from tests.engine.test_properties import erratic, history
 from tests.invariants import check_forest
 from tests.news import NOW, export, feed
-from tests.store.maintenance.helpers import command, contents, opened
+from tests.stores import contents, opened
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from storyforest.domain.errors import StoreError
 from storyforest.store import safe_address
 from storyforest.store.contract import Commit, Head, StoreAway
 from tests.services import free_port
-from tests.store.maintenance.helpers import opened
+from tests.stores import opened
 
 PASSWORD = "hunter2/#?@"
 

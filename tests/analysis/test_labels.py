@@ -2,7 +2,6 @@ import pytest
 
 from storyforest.analysis.clean_text import cleaned, shown_title
 from storyforest.domain.article import Article
-from storyforest.engine.pipeline import Pipeline
 from tests.data import CASES
 from tests.news import DAM, read_jsonl, received
 
@@ -11,8 +10,8 @@ COURIER = "Selby Cross and Fenland Evening Courier"
 
 
 @pytest.fixture(scope="module")
-def evidence():
-    analyser = Pipeline(profile="fast").analyser
+def evidence(fast):
+    analyser = fast.analyser
 
     def of(row):
         (analysis,) = analyser.analyse([received(row)])

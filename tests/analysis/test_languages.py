@@ -8,7 +8,6 @@ from storyforest.analysis.lang.detection import detect_language
 from storyforest.analysis.lang.languages import LANGUAGES
 from storyforest.analysis.terms import NAME, NUMBER, read_terms, search_words
 from storyforest.engine.models import load_background
-from storyforest.engine.pipeline import Pipeline
 from storyforest.training.clustering import encode
 from storyforest_models.background.centres import read_leads, with_language_centres
 from storyforest_models.fast.reader import LexiconReader
@@ -23,8 +22,8 @@ ENGLISH = "Water covers the streets of the town after several days of rain, and 
 
 
 @pytest.fixture(scope="module")
-def analyse():
-    analyser = Pipeline(profile="fast").analyser
+def analyse(fast):
+    analyser = fast.analyser
     return lambda *rows: analyser.analyse(list(map(received, rows)))
 
 

@@ -12,7 +12,7 @@ import pytest
 import storyforest as library
 from tests.commands import BIN, command, exported, invoke, storyforest
 from tests.news import DAM, DAM_AGAIN, SAMPLE, VOTE, read_jsonl, write_jsonl
-from tests.workers.processes import wait_for
+from tests.serving import wait_for
 
 FAST = ("--profile", "fast")
 

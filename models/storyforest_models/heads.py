@@ -1,4 +1,4 @@
-"""A head is of use only on the encoder that it was trained on."""
+"""Reading the weights of a head: a small network on the encoder's output, which fits that encoder alone."""
 
 from pathlib import Path
 
@@ -7,7 +7,10 @@ from storyforest_models.weights import Arrays, find_weights, read_weights
 
 
 def read_head(model: str, folder: Path | None, encoder: str) -> tuple[Path, Arrays, dict[str, str]]:
-    """`encoder` is the fingerprint of the one in use."""
+    """A head's path, arrays and notes.
+
+    Raises ModelError unless it was trained on the `encoder` fingerprint.
+    """
     path = find_weights(model, folder)
     if not path.exists():
         raise ModelError(f"There are no weights for {model}. Make them with `storyforest train`.")

@@ -14,7 +14,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def find_weights(model: str, folder: Path | None) -> Path:
-    """A user's own weights if the folder has them, and else the shipped ones."""
+    """The path of a model's weights: the user's own if the folder has them, and else the shipped ones."""
     if folder is not None and not folder.is_dir():
         raise ModelError(f"The folder of models {folder} does not exist.")
     if folder is not None and (own := weights_in(folder, model)).exists():

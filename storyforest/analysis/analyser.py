@@ -35,13 +35,16 @@ KEYWORD_CANDIDATES = 32
 
 
 class Analyser:
+    """Turns articles into analyses, with the models' `reader`. `Pipeline` builds it."""
+
     def __init__(self, reader: Reader, background: Background) -> None:
         self.reader = reader
         self._background = background
 
     def analyse(self, batch: Sequence[ReceivedArticle]) -> list[Analysis]:
+        """An analysis for each article, in order."""
         analyses = [analysis for analysis, _ in self.read(batch)]
-        # The engine has no encoder, and may find that such a text is boilerplate.
+        # A text that strays from its title may prove to be boilerplate, so the title is analysed alone too.
         rows = [row for row, each in enumerate(analyses) if batch[row].article.title and _strays(each)]
         for row, (headline, _) in zip(rows, self.read([_headline(batch[row]) for row in rows]), strict=True):
             analyses[row] = analyses[row].model_copy(update={"headline": headline})
@@ -50,7 +53,10 @@ class Analyser:
     def read(
         self, batch: Sequence[ReceivedArticle], *, whole: bool = False
     ) -> list[tuple[Analysis, Mentions]]:
-        """With `whole`, the mentions come from all of each text, and not from its lead alone."""
+        """Each article's analysis, with the mentions that it was made from.
+
+        With `whole`, the mentions come from all of each text, and not from its lead alone.
+        """
         articles = [cleaned(received.article) for received in batch]
         leads = [lead_excerpts(article.title, article.text) for article in articles]
         terms = [read_terms(article.title, article.text, article.lang) for article in articles]

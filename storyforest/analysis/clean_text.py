@@ -47,6 +47,7 @@ _REPEATED_IF_NAMED, _REPEATED_IF_LISTED = 0.25, 0.12
 
 
 def cleaned(article: Article) -> Article:
+    """The article without its dateline, wire tags, site names and other text that is not about its event."""
     text = article.text[: len(article.title) + READ_CHARACTERS]
     body = body_of(article.title, text)
     start = len(text.rstrip()) - len(body)
@@ -77,7 +78,7 @@ def shown_title(article: Article) -> str:
 
 
 def headline_of(title: str, source: str = "") -> str:
-    """Without a wire's tag, a live blog's label, or the name of a publisher or a site."""
+    """The title without a wire's tag, a live blog's label, or the name of a publisher or a site."""
     if len(title) > READ_CHARACTERS:
         return title
     title = _WIRE_TAG.sub(_blank, title)

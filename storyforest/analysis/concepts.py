@@ -42,6 +42,8 @@ class _Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
+    """An article's words and sentences, ready for the concept graph."""
+
     text: Text
     sentences: list[str]
     labels: list[str]  # Each word as it is written.
@@ -60,7 +62,10 @@ class Concept:
 
 
 def read_article(article: Article, lang: str, background: Background, kept: Container[int]) -> Reading | None:
-    """None if it has no words. `kept` has the terms of its profile, and so none of its boilerplate's."""
+    """Cut an article into words and sentences. None if it has no words.
+
+    `kept` has the terms of its gist. A sentence with few of them is boilerplate, and is left out.
+    """
     sentences: list[str] = []
     words: list[_Word] = []
     places: list[int] = []
@@ -92,7 +97,7 @@ def read_article(article: Article, lang: str, background: Background, kept: Cont
 
 
 def concepts_of(graph: Graph, one: Reading, other: Reading) -> list[Concept]:
-    """The weightiest first. The spare vertex is left out, since it is about nothing."""
+    """The graph's concepts in words, the weightiest first. The vertex for leftover sentences is left out."""
     readings = one, other
     # The last mention gives the label, since a headline's letter case is not a word's own.
     mine, theirs = (dict(zip(each.text.words.tolist(), each.labels, strict=True)) for each in readings)

@@ -35,6 +35,7 @@ _MAX_NAME = 80
 
 
 def account_of(mentions: Mentions, category: str, tolls: dict[str, int]) -> Account:
+    """One article's frame: its main trigger, and that trigger's participants, place and date."""
     happenings = _happenings(mentions)
     main = _main_trigger(happenings)
     # A headline's verb has few arguments, and the lead often repeats it with the rest.
@@ -65,6 +66,7 @@ def account_of(mentions: Mentions, category: str, tolls: dict[str, int]) -> Acco
 
 
 def facts_of(mentions: Mentions, category: str) -> dict[str, list[str]]:
+    """The article's values for each of FACETS, spelled so that they can be compared with another's."""
     happenings = _happenings(mentions)
     facts = {
         "triggers": map(_key, happenings),

@@ -77,7 +77,10 @@ def letters_of(text: str) -> str:
 
 
 def without_publisher(title: str, source: str) -> str:
-    """The source may be a name or a host: "Dunmarsh Post" matches dunmarshpost.example."""
+    """The title without the source's name at either end.
+
+    "Dunmarsh Post" also matches dunmarshpost.example.
+    """
     separators = list(_SEPARATOR.finditer(title)) if source else []
     if not separators:
         return title
@@ -98,7 +101,7 @@ def without_publisher(title: str, source: str) -> str:
 
 
 def without_live_label(title: str) -> str:
-    """A live blog keeps one name, such as "Gulf crisis live", over days of different happenings."""
+    """The title without a live blog's name, such as "Gulf crisis live", which stays the same for days."""
     if (end := _LIVE_END.search(title)) and _can_stand_alone(title[: end.start()]):
         title = title[: end.start()]
     indent = len(title) - len(title.lstrip())

@@ -13,7 +13,7 @@ _SENTENCE_END = re.compile(r"[。！？।؟۔]|(?<=[a-z\dά-ώа-џ\u05d0-\u0df
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
-    """Characters of one of an article's fields, one for one, from `start`."""
+    """A stretch of an article's title or text. It starts at `start`, and has the same length as there."""
 
     field: Field
     start: int
@@ -26,6 +26,7 @@ def body_of(title: str, text: str) -> str:
 
 
 def lead_excerpts(title: str, text: str) -> list[Excerpt]:
+    """The headline and the start of the body, each with its place in the article."""
     headline, body = title.strip(), body_of(title, text)
     # The tokenizer breaks words in capitals into single letters.
     if headline.isupper() and len(headline.title()) == len(headline):
@@ -52,6 +53,7 @@ def cut(excerpts: list[Excerpt], start: int, end: int) -> list[Excerpt]:
 
 
 def lead_of(title: str, text: str) -> str:
+    """The headline and the start of the body, as one text for the encoder."""
     return joined(lead_excerpts(title, text))
 
 

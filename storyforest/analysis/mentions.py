@@ -50,6 +50,10 @@ class Mentions:
 
 
 def gather(article: Article, today: datetime.date, read: Sequence[tuple[list[Excerpt], Reading]]) -> Mentions:
+    """Place the readings' spans in the article, and resolve their dates and short names.
+
+    `today` is the day on which the article was written.
+    """
     found = Mentions()
     arguments: list[Mention] = []
     for excerpts, reading in read:

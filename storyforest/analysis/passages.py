@@ -24,7 +24,7 @@ def hash_clauses(clauses: list[str]) -> list[int]:
 
 
 def passages_of(title: str, text: str) -> list[int]:
-    """Those of the text; without one, the headline is the one passage."""
+    """The hashes of the text's first and last clauses; with no text, the hash of the headline."""
     if not text.strip():
         return [each for each in hash_clauses([title])[:1] if size([each]) >= _MIN_HEADLINE_BYTES]
     clauses = clauses_of(text)
@@ -33,9 +33,10 @@ def passages_of(title: str, text: str) -> list[int]:
 
 
 def size(passages: Iterable[int]) -> int:
+    """The length of some clauses in bytes, which their hashes record."""
     return sum(passage & 0xFF for passage in passages)
 
 
 def ends_of(passages: list[int]) -> list[int]:
-    """What a text is indexed by: a copy starts as it does, and a site's footer ends it."""
+    """The first and last few passages. A copy of a text starts as it does, and a site's footer ends it."""
     return passages[:4] + passages[4:][-4:]

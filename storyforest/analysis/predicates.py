@@ -1,4 +1,7 @@
-"""Where a text's triggers and their arguments are. Kept with it, they spare summaries an encoder pass."""
+"""The offsets of a text's triggers and their arguments, in a small form to store with the article.
+
+Summaries read them from there, and so need not run the encoder again.
+"""
 
 from storyforest.analysis.mentions import Mentions
 from storyforest.domain.analysis import MAX_PREDICATES, Argument, Predicate
@@ -6,6 +9,7 @@ from storyforest_models import spans
 
 
 def predicates_of(mentions: Mentions) -> list[Predicate]:
+    """Pack the triggers of the text. Those of the title are left out."""
     predicates: list[Predicate] = []
     for trigger in [each for each in mentions.triggers if each.field == "text"][:MAX_PREDICATES]:
         arguments: list[Argument] = [(m.start, m.end, 0) for m in trigger.participants if m.field == "text"]
@@ -16,6 +20,7 @@ def predicates_of(mentions: Mentions) -> list[Predicate]:
 
 
 def triggers_of(predicates: list[Predicate]) -> tuple[spans.Trigger, ...]:
+    """Unpack them for the summariser."""
     return tuple(
         spans.Trigger(
             start, end, "", 1, tuple(spans.Span(a, b, spans.ROLES[role]) for a, b, role in arguments)

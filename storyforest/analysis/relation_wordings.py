@@ -62,6 +62,8 @@ _WITHIN = (
 
 @dataclass(frozen=True)
 class Wording:
+    """The kinds of entity that a relation joins, and the pattern that its sentence must match."""
+
     subjects: set[str]
     objects: set[str]
     pattern: str

@@ -50,6 +50,8 @@ class _Opening:
 
 
 class FactFinder:
+    """Finds facts with GCGCN, and keeps those whose sentence confirms them. The enricher calls it."""
+
     def __init__(self, reader: Reader, models_folder: Path | None = None) -> None:
         self._reader = reader
         self._extractor = load_extractor(reader, models_folder)

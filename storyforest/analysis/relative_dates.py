@@ -45,7 +45,10 @@ def writers_day(moment: datetime, lang: str) -> date:
 
 
 def resolve_day(expression: str, today: date, before: str = "") -> date | None:
-    """`before` is the sentence up to the expression, whose tense says which Tuesday is meant."""
+    """The day that an expression such as "last Tuesday" means, or None.
+
+    `before` is the sentence up to the expression, whose tense says which Tuesday is meant.
+    """
     text = normalise(expression).lower()
     try:
         for pattern in _CALENDAR_DAYS:

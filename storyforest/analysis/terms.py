@@ -79,7 +79,7 @@ def read_terms(title: str, text: str, stated_lang: str | None = None) -> tuple[s
 
 
 def search_words(text: str) -> set[str]:
-    """What short texts are compared by. Pairs of characters match Chinese however it is segmented."""
+    """A short text's words, for comparing. Chinese gives pairs of characters, which need no segmentation."""
     text = normalise(text)
     words, text = (set(), text) if text.isascii() else split_for_search(text)
     words.update(word[0] for word in map(_read_word, _words(text)) if word)

@@ -73,7 +73,10 @@ _ANY = re.compile(
 
 
 def find_tolls(title: str, text: str) -> dict[str, int]:
-    """The first count of each kind. Later ones are mostly of parts, or of other incidents."""
+    """The first count of dead, of injured and of missing.
+
+    Later ones are mostly of parts, or of other incidents.
+    """
     opening = normalise(f"{title[:_CHARACTERS]}\n{text[:_CHARACTERS]}").lower().replace(".m.", "m")
     lines = "\n".join(line for line in opening.split("\n") if _ANY.search(line))
     matches = {kind: forms.search(lines) for kind, forms in _FORMS.items()}

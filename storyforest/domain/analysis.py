@@ -11,12 +11,12 @@ MAX_TERMS = 128
 FIRST_PASSAGES, LAST_PASSAGES = 40, 8
 MAX_PREDICATES = 64
 KINDS = ("dead", "injured", "missing")
-# What two articles are compared by, besides their terms. The order is that of the stored profiles.
+# What two articles are compared by, besides their terms. The order is that of the stored gists.
 FACETS = ("triggers", "trigger_types", "category", "actors", "places", "dates")
 
 Offset = Annotated[int, Field(ge=0, lt=2**31)]
-Argument = tuple[Offset, Offset, Literal[0, 1, 2]]  # The last is its place in `spans.ROLES`.
-Predicate = tuple[Offset, Offset, list[Argument]]
+Argument = tuple[Offset, Offset, Literal[0, 1, 2]]  # Start, end, and an index into `spans.ROLES`.
+Predicate = tuple[Offset, Offset, list[Argument]]  # A trigger's start and end in the text, and its arguments.
 
 
 @dataclass(frozen=True)

@@ -123,6 +123,7 @@ class ReceivedArticle(BaseModel):
 
     @property
     def moment(self) -> datetime:
+        """Its date of publication or, if that is missing or in the future, its time of receipt."""
         stated = None if self.is_from_the_future else self.article.published_at
         return stated or self.received_at
 
@@ -146,12 +147,18 @@ class ReceivedArticle(BaseModel):
 
     @property
     def revised_at(self) -> datetime:
-        """An undated withdrawal counts from its receipt, and any other undated version is the oldest."""
+        """The time that orders the versions of one article.
+
+        An undated withdrawal counts from its receipt, and any other undated version is the oldest.
+        """
         undated = self.received_at if self.article.withdrawn else datetime.min.replace(tzinfo=UTC)
         return self.article.updated_at or undated
 
     def beats(self, other: "ReceivedArticle") -> bool:
-        """The greater (`updated_at`, version, receipt, content) wins, but no replay undoes a withdrawal."""
+        """Whether this version of an article replaces the other.
+
+        The greater (`updated_at`, version, receipt, content) wins, but no replay undoes a withdrawal.
+        """
         if self.article.withdrawn == other.article.withdrawn:
             return (self.revised_at, self.version, self.received_at, self.digest) > (
                 other.revised_at,
@@ -168,6 +175,7 @@ class ReceivedArticle(BaseModel):
 
 
 def forest_name(name: str) -> str:
+    """The name without the spaces around it. Raises StoryForestError if it is empty or too long."""
     try:
         return TypeAdapter(ForestName).validate_python(name)
     except ValidationError:
@@ -175,6 +183,7 @@ def forest_name(name: str) -> str:
 
 
 def explain(error: ValidationError) -> str:
+    """The first few problems of a validation error, as one line for the user."""
     problems = error.errors(include_url=False, include_input=False)[:3]
     return "; ".join(
         ": ".join([*map(str, problem["loc"][:2]), problem["msg"].removeprefix("Value error, ")])
@@ -189,6 +198,7 @@ def page_id(url: str) -> str:
 
 
 def derived_id(article: Article) -> str:
+    """The id for an article that came without one: a hash of its address, or else of its content."""
     return page_id(article.url or "") or _hash(_content(article, include={"title", "text", "source", "url"}))
 
 

@@ -26,6 +26,8 @@ MAPPABLE = (
 
 @dataclass(frozen=True)
 class Dialect:
+    """How to read the user's input: the values of --map, --timezone, --date-order and --encoding."""
+
     columns: tuple[tuple[str, str], ...] = ()  # (field, column); an empty column leaves the field unread.
     zone: tzinfo = UTC
     date_order: DateOrder | None = None

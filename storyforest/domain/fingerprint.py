@@ -4,7 +4,10 @@ from msgspec import Struct
 
 
 class Fingerprint(Struct, array_like=True, frozen=True):
-    """Hashes alone, so that it can outlive a withdrawn text. Zero stands for a field that was not given."""
+    """Hashes of an article's fields. It holds no text, so it can be kept after a withdrawal.
+
+    Zero stands for a field that was not given. `engine.fingerprints` makes and compares these.
+    """
 
     content: int
     title: int
@@ -25,6 +28,6 @@ class Fingerprint(Struct, array_like=True, frozen=True):
 
     @property
     def clues(self) -> list[str]:
-        """A version has at least one of these in common with the version before it."""
+        """Keys to look up its other versions by: two successive versions share at least one."""
         names = ("content", "title", "lead", "page", "time")
         return [f"{name}={value}" for name in names if (value := getattr(self, name))]

@@ -31,7 +31,11 @@ _FILTER_BITS = 12
 
 
 class Gist(Struct, array_like=True, frozen=True, gc=False):
-    """Arrays as bytes, which take less room and are quicker to join."""
+    """The weighted terms, vector and facts of an article, or the mean of those of an event or a story.
+
+    `linking.term_weights` makes an article's. The arrays are kept as bytes, which are small and quick to
+    join.
+    """
 
     terms: bytes  # Hashes, sorted, as little-endian uint32.
     weights: bytes  # For each term, a byte a channel.
@@ -40,6 +44,7 @@ class Gist(Struct, array_like=True, frozen=True, gc=False):
 
     @property
     def size(self) -> int:
+        """Its number of terms."""
         return len(self.terms) // 4
 
     @property
@@ -47,9 +52,11 @@ class Gist(Struct, array_like=True, frozen=True, gc=False):
         return np.frombuffer(self.terms, "<u4")
 
     def channel(self, channel: int) -> bytes:
+        """Each term's weight in one of CHANNELS."""
         return self.weights[channel :: len(CHANNELS)]
 
     def heaviest(self, count: int) -> dict[int, int]:
+        """The `count` terms that weigh most in the text, from hash to weight."""
         weights = np.frombuffer(self.channel(TEXT), np.uint8)
         rows = (~weights).argsort(kind="stable")[: min(count, np.count_nonzero(weights))]
         return dict(zip(self.hashes[rows].tolist(), weights[rows].tolist(), strict=True))
@@ -60,7 +67,10 @@ class Gist(Struct, array_like=True, frozen=True, gc=False):
 
 @dataclass(frozen=True, slots=True)
 class Likeness:
-    """Pairs of gists: a row for each and, but for `vector`, a column a channel."""
+    """How alike some pairs of gists are.
+
+    Each array has a row a pair; all but `vector`, a column a channel.
+    """
 
     cosine: Matrix
     mine_found: Matrix  # How much of the channel's weight is on terms that the other has, anywhere.
@@ -77,7 +87,10 @@ class Likeness:
 
 
 def make_gists(terms: Ints, weights: Matrix, vectors: NDArray[Any], facts: Ints, limit: int) -> list[Gist]:
-    """One for each vector. It adds up the weights of equal terms, keeps the heaviest, and normalises.
+    """Build a gist for each vector: sum the weights of equal terms, keep the `limit` heaviest, normalise.
+
+    Each term and fact is a 64-bit number, with the row of its gist in the high half and its hash in the low.
+    The facts are sorted and distinct.
 
     Terms and facts have their owner in the high half. The facts are sorted and distinct.
     """
@@ -130,7 +143,7 @@ def blend(groups: Sequence[Sequence[Gist]], limit: int) -> list[Gist]:
 
 
 def compare(mine: Sequence[Gist], others: Sequence[Gist], owners: Ints) -> Likeness:
-    """Each of the others against the one of mine that `owners` names."""
+    """The likeness of `others[i]` to `mine[owners[i]]`, for each i."""
     pairs, my_rows, their_rows = _shared([it.terms for it in mine], [it.terms for it in others], owners)
     own = _weights_of(mine).take(my_rows, 0).T.astype(np.float32, "C")
     theirs = _weights_of(others).take(their_rows, 0).T.astype(np.float32, "C")

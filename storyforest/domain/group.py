@@ -1,4 +1,4 @@
-"""Some articles, or some events, that are compared as one."""
+"""The two sides of a comparison: groups of articles for the event linker, of events for the story linker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from storyforest.domain.signature import Signature
 
 @dataclass(slots=True)
 class Group:
-    """An event, known by its id; or else a new article or a part of an event, known by its members."""
+    """Articles that the same-event SVM sees as one: a stored event, a new article or a part of an event.
+
+    A stored event has an `id`. The other two list their `members`.
+    """
 
     signature: Signature
     id: str = ""
@@ -20,7 +23,7 @@ class Group:
 
 @dataclass(slots=True)
 class EventGroup:
-    """A story, a part of one, or a new event."""
+    """Events that the same-story SVM sees as one: a story, a part of a story, or a single new event."""
 
     nodes: Sequence[Node]  # In order of time.
     gist: Gist

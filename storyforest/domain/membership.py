@@ -11,9 +11,11 @@ SAMPLE_SIZE = 32
 
 
 class Member(Record, order=True):
+    """The little that an event knows of one of its articles."""
+
     time: int
     id: str
-    number: int  # Its turn in the order of placing. A corrected article takes a new turn.
+    number: int  # Counts up in the order of placing. A corrected article gets a new number.
     publisher: str
     duplicate_of: str = ""  # The article of its event that it reprints.
 
@@ -35,7 +37,10 @@ class PublisherCount(Record):
 
 
 class Decision(Record):
-    """One thing that one correction decided: a name, a parent or, with neither, a hold."""
+    """What one correction decided about an event or a story: its title, its parent, or a hold.
+
+    One with neither a title nor a parent is a hold; see `Constraint.is_held`.
+    """
 
     correction: str  # Its id. Empty if the decision is from format 1, which did not say.
     about: str  # The event or story. It may since have merged into the one that has the constraint.
@@ -62,7 +67,7 @@ class Constraint(Record):
 
     @property
     def naming(self) -> Decision | None:
-        """The latest name. Where named groups have merged, that of the oldest, as with their ids."""
+        """The decision that gives the title: the latest or, where groups have merged, the oldest group's."""
         names = [decision for decision in reversed(self.decisions) if decision.title]
         return min(names, key=lambda name: (len(name.about), name.about), default=None)
 
@@ -93,4 +98,5 @@ def sample_of(members: Iterable[Member], size: int = SAMPLE_SIZE) -> list[Member
 
 
 def originals_among(members: Iterable[Member]) -> list[Member]:
+    """The members that are not reprints. Throughout the code, "original" means this."""
     return [member for member in members if not member.duplicate_of]

@@ -168,12 +168,12 @@ class Extent(NamedTuple):
 
 
 class Shift(BaseModel):
-    """How one commit changed what a story is found by. Articles go by their turns; see `Member`."""
+    """How one commit changed what a story is found by. Articles go by `Member.number`."""
 
     before: Extent = Extent()
     after: Extent = Extent()
     topics: list[str] = []  # The indexes of topics that it, or one of its events, has entered or left.
-    last_turn: int | None = None  # If it has gained news: the forest's last turn before that.
+    last_turn: int | None = None  # If it has gained news: the last article number before that.
     arrived: list[int] = []  # From other stories.
     left: list[int] = []
     # These two lists do not tell it all: they would be too long, an editor's name is in play, or the
@@ -196,6 +196,7 @@ class LogEntry(Update):
     led_to: list[str] = []  # The ids that a revived one led through until now.
 
     def body(self) -> bytes:
+        """The bytes that the store keeps."""
         return self.model_dump_json(exclude_defaults=True).encode()
 
 

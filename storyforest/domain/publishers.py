@@ -17,7 +17,10 @@ _PLATFORMS = ("substack.com", "medium.com", "wordpress.com", "tumblr.com", "ghos
 
 
 def publisher_of(source: str | None, url: str | None) -> str:
-    """The source, unless it is the site's name with more words, as "BBC News" is at bbc.co.uk."""
+    """One name for the outlet: the source's, or the site's if the source only spells that out.
+
+    For example, "BBC News" at bbc.co.uk is "bbc".
+    """
     site = _site(host_of(direct_link(url or "")))
     source = (source or "").strip().casefold()
     if _ADDRESS.fullmatch(source):

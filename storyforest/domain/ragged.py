@@ -22,6 +22,7 @@ def sizes_of(lists: Sequence[Sized]) -> Ints:
 
 
 def owners_of(sizes: Ints) -> Ints:
+    """For lists of these sizes, the owner of each element: [2, 1] gives [0, 0, 1]."""
     return np.arange(len(sizes)).repeat(sizes)
 
 
@@ -31,6 +32,7 @@ def borders_of(owners: Ints, lists: int) -> Ints:
 
 
 def split(items: list[T], owners: Ints, lists: int) -> list[list[T]]:
+    """Cut the flat items back into their lists."""
     return [items[start:end] for start, end in pairwise(borders_of(owners, lists).tolist())]
 
 
@@ -66,7 +68,7 @@ class Tally:
 
     @classmethod
     def of(cls, keys: NDArray[Any], amounts: NDArray[Any]) -> "Tally":
-        """Amounts are whole numbers, so that their order does not matter."""
+        """Sum the amounts of equal keys. They must be whole numbers, so that the order does not matter."""
         order = keys.argsort()
         keys = keys[order]
         firsts = firsts_of(keys)

@@ -23,7 +23,7 @@ KEYWORDS = 16  # Of an article.
 
 
 class State(Record):
-    """The forest's one record about itself."""
+    """A forest's settings and counters. Each forest has one."""
 
     profile: str = "standard"
     encoder: str = ""
@@ -40,7 +40,10 @@ class State(Record):
 
 
 class StoredArticle(Record):
-    """An article's winning version. A withdrawn one stays, without its text, as a tombstone."""
+    """An article as it is stored: its current version as JSON, and what is kept of its analysis.
+
+    A withdrawn article stays as a tombstone, which has no text and no vector.
+    """
 
     json: str
     lang: str = ""
@@ -57,6 +60,7 @@ class StoredArticle(Record):
 
     @property
     def received(self) -> ReceivedArticle:
+        """The article, parsed anew at each call."""
         received = ReceivedArticle.model_validate_json(self.json)
         if self.digest:
             received.__dict__["digest"] = self.digest
@@ -64,7 +68,7 @@ class StoredArticle(Record):
 
 
 class WindowArticle(Record):
-    """The first fields of an entry: all that the window keeps in memory."""
+    """The first fields of an `IndexedArticle`: all that `linking.window` keeps in memory."""
 
     member: Member
     page: str
@@ -77,7 +81,7 @@ class WindowArticle(Record):
 
 
 class IndexedArticle(WindowArticle):
-    """An article as the algorithms see it."""
+    """An article as clustering sees it: its gist, keywords and hashes, and not its text."""
 
     keywords: dict[str, str]  # From term to label, the heaviest first.
     account: Account
@@ -98,6 +102,8 @@ class Reason(Record):
 
 
 class Toll(Record):
+    """A count of dead, injured or missing, and the article that gave it."""
+
     count: int
     article: str
     source: str
@@ -105,6 +111,8 @@ class Toll(Record):
 
 
 class Frame(Record):
+    """What happened, who took part, where and when, as an event's articles agree; see `forest.frames`."""
+
     category: str = ""
     trigger: str | None = None
     participants: list[str] = []
@@ -119,7 +127,7 @@ class Frame(Record):
 
 
 class Coverage(Record):
-    """What an event's sample cannot tell, once it holds only some of the articles. Each part is capped."""
+    """Running totals for an event that has outgrown its sample; see `forest.coverage`. Each is capped."""
 
     grain: int = 1  # Seconds.
     volume: dict[int, int] = {}  # The articles in each span of that length.
@@ -131,7 +139,10 @@ class Coverage(Record):
 
 
 class Event(Record):
-    """Its articles are `Membership` rows, so that no part of this record grows with them."""
+    """The articles that report one happening: one node of a story's tree.
+
+    Its articles are `Membership` rows, so that no part of this record grows with them.
+    """
 
     id: str
     articles: int
@@ -155,6 +166,7 @@ class Event(Record):
 
     @property
     def rank(self) -> tuple[int, int]:
+        """The key that orders the events of a story: by start, and then by the age of the id."""
         return self.start, age(self.id)
 
     @property
@@ -163,7 +175,7 @@ class Event(Record):
 
 
 class Node(Record):
-    """An event's place in its tree. With these, a story is rearranged without reading its events."""
+    """An event's place in its tree. A story holds these, and so is rearranged without reading its events."""
 
     event: str
     start: int
@@ -180,11 +192,13 @@ class Node(Record):
 
     @property
     def rank(self) -> tuple[int, int]:
-        """A parent ranks before its children, so no tree has a cycle."""
+        """As `Event.rank`. A parent ranks before its children, so no tree has a cycle."""
         return self.start, age(self.event)
 
 
 class Story(Record):
+    """A tree of events about one matter."""
+
     id: str
     nodes: list[Node]  # Sorted by rank.
     gist: Gist
@@ -230,17 +244,17 @@ class Fact(Record):
 
 
 class Enrichment(Record):
-    """An event's summary and facts, and what they are made from. No placing depends on it."""
+    """An event's summary and facts, and what they are made from. Clustering never reads it."""
 
     event: str
     story: str
     parent: str | None = None
-    sources: dict[str, int] = {}  # The articles that may be quoted, with their turns.
-    stamp: int = 0  # Changes with those two, and never comes back.
+    sources: dict[str, int] = {}  # The articles that may be quoted, with their `Member.number`.
+    stamp: int = 0  # A new value whenever `parent` or `sources` changes.
     is_due: bool = True
     summary: list[Quote] = []
     facts: list[Fact] = []
-    doublings: int = 0  # Of its event, when the sources were last looked at.
+    doublings: int = 0  # The bit length of its event's size when the sources were chosen.
 
 
 class Applied(Record):
@@ -249,7 +263,7 @@ class Applied(Record):
     json: str
     story: str
     event: str | None = None
-    number: int = 0  # Its turn among the forest's corrections.
+    number: int = 0  # Counts up with each of the forest's corrections.
     time: int = 0  # By the clock of the forest's owner; 0 if format 1 no longer knew it.
     stories: list[str] = []  # All that it touched.
     undone_by: str = ""
@@ -260,6 +274,8 @@ class Applied(Record):
 
 
 class Topic(Record):
+    """A community of keywords in one week's co-occurrence graph."""
+
     id: str
     keywords: dict[str, str]  # From term to label, the commonest first.
 
@@ -272,7 +288,7 @@ class Schedule(Record):
 
 
 def age(id: str) -> int:
-    """Ids end in a number that counts up, so the older has the smaller."""
+    """The number at the end of an id. Ids count up, so a smaller number means an older thing."""
     return int(id.rpartition("-")[2])
 
 

@@ -38,14 +38,14 @@ class Table(Protocol[T]):
         """What has been put since the last commit."""
 
     def changed(self) -> list[T]:
-        """The same, without what has been deleted."""
+        """The records that have been put since the last commit, without the deletions."""
 
     def transitions(self) -> Iterator[tuple[str, T | None, T | None]]:
         """Each changed key, with its record before and after."""
 
 
 class TopicTables(Protocol):
-    """By week."""
+    """For `topics.tracker`. The keys are week numbers."""
 
     @property
     def topics(self) -> Table[list[Topic]]: ...
@@ -57,7 +57,7 @@ class TopicTables(Protocol):
 
 
 class WindowTables(Protocol):
-    """Each day's articles, in pages."""
+    """For `linking.window`: each day's articles, listed in pages."""
 
     @property
     def days(self) -> Table[int]: ...

@@ -23,12 +23,14 @@ class Place(Record):
 
 
 class Trace(Record):
-    # By id, whatever moved, and all that it joined. The latter tells what came later from what was there.
+    """All that an undo needs to know of a correction. `engine.corrections.traces` makes it."""
+
+    # By id: whatever moved, and whatever was already in the group that it joined. Anything else came later.
     articles: dict[str, Move] = field(default_factory=dict)
     events: dict[str, Move] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)  # Ids of events and stories.
     reprints: list[Member] = field(default_factory=list)  # As they were before they were made originals.
-    last_turn: int = 0  # Of an article. One with a later turn has come or changed since.
+    last_turn: int = 0  # An article with a greater `Member.number` has come or changed since.
     places: dict[str, Place] = field(default_factory=dict)  # Of the events that it touched, as they were.
     constrained: list[str] = field(default_factory=list)  # What its own decisions are about.
     displaced: list[Decision] = field(default_factory=list)  # Earlier ones, ended or passed to an heir.

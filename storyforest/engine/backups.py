@@ -24,6 +24,8 @@ _SQLITE_SUFFIXES = ("", "-wal", "-shm", "-journal")
 
 @dataclass
 class Transferred:
+    """What `transfer` has done."""
+
     forests: list[str]
     # If the target was a damaged file: where that now is, and its other forests that were sound.
     set_aside: Path | None = None
@@ -31,7 +33,10 @@ class Transferred:
 
 
 def back_up(source: Store, path: Path, forest: str | None, advance: Advance = lambda _: None) -> list[str]:
-    """The file gets its name only when it is whole and sound."""
+    """Save one forest, or all, in a new file, and return their names.
+
+    The file appears only once it is checked.
+    """
     _refuse_existing(path)
     source.verify()
     with _draft_of(path) as draft:

@@ -32,6 +32,8 @@ _BLAS = ThreadpoolController().select(internal_api="openblas")
 
 
 class Placed(NamedTuple):
+    """What became of one article, and the id that it is stored under."""
+
     outcome: Outcome
     id: str  # It is longer than the id that the article came with, if another article has that.
 
@@ -51,7 +53,11 @@ class Counts:
 
 
 class Engine:
-    """Keeps a cache of the forest between commits, and drops it whenever it may be wrong."""
+    """Applies articles, corrections and enrichments to one forest. `Pipeline.engine` builds it.
+
+    Each call is one commit; see `transact`. It keeps a cache of the forest between commits, and drops that
+    after an error or another writer's commit.
+    """
 
     def __init__(self, store: Store, models: Models, keep_text: bool = True) -> None:
         self.store = store
@@ -118,9 +124,11 @@ class Engine:
         return Tables(self.store).state.relayed
 
     def mark_relayed(self, seq: int) -> None:
+        """Record that the changes up to `seq` have reached `news.updates`."""
         self.transact(lambda placer: placer.tables.update_state(relayed=seq))
 
     def forget(self) -> None:
+        """Drop the cache. The next write reads the store again."""
         self._cache = None
 
     def transact(self, work: Callable[[Placer], T]) -> T:

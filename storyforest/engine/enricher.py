@@ -41,11 +41,14 @@ class _Job:
 
 
 def due_stories(store: Store) -> Iterator[list[str]]:
+    """The ids of the stories that have an event whose summary is due, page by page."""
     for paths in store.scan(indexes.DUE, EVENTS_AT_ONCE):
         yield list(dict.fromkeys(path.partition("/")[0] for path in paths))
 
 
 class Enricher:
+    """Makes the messages that `Engine.enrich` stores. `Pipeline.enrich` and the enrich worker call it."""
+
     def __init__(self, reader: Reader, models_folder: Path | None) -> None:
         self._reader = reader
         self._folder = models_folder
@@ -59,7 +62,7 @@ class Enricher:
         return FactFinder(self._reader, self._folder)
 
     def make(self, store: Store, stories: Sequence[str], sent: Sent | None = None) -> list[Enriched]:
-        """For the due events of these stories, and for all below them. Parents come first."""
+        """The summaries and facts of these stories' due events and of their descendants, parents first."""
         try:
             return self._make(store, stories, sent or {})
         except StoryForestError:

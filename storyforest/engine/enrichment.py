@@ -12,7 +12,10 @@ CANDIDATES = 8
 
 
 def follow_events(tables: Tables) -> None:
-    """Once for each commit. What quotes a removed or corrected article goes at once."""
+    """Mark the summaries of changed events as due. The engine calls it once for each commit.
+
+    Quotes from an article that has been removed or corrected are dropped at once.
+    """
     if tables.state.profile == "fast":  # Summaries need the encoder.
         return
     events = tables.events.changes()
@@ -36,6 +39,7 @@ def follow_events(tables: Tables) -> None:
 
 
 def outdate(tables: Tables, events: Sequence[str]) -> None:
+    """Mark these events' summaries as due, after a reanalysis."""
     for id, record in zip(events, tables.enrichments.find(events), strict=True):
         if record:
             _outdate(record)
@@ -43,6 +47,7 @@ def outdate(tables: Tables, events: Sequence[str]) -> None:
 
 
 def take(tables: Tables, messages: Sequence[Enriched]) -> None:
+    """Store summaries and facts, except those whose event has changed since they were made."""
     tables.enrichments.find([message.id for message in messages])  # One read for all.
     children: dict[str, dict[str | None, list[str]]] = {}
     for message in messages:
@@ -62,14 +67,17 @@ def take(tables: Tables, messages: Sequence[Enriched]) -> None:
             children[record.story] = {}
             for node in tables.stories[record.story].nodes:
                 children[record.story].setdefault(node.parent, []).append(node.event)
-        # They must not repeat it. Their own messages follow, unless their maker has died meanwhile.
+        # A child's summary must not repeat its parent's, so it is due again.
         for child in tables.enrichments.many(children[record.story].get(record.event, ())):
             child.is_due = True
             tables.enrichments.put(child.event, child)
 
 
 def _sources(tables: Tables, event: Event, record: Enrichment) -> dict[str, int]:
-    """A large event's change only as it doubles, or a burst would outdate every summary on its way."""
+    """The articles that a summary may quote.
+
+    For a large event they change only when it doubles, or each summary would be outdated before it arrived.
+    """
     if len(record.sources) == CANDIDATES and record.doublings == event.articles.bit_length():
         rows = tables.memberships.find(list(record.sources))
         if {it.member.id: it.member.number for it in rows if it and it.event == event.id} == record.sources:

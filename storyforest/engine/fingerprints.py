@@ -70,6 +70,7 @@ def is_other_news(new: Article, old: Article) -> bool:
 
 
 def are_versions(one: Fingerprint, other: Fingerprint, is_id_doubtful: bool) -> bool:
+    """Whether two articles that came with one id are versions of one article."""
     if one.content == other.content:
         return True
     if is_id_doubtful:

@@ -48,12 +48,16 @@ class Identity:
         return len(set(fingerprint.clues) & {clue for each in self.fingerprints for clue in each.clues})
 
     def closeness(self, fingerprint: Fingerprint) -> tuple[int, float]:
+        """How well an arriving article matches this one, as a key to sort candidates by."""
         likenesses = (likeness(fingerprint, each) for each in self.fingerprints)
         return self.shared_clues(fingerprint), max(likenesses, default=0)
 
 
 def identify(tables: Tables, batch: Sequence[ReceivedArticle]) -> list[Identity]:
-    """The articles that a batch holds versions of. Of two with one id, the first received keeps it."""
+    """Group the rows of a batch by the article that each is a version of.
+
+    If two different articles have one id, the first received keeps it, and the other gets a longer one.
+    """
     rows_by_id: defaultdict[str, list[int]] = defaultdict(list)
     for row in sorted(range(len(batch)), key=lambda row: batch[row].received_at):
         rows_by_id[batch[row].id].append(row)

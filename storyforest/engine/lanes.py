@@ -1,4 +1,7 @@
-"""Analysing batches in the background, so that one bad article does not fail the others."""
+"""Analysing batches in the background, so that one bad article does not fail the others.
+
+A lane is a thread or a process that analyses one batch at a time.
+"""
 
 import gc
 import multiprocessing
@@ -61,7 +64,10 @@ class Lanes:
 
 
 class RunningBatch:
-    """A batch whose analysis has begun. Withdrawals need none, and if there are only those, no lanes."""
+    """A batch that is being analysed.
+
+    One that holds only withdrawals starts no lane, and so loads no model.
+    """
 
     def __init__(self, batch: Sequence[ReceivedArticle], lanes: Callable[[], Lanes]) -> None:
         self._batch = batch
@@ -69,6 +75,7 @@ class RunningBatch:
         self._outcomes = lanes().submit(readable) if readable else None
 
     def wait(self, set_aside: SetAside) -> list[Analysed]:
+        """The messages for the engine, in order. An article whose analysis failed goes to `set_aside`."""
         outcomes = iter(self._outcomes.result() if self._outcomes else ())
         messages = []
         for received in self._batch:
@@ -81,7 +88,10 @@ class RunningBatch:
 
 
 def analyse_or_halve(analyser: Analyser, batch: Sequence[ReceivedArticle]) -> Outcomes:
-    """A batch that fails is tried again in halves, down to the article at fault."""
+    """Each article's analysis, or its error.
+
+    A batch that fails is tried again in halves, down to the article at fault.
+    """
     try:
         return analyser.analyse(batch)
     except Exception:

@@ -22,7 +22,7 @@ from storyforest_models.weights import find_weights
 
 
 def model_for(profile: ProfileName, model: str) -> str:
-    """The fast profile has weights of its own."""
+    """The folder name of a model's weights. The fast profile has its own."""
     return f"{fast.FOLDER}/{model}" if profile == "fast" else model
 
 
@@ -33,6 +33,7 @@ def reader_for(
     folder: Path | None,
     tagger: Architecture | None = None,
 ) -> reader.Reader:
+    """What reads articles in this profile: the lexicon, or the encoder with its heads."""
     return LexiconReader(folder) if profile == "fast" else reader.load_reader(encoder, device, folder, tagger)
 
 
@@ -41,6 +42,7 @@ def load_background(folder: Path | None, profile: ProfileName = "standard") -> B
 
 
 def judge_of(svm: Svm) -> Callable[..., Matrix]:
+    """An SVM as a judge for the linkers. It ignores the groups that are passed beside the features."""
     return lambda features, *_: svm.probability(features)
 
 
@@ -51,6 +53,7 @@ def load_pair_judge(context: Sequence[str], folder: Path | None) -> PairJudge:
 
 
 def check_models(background: Background, encoder: str) -> None:
+    """Raise ModelMismatch unless the models were trained for the encoder with this fingerprint."""
     if background.encoder != encoder:
         raise ModelMismatch(
             f"The models were trained for the encoder {background.encoder}, and this one is {encoder}. Train "
@@ -59,6 +62,7 @@ def check_models(background: Background, encoder: str) -> None:
 
 
 def load_models(folder: Path | None = None, profile: ProfileName = "standard") -> Models:
+    """A profile's models for clustering: from `folder` where it has them, and else the shipped ones."""
     same_story = Svm.load(find_weights(model_for(profile, "same_story"), folder), story_features.FEATURES)
     return replace(
         event_models(folder, profile),
@@ -69,7 +73,7 @@ def load_models(folder: Path | None = None, profile: ProfileName = "standard") -
 
 
 def event_models(folder: Path | None, profile: ProfileName) -> Models:
-    """All that training the same-story model builds on."""
+    """The models without the same-story one, whose training builds on these."""
     same_event = Svm.load(find_weights(model_for(profile, "same_event"), folder), event_features.FEATURES)
     axes = same_event.arrays["common_axes"]
     return Models(
@@ -84,6 +88,7 @@ def event_models(folder: Path | None, profile: ProfileName) -> Models:
 
 
 def check_forest(tables: Tables, models: Models) -> None:
+    """Raise ModelMismatch if the forest was built with another profile or encoder."""
     if tables.state.encoder and tables.state.profile != models.profile:
         raise ModelMismatch(
             f"The forest {tables.store.forest!r} has the profile {tables.state.profile}. Pass --profile "

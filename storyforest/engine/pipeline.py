@@ -23,7 +23,7 @@ MAX_LANE_BATCH = 1024
 
 
 def profile_of(store: Store) -> ProfileName | None:
-    """A forest takes its profile with its first article, and has none before."""
+    """A forest's profile, or None until its first article has set one."""
     state = Tables(store).state
     return cast(ProfileName, state.profile) if state.encoder else None
 
@@ -50,11 +50,12 @@ class Pipeline:
         return self if self.settings.profile else self.for_profile(profile_of(store))
 
     def for_store(self, store: Store) -> list["Pipeline"]:
-        """Those that the store's forests need. A process loads these at its start, and others when asked."""
+        """The pipelines for the profiles of the store's forests. A process loads these when it starts."""
         needed = [self.for_forest(store.of(forest)) for forest in store.forests()] or [self]
         return list(dict.fromkeys(needed))
 
     def for_profile(self, profile: ProfileName | None) -> "Pipeline":
+        """The pipeline for a profile. If the settings name a profile, it is always this pipeline."""
         return self._other_profiles.get(profile, self)
 
     @cached_property
@@ -75,7 +76,7 @@ class Pipeline:
 
     @cached_property
     def comparing_models(self) -> Models:
-        """The concept graph needs torch, which the fast profile does without."""
+        """The models for `compare`. They include the concept graph, except in the fast profile."""
         return load_models(self.settings.models, "deep") if self.models.profile == "standard" else self.models
 
     @cached_property
@@ -93,7 +94,7 @@ class Pipeline:
         return Analyser(reader, models.background)
 
     def analyse(self, batch: Sequence[ReceivedArticle], set_aside: SetAside = refuse) -> list[Analysed]:
-        """In the order given. An article that makes its batch fail is set aside, and the others go on."""
+        """Analyse a batch, and keep its order. An article whose analysis fails goes to `set_aside`."""
         size = min(len(batch) // LANES + 1, MAX_LANE_BATCH)
         parts = [self.start_analysis(batch[start : start + size]) for start in range(0, len(batch), size)]
         return [message for part in parts for message in part.wait(set_aside)]

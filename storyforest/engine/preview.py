@@ -20,7 +20,7 @@ MAX_CATCH_UP = 10_000  # Changes. Past it, reading the index afresh is quicker.
 
 @dataclass(frozen=True)
 class Preview:
-    """Every id is of something that is stored."""
+    """What placing an article would do. It names only events and stories that are already stored."""
 
     action: Literal["merge", "extend", "insert", "start"]
     story: str | None  # None if it would start one.
@@ -33,7 +33,10 @@ class Preview:
 
 
 class Previewer:
-    """For one thread at a time. It keeps its window and index between calls, and reads what has changed."""
+    """Says where articles would go.
+
+    For one thread at a time. It keeps its window and index between calls, and reads what has changed.
+    """
 
     def __init__(self, store: Store, models: Models) -> None:
         self._store = store

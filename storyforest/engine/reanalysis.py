@@ -24,7 +24,10 @@ UNFINISHED = "(a reanalysis is unfinished)"
 def reanalyse(
     engine: Engine, analyse: Callable[[list[ReceivedArticle]], list[Analysed]], batch_size: int
 ) -> Iterator[int]:
-    """Commit batch by batch, and yield the size of each. If it is interrupted, run it again."""
+    """Analyse every stored article again.
+
+    Commit batch by batch, and yield the size of each. If it is interrupted, run it again.
+    """
 
     def pages(index: str) -> Iterator[list[str]]:
         for members in engine.store.scan(index, batch_size):
@@ -50,7 +53,10 @@ def reanalyse(
 
 
 def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Placer) -> None:
-    """The window's pages keep the old entries meanwhile, which serve as well for counting terms."""
+    """Replace the articles' analyses and gists.
+
+    The window keeps the old gists, which is enough to count terms.
+    """
     tables = placer.tables
     for id, analysis in analyses.items():
         entry = tables.entries[id]

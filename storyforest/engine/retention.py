@@ -21,7 +21,7 @@ Sweep = Callable[[Tables, list[str], int], None]
 
 
 def expire(engine: Engine, days: int, *, relaying: bool = False, now: float | None = None) -> Iterator[int]:
-    """Keep what is dated, or was received, today or in so many days before it.
+    """Remove the articles that were both dated and received more than `days` days ago.
 
     Each step is at most one commit, and yields the articles removed. It may be stopped at any step, and
     other writers may come between steps. With `relaying`, changes that have not reached Kafka stay in the

@@ -8,9 +8,10 @@ from storyforest.engine.fingerprints import is_other_news
 
 
 class Spool:
-    """Of successive versions of an article, it keeps the one that would win.
+    """A temporary database of articles, which gives them back by forest and in order of time.
 
-    Whatever else shares an id is kept too: only the engine can tell which article it is, or withdraws.
+    Of successive versions of an article it keeps only the winner. Whatever else shares an id is kept,
+    because only the engine can tell which article that is, or withdraws.
     """
 
     def __init__(self, articles: Iterable[ReceivedArticle]) -> None:

@@ -1,4 +1,4 @@
-"""Placing articles, a step at a time. Everything here changes the tables, and nothing commits."""
+"""Clustering a batch of articles, a step at a time. A step is up to MAX_STEP articles of one day."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -32,6 +32,11 @@ AnalysedArticle = tuple[ReceivedArticle, Analysis]
 
 
 class Placer:
+    """A forest's window, topics, linkers and tables, put together. `Engine` keeps one between commits.
+
+    Its methods change the tables in memory, and never commit. `_step` lists what happens to an article.
+    """
+
     def __init__(
         self, tables: Tables, models: Models, window: Window | None = None, events: Events | None = None
     ) -> None:
@@ -63,6 +68,7 @@ class Placer:
                 self._step(day, step[start : start + MAX_STEP])
 
     def withdraw(self, id: str) -> None:
+        """Take an article out of its event and the window, if it is there."""
         if self.tables.entries.get(id):
             hand_over(self.events, self.window, id)
             entry = self.tables.entries[id]
@@ -100,7 +106,7 @@ class Placer:
         describe_changes(self.tables, self._background.encoder, self._topics)
 
     def rehearse(self, arrival: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
-        """An article's entry, its links, and the event that it would join or start.
+        """For a preview: an article as it would be indexed, its links, and the event that it would be in.
 
         The window and the index stay as they are, but the tables must then be thrown away.
         """
@@ -124,6 +130,7 @@ class Placer:
         return entry, links, event
 
     def _correct(self, day: int, arrival: AnalysedArticle) -> None:
+        """Place a new version of a stored article."""
         id = arrival[0].id
         passages = passages_in(self.tables.entries[id])
         if size(set(passages).intersection(arrival[1].passages)) < COPIED * size(passages):
@@ -157,7 +164,7 @@ class Placer:
     def _link(
         self, day: int, entries: list[IndexedArticle], topics: Topics, replaced: IndexedArticle | None
     ) -> None:
-        """One by one, so that the size of a batch hardly matters."""
+        """Link the articles one by one, so that a batch's size hardly matters. Then update the stories."""
         self.events.focus(day, self.window, topics)
         for entry in entries:
             self.linker.place(entry, replaced)

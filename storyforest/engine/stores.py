@@ -11,7 +11,9 @@ from storyforest.store.contract import Store
 def open_store(
     location: str, forest: str, *, create: bool = True, read_only: bool = False, to_replace: bool = False
 ) -> Store:
-    """A store of an older format is upgraded. `read_only` leaves a file as it is, and upgrades a copy.
+    """Open a forest in an SQLite file or a Redis, and upgrade a store of an older format.
+
+    `read_only` leaves an older file as it is, and upgrades a copy.
 
     `to_replace` opens a Redis even if one of its forests is too damaged to be upgraded.
     """

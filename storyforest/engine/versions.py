@@ -19,6 +19,8 @@ Change = Literal["withdrawal", "content", "own fields", "updated_at"]
 
 
 class Winner(NamedTuple):
+    """The version that is to be stored: its row in the batch, and what it changes."""
+
     row: int
     received: ReceivedArticle  # Under the id that it is stored by.
     change: Change
@@ -73,6 +75,7 @@ def _own_fields(received: ReceivedArticle) -> str:
 
 
 def original_of(received: ReceivedArticle, analysis: Analysis, keep_text: bool) -> StoredArticle:
+    """The record to store for an analysed article."""
     stored_json, digest = _stored_form(received, keep_text)
     return StoredArticle(
         stored_json,
@@ -92,7 +95,7 @@ def reanalysed(old: StoredArticle, analysis: Analysis) -> StoredArticle:
 
 
 def restated(old: StoredArticle, received: ReceivedArticle) -> StoredArticle:
-    """The same content, with other own fields or a later `updated_at`."""
+    """The record for a version with the same content, but other metadata or a later `updated_at`."""
     # The first time of receipt may be what dates the article, and so it stays.
     kept = ReceivedArticle(article=received.article, received_at=old.received.received_at)
     stored_json, _ = _stored_form(kept, keep_text=not old.digest)
@@ -100,7 +103,7 @@ def restated(old: StoredArticle, received: ReceivedArticle) -> StoredArticle:
 
 
 def tombstone(withdrawal: ReceivedArticle, old: StoredArticle | None) -> StoredArticle:
-    """It has no text, and is dated no earlier than the version that it buries."""
+    """The record for a withdrawn article. It has no text, and is dated no earlier than the old version."""
     revised_at = max(withdrawal.revised_at, old.received.revised_at) if old else withdrawal.revised_at
     article = Article(id=withdrawal.id, forest=withdrawal.forest, withdrawn=True, updated_at=revised_at)
     buried = StoredArticle(

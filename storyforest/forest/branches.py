@@ -34,6 +34,7 @@ class Branch:
         )
 
     def name(self, lead: Event) -> str:
+        """The title of its `lead` event, shortened to the clauses that set the branch apart."""
         worth = {
             label.casefold(): self.distinction.get(mark_of(term), 0) for term, label in lead.keywords.items()
         }
@@ -41,7 +42,7 @@ class Branch:
 
 
 def branches_of(nodes: Sequence[Node]) -> list[Branch]:
-    """The largest, each followed by those that fork from it. Small trees under the root may be in none.
+    """The tree's largest branches, each before those that fork from it. A small subtree may be in none.
 
     The nodes are in order of rank. One whose parent is not among them is taken to be under the root.
     """

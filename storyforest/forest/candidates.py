@@ -18,7 +18,7 @@ CANDIDATES = 6
 def candidates_for(
     gist: Gist, hints: Iterable[str], excluded: Sequence[str], stories: Stories, axes: Matrix
 ) -> tuple[list[Story], dict[int, int]]:
-    """The most alike of those that the postings vote for, and of the `hints`, which may have merged since.
+    """The few stories most like a gist, among those that share its main terms and those named in `hints`.
 
     It also returns how many stories hold each of the gist's main terms.
     """

@@ -47,7 +47,7 @@ def independent_coverage(event: Event) -> tuple[int, int]:
 
 
 def story_heat(nodes: Sequence[Node], events: Table[Event]) -> int:
-    """From the events that were reported last: the others have faded."""
+    """A story's `heat_of`, from its latest events alone: the older ones would add almost nothing."""
     return heat_of(events.many(node.event for node in nlargest(READ_EVENTS, nodes, key=lambda it: it.end)))
 
 
@@ -68,7 +68,10 @@ def heat_of(events: Sequence[Event]) -> int:
 
 
 def volume_of(nodes: Sequence[Node], events: Table[Event]) -> list[int]:
-    """An event counts where it starts, but for the largest of those that run on into another span."""
+    """A story's articles in each of VOLUME_SPANS equal spans of time.
+
+    An event's articles all count at its start. Only the largest long events are read and spread over time.
+    """
     start = nodes[0].start
     length = max(node.end for node in nodes) - start + 1
 

@@ -34,7 +34,7 @@ from storyforest_models.svm import Matrix
 
 # Caps on the events of a group that are compared one with another.
 OWN_EVENTS, NEAR_EVENTS, SPREAD_EVENTS = 6, 6, 8
-LARGE = 32  # Sizes are shown up to this, because a model that favours large stories rolls a snowball.
+LARGE = 32  # Sizes are shown up to this, or large stories would keep attracting more events.
 
 MEASURES = (
     "vector",
@@ -93,7 +93,9 @@ def features_of(
     models: Models,
     is_split: bool = False,
 ) -> Matrix:
-    """A row for each candidate. `holders` says how many stories have each of the group's main terms.
+    """A row of FEATURES for each candidate.
+
+    `holders` says how many stories have each of the group's main terms.
 
     `is_split` says that the group is a part of a story that may split.
     """

@@ -31,7 +31,7 @@ _CLAUSE_END = re.compile(
 
 @lru_cache(maxsize=20_000)  # An event is described again as each article joins.
 def flaws_of(headline: str) -> int:
-    """How badly it would read as a title."""
+    """The number of faults that a headline has as a title: cut off, branded, teasing, and so on."""
     return (
         CUT_OFF * bool(_ELLIPSIS.search(headline))
         + sum(bool(flaw.search(headline)) for flaw in (_BRANDED, _LABELLED, _TEASING))

@@ -30,12 +30,14 @@ Scores = dict[str, float]  # By story, the likeliest first.
 
 
 class StoryLinker:
+    """Puts events in stories, and unites and splits those. The engine calls `follow` after each step."""
+
     def __init__(self, stories: Stories, models: Models) -> None:
         self._stories, self._tables = stories, stories.tables
         self._models = models
 
     def follow(self, regrouping: Regrouping) -> None:
-        """Give new events their stories, and think again about those that have doubled."""
+        """Give new events their stories, and decide again for the events that have doubled in size."""
         doubled = [event for event in regrouping.changed if event.story and event.id in regrouping.doubled]
         new = self._stories.follow(regrouping)
         self._stories.postings.read_ahead([event.gist for event in (*doubled, *new)])
@@ -70,7 +72,7 @@ class StoryLinker:
             self._split(story, self._communities(story))
 
     def _review(self, event: Event) -> None:
-        """An event is filed on its first reports. With many more, it may leave, or unite two stories."""
+        """Decide again for an event that has grown: it may leave its story, or unite that with another."""
         story = self._tables.stories[event.story]
         if others := [node.event for node in story.nodes if node.event != event.id]:
             self._split(story, [[event.id], others])
@@ -91,7 +93,7 @@ class StoryLinker:
             story, hints = self._stories.unite(story, tables.stories[other]), scores
 
     def _communities(self, story: Story) -> list[list[str]]:
-        """Those of a sample of its events. Each other event goes with the part that it is most like."""
+        """Cut a sample of a story's events into communities, and add each other event to the most alike."""
         sample = self._tables.events.many(node.event for node in spread(story.nodes, SPLIT_SAMPLE))
         parts = [[sample[row].id for row in rows] for rows in communities_of([it.gist for it in sample])]
         if len(story.nodes) > len(sample):

@@ -7,7 +7,10 @@ from storyforest.domain.tables import DescriptionTables
 
 
 class Moves:
-    """The work is in proportion to the articles that moved, whatever the size of their events."""
+    """The articles that have joined or left events in this commit. `descriptions` makes one for each commit.
+
+    The work is in proportion to the articles that moved, whatever the size of their events.
+    """
 
     def __init__(self, tables: DescriptionTables) -> None:
         self._tables = tables

@@ -47,7 +47,7 @@ class PackedGists:
         self._common = self.directions @ axes
 
     def cosines(self, count: int) -> Matrix:
-        """Of the vectors of the first so many with all."""
+        """The cosines of the first `count` gists' vectors with those of all."""
         return np.asarray(self._products[:count], np.float64)
 
     def white_cosines(self, count: int) -> Matrix:
@@ -58,7 +58,10 @@ class PackedGists:
 
 
 def overlaps_of(gists: PackedGists, count: int) -> Matrix:
-    """The first so many against all. With a count of 0, there is one row: each against the one before it."""
+    """The overlap of each of the first `count` gists with each later one.
+
+    With a `count` of 0 there is one row, which compares each gist with the one before it.
+    """
     return _overlaps(gists.terms, gists.weights, gists.facts, gists.borders, count)
 
 

@@ -20,10 +20,13 @@ MAX_STORIES_A_TERM = 32  # A common term keeps the stories in which it weighs mo
 
 
 class StoryPostings:
+    """The inverted index of stories. `Stories` keeps it up to date, and `candidates` searches it."""
+
     def __init__(self, tables: StoryTables) -> None:
         self._postings = tables.postings
 
     def post(self, stories: Sequence[Story]) -> None:
+        """List each story under its heaviest terms, and no longer under its former ones."""
         wanted = [story.gist.heaviest(POSTED_TERMS) for story in stories]
         terms = [weights.keys() ^ story.posted.keys() for story, weights in zip(stories, wanted, strict=True)]
         self._postings.find([str(term) for term in chain.from_iterable(terms)])  # One read for all.
@@ -39,6 +42,7 @@ class StoryPostings:
                         self._postings.put(key, items[-MAX_STORIES_A_TERM:])
 
     def unpost(self, story: Story) -> None:
+        """Take a story out of the index."""
         self._postings.find([str(term) for term in story.posted])
         self._unpost(story, list(story.posted))
 

@@ -34,16 +34,20 @@ def describe_node(node: Node, event: Event) -> None:
 
 
 def mark_of(term: str) -> int:
-    """Two bytes are enough to tell apart the keywords of one story."""
+    """A two-byte hash of a keyword, which is enough to tell apart those of one story."""
     return crc32(term.encode()) & 0xFFFF
 
 
 def terms_of(node: Node) -> tuple[int, ...]:
+    """The marks of an event's keywords, those in its headline first."""
     return unpack(f"<{len(node.terms) // 2}H", node.terms)
 
 
 def reach_of(node: Node) -> float:
-    """It is 1 for one report. Further reports tell events apart on a wire, which has one publisher."""
+    """How widely an event was reported: 1 for one report, and about the square root of its publishers.
+
+    A publisher's further reports count a little, so that the events of a single wire differ too.
+    """
     return sqrt(max(node.publishers + FURTHER_REPORT * (node.originals - node.publishers), 1))
 
 
@@ -60,7 +64,7 @@ def weights_of(nodes: Sequence[Node]) -> list[float]:
 
 
 def latest_node(nodes: Sequence[Node]) -> Node:
-    """The last event that is not slight beside those shortly before it."""
+    """The event to show as a story's latest: the last that is not minor beside the other recent ones."""
     last = nodes[-1].start
     half_life = max((last - nodes[0].start) / FADINGS, DAY)
     weights = weights_of(nodes)

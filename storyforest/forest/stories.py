@@ -20,7 +20,10 @@ GIST_TERMS = 192
 
 
 class Stories:
-    """One forest's stories, as its writer changes them. Call `finish` after some changes."""
+    """Creates, grows, unites and divides one forest's stories, for the story linker and for corrections.
+
+    Call `finish` after some changes.
+    """
 
     def __init__(self, tables: StoryTables, parent_judge: ParentJudge) -> None:
         self.tables = tables
@@ -40,7 +43,7 @@ class Stories:
         return [event for event in regrouping.changed if not event.story]
 
     def new(self, gist: Gist, revived: str = "") -> Story:
-        """An empty story, which must be given events before `finish`. An undo names the id that it had."""
+        """An empty story, which must be given events before `finish`. An undo passes the `revived` id."""
         if revived:
             self.tables.successors.put(revived, None)
         story = Story(revived or story_id(self.tables.next_number("stories")), [], gist)
@@ -88,7 +91,7 @@ class Stories:
         self.trees.replace(self._touch(target), sorted(target.nodes + nodes, key=lambda node: node.rank))
 
     def unite(self, one: Story, other: Story) -> Story:
-        """The older id survives."""
+        """Merge two stories into the one with the older id, and return that."""
         older, younger = sorted((one, other), key=lambda story: age(story.id))
         self._assign([node.event for node in younger.nodes], older)
         self.retire(younger, older)
@@ -125,6 +128,7 @@ class Stories:
             self.save(stories)
 
     def finish(self) -> None:
+        """Bring the changed stories up to date, and find parents for the events that need one."""
         self.refresh()
         self.trees.attach()
 
@@ -135,6 +139,7 @@ class Stories:
         return blend([[event.gist for event in self.tables.events.many(ids)] for ids in samples], GIST_TERMS)
 
     def save(self, stories: Sequence[Story]) -> None:
+        """Compute the stories' gists again, and write them and their postings."""
         for story, gist in zip(stories, self.gists_of([it.nodes for it in stories]), strict=True):
             story.gist = gist
             self.tables.stories.put(story.id, story)

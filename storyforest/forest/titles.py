@@ -23,7 +23,9 @@ _BLENDED_TERMS = 128
 
 
 def event_title(earliest: Sequence[IndexedArticle], sample: Sequence[IndexedArticle] = ()) -> str:
-    """From its first originals, in order of time. A large event also gives a sample of them all.
+    """The most central clean headline among an event's `earliest` originals, which are in order of time.
+
+    For a large event, `sample` spans all its articles, and gives the title if the early one no longer fits.
 
     Only the first 2, 4, 8… of the cleanest headlines are looked at, so the choice is made again only when
     their number has doubled.
@@ -42,7 +44,7 @@ def event_title(earliest: Sequence[IndexedArticle], sample: Sequence[IndexedArti
 
 
 def naming_node(nodes: Sequence[Node]) -> Node:
-    """A well-reported event that much of the story grew from, and whose headline has the story's keywords."""
+    """The event whose title a story takes: well reported, with many developments and the story's keywords."""
     votes: defaultdict[int, float] = defaultdict(float)
     below: defaultdict[str | None, float] = defaultdict(float)  # The reach of an event and its developments.
     for node in reversed(nodes):  # Children before their parents.

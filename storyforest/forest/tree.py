@@ -17,7 +17,10 @@ REATTACHED = 8  # Later events that may take a newcomer for their parent.
 
 
 class Trees:
-    """Changes stories' nodes, and notes which are loose. The caller has them attached, and saves."""
+    """Adds and removes stories' nodes, for `Stories`.
+
+    A node that needs its parent chosen again is called loose. `attach` chooses for all the loose nodes.
+    """
 
     def __init__(self, tables: StoryTables, judge: ParentJudge) -> None:
         self._tables = tables
@@ -31,6 +34,7 @@ class Trees:
         self._loosen(story.nodes[row : row + 1 + REATTACHED])
 
     def update(self, story: Story, event: Event) -> None:
+        """Copy an event's new times and size into its node."""
         node = _node(story, event.id)
         node.end, node.articles = event.end, event.articles
         if node.start != event.start:
@@ -48,6 +52,7 @@ class Trees:
         self._loosen([node for node in story.nodes if node.parent in ids])
 
     def absorb(self, story: Story, nodes: list[Node]) -> None:
+        """Add the nodes of a story that has merged into this one."""
         story.nodes.extend(nodes)
         story.nodes.sort(key=_rank)
         self._loosen([node for node in story.nodes if node.parent is None][: 4 * REATTACHED])

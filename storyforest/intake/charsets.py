@@ -28,7 +28,7 @@ _TIE = 0.02
 
 
 def encoding_of(file: IO[bytes], stated: str = "") -> str | None:
-    """`stated` is the charset of the content type. None if the bytes are text in no candidate."""
+    """The file's encoding, or None if it is not text. `stated` is the charset of the content type."""
     from charset_normalizer import from_bytes, utils
 
     offered = [utils.iana_name(name, strict=False) for name in ("utf_8", *_candidates(file, stated), *_WIDE)]

@@ -31,6 +31,7 @@ _SHORTCODE = re.compile(
 
 
 def read_feed(source: Source) -> Iterator[Item]:
+    """A row for each item of an RSS or Atom feed."""
     import feedparser
 
     number = 0
@@ -50,6 +51,7 @@ def read_feed(source: Source) -> Iterator[Item]:
 
 
 def json_feed_rows(feed: dict[str, Any]) -> list[Any]:
+    """A row for each item of a parsed JSON Feed."""
     shared = {"language": feed.get("language"), "feed": feed.get("title")}
     rows = [shared | item | {"guid": item.get("id")} for item in feed["items"] if isinstance(item, dict)]
     for row in rows:

@@ -29,7 +29,11 @@ Opened = Callable[[Source, str], None]  # Is told of each source, and the name o
 def read_files(
     paths: Iterable[str | Path], dialect: Dialect = PLAIN, opened: Opened | None = None
 ) -> Iterator[Item]:
-    """A fault is an item too: a BadArticle, or a BadFile. Only a named path that cannot be opened raises."""
+    """The rows of some files and folders, each with its place. "-" is standard input.
+
+    A fault is yielded in a row's place, as a BadArticle or a BadFile. It raises only if one of the `paths`
+    cannot be opened.
+    """
     for path in map(str, paths):
         if path == STDIN or not Path(path).is_dir():
             with _open(path, dialect) as source:
@@ -51,7 +55,7 @@ def read_bytes(
     name: str = "body",
     opened: Opened | None = None,
 ) -> Iterator[Item]:
-    """A request's body or a Kafka message: whatever a file may hold. It never raises."""
+    """Like `read_files`, for a request's body or a Kafka message. It never raises."""
     if data.startswith(b"{") and len(data) < MAX_RECORD and not dialect.encoding:
         with suppress(BadArticle):
             value = decode(data)

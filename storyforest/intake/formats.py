@@ -55,11 +55,12 @@ _ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 
 
 def suffix_for(media_type: str) -> str:
+    """The file suffix that a media type stands for, or ""."""
     return next((suffix for word, suffix in _MEDIA_TYPES.items() if word in media_type), "")
 
 
 def format_of(source: Source) -> tuple[str, Reader | None]:
-    """The format's name and its reader, which an archive of other files lacks. Raises BadFile."""
+    """The name of the source's format and its reader; for a zip of other files, no reader. Raises BadFile."""
     magic = source.start(4)
     if magic == b"%PDF":
         raise BadFile("it is a PDF; download the articles as RTF, DOCX or HTML")

@@ -41,6 +41,7 @@ def read_json(source: Source) -> Iterator[Item]:
 
 
 def items_in(value: object, place: str, dialect: Dialect) -> Iterator[Item]:
+    """The rows in a decoded value: itself, or the articles that it wraps."""
     if (rows := _unwrap(value, dialect)) is None:
         yield place, value
     else:
@@ -48,6 +49,7 @@ def items_in(value: object, place: str, dialect: Dialect) -> Iterator[Item]:
 
 
 def without_preamble(head: str) -> str:
+    """The text without the comments, fences and spaces at its start."""
     return _SPACE.sub("", head, count=1)
 
 

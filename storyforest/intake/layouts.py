@@ -60,14 +60,17 @@ Path = tuple[Any, ...]  # A key of a row, then those of the objects under it.
 
 
 def plain_name(name: object) -> str:
+    """A column's name without case, spaces, punctuation or a last remark in brackets."""
     return _NOT_OF_A_NAME.sub("", unicodedata.normalize("NFKC", str(name)[:200]).casefold())
 
 
 def fields_among(columns: Iterable[object], dialect: Dialect) -> set[str]:
+    """The fields of an article that these columns can fill."""
     return set(_plan(tuple(columns), dialect.columns))
 
 
 def is_usable(columns: Iterable[object], dialect: Dialect) -> bool:
+    """Whether one of the columns can give a title, a text or a withdrawal."""
     return not fields_among(columns, dialect).isdisjoint(("title", "text", "withdrawn"))
 
 

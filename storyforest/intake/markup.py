@@ -33,7 +33,7 @@ class Headline(str):
 
 
 def tidy(text: str) -> str:
-    """Without markup, entities, odd spaces, and the marker of a cut at its end."""
+    """The text without markup, entities, odd spaces, or an ending such as "Read more"."""
     if "<" in text and _MARKUP.search(text):
         text = html_text(text)
     text = _spaced(unescape(text))
@@ -52,7 +52,7 @@ def tidy(text: str) -> str:
 
 
 def tidy_title(title: str) -> str:
-    """Search results mark their hits. Any other tag in a title is what the title says."""
+    """The title without entities, or the tags with which search results mark their hits. Other tags stay."""
     title = _spaced(unescape(title)).strip()
     bare = _EMPHASIS.sub("", title) if "</" in title else title
     return title if "<" in bare else bare

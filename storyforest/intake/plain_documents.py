@@ -26,7 +26,10 @@ _DATE = re.compile(
 
 
 def article_in(lines: Iterable[str]) -> dict[str, Any]:
-    """A short first line is the title, unless it starts a wrapped paragraph. Raises BadFile."""
+    """The row for a document that is one article.
+
+    A short first line is the title, unless it starts a wrapped paragraph. Raises BadFile.
+    """
     kept = _filled_lines(lines)
     refuse_if_many(kept)
     if row := _labelled(kept):
@@ -54,7 +57,7 @@ def _filled_lines(lines: Iterable[str]) -> list[str]:
 
 
 def refuse_if_many(lines: list[str]) -> None:
-    """What heads an article comes once. Where it repeats, the document is a collection."""
+    """Raise BadFile if the document seems to hold several articles, because its titles or dates repeat."""
     word_counts = sum(bool(WORD_COUNT.search(line[-40:])) for line in lines if len(line) < 100)
     labels = Counter(label[1] for line in lines if (label := _LABEL.match(line[:100])))
     repeats = {_field(label): count for label, count in labels.most_common(50)[::-1]}

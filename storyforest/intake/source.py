@@ -30,6 +30,8 @@ class BadFile(BadArticle):
 
 @dataclass(frozen=True)
 class Source:
+    """One input, with its encoding and several ways to read it. Each format's reader is given one."""
+
     name: str
     file: IO[bytes]  # Seekable: each reader starts it again.
     dialect: Dialect
@@ -42,6 +44,7 @@ class Source:
         return self.file.seek(0, io.SEEK_END)
 
     def start(self, size: int = -1) -> bytes:
+        """The first `size` bytes."""
         self.file.seek(0)
         return self.file.read(size)
 
@@ -55,7 +58,10 @@ class Source:
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        """Bytes that do not decode become lone surrogates, for which only their own article is refused."""
+        """The source as a text stream.
+
+        Bytes that do not decode become lone surrogates, and cost one article.
+        """
         if not self.encoding:
             raise BadFile(NOT_TEXT)
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
@@ -68,6 +74,7 @@ class Source:
                 text.detach()
 
     def lines(self) -> Iterator[str | BadArticle]:
+        """Each line, or a BadArticle in place of one that is too long."""
         with self.text() as text:
             while line := text.readline(MAX_RECORD):
                 if len(line) < MAX_RECORD or line.endswith("\n"):
@@ -99,6 +106,7 @@ def suffix_of(name: str) -> str:
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:
+    """Raise BadFile if a compressed file unpacks to more than is allowed."""
     if unpacked > max(MAX_UNPACKED_BYTES, MAX_PACKING * packed):
         raise BadFile(
             f"it unpacks past the limit: {MAX_UNPACKED_BYTES:,} bytes and {MAX_PACKING} times its size"

@@ -20,7 +20,10 @@ class NoUsableColumn(BadFile):
 
 
 def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
-    """The reader's items. A file is read more than once only if its start leaves something open."""
+    """The reader's rows, with the columns checked and dates such as 05/03/2024 settled.
+
+    If the first row has no usable column, or a date is ambiguous, the whole file is read once more to decide.
+    """
     dialect = source.dialect
     done = 0
     is_checked = False

@@ -30,7 +30,9 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
 
 
 def delimiter_of(source: Source, by_names: bool = False) -> str | None:
-    """The one that shows the most known columns, or else the most. `by_names` wants two known ones.
+    """The delimiter that shows the most known columns, or else the most columns.
+
+    With `by_names`, it is None unless two columns are known.
 
     CleverCSV, which knows no column names, chooses the space for one column of headlines, and also for a
     table under the title row "Export of 5 March, page 1".
@@ -62,6 +64,7 @@ def read_parquet(source: Source) -> Iterator[Item]:
 
 
 def under_header(rows: Rows, dialect: Dialect) -> Iterator[Item]:
+    """Find the header among the first rows, and yield each later row as a dict."""
     top = list(islice(rows, _HEADER_ROWS))
     headers = [(at, cells) for at, (_, cells) in enumerate(top) if not isinstance(cells, BadArticle)]
     if not headers:

@@ -51,6 +51,7 @@ def receive(given: object, forest: str, received_at: datetime, dialect: Dialect 
 
 
 def decode(raw: bytes | str) -> object:
+    """Parse JSON, and mend the faults in `json_faults` if need be. Raises BadArticle."""
     try:
         text = raw if isinstance(raw, str) else raw.decode("utf-8-sig")
         with suppress(json.JSONDecodeError):

@@ -1,4 +1,8 @@
-"""Text that has been printed before: a reprint if it is about both headlines, and else boilerplate."""
+"""Finding reprints and boilerplate, from the clauses that an article shares with earlier ones.
+
+If the shared text is what both headlines are about, the article is a reprint. If not, the text is
+boilerplate, such as a site's footer, and its terms are dropped. The engine calls `screen` for each step.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -23,11 +27,13 @@ COPIED = 0.7  # The share of a reprint's text that its original has.
 REPRINT_SECONDS = 7 * DAY
 SHORT_BYTES = 150  # A notice this short can recur word for word, so its reprints come within a day.
 NOTICEABLE = 0.15  # A smaller share of boilerplate is left to the weighing of terms.
-HOLDERS = 4
+HOLDERS = 4  # The most earlier articles that a new one's text is compared with.
 
 
 @dataclass(frozen=True)
 class _Printed:
+    """An earlier article that a new one may share text with."""
+
     id: str
     time: int
     title: str
@@ -47,7 +53,7 @@ def screen(
 
 
 class _Screen:
-    """For one step, whose articles are not in the window yet."""
+    """Screens the articles of one step in order, and remembers them, since they are not in the window yet."""
 
     def __init__(self) -> None:
         self._step: list[_Printed] = []

@@ -46,7 +46,10 @@ class Sketch:
 
 
 class EventIndex:
-    """A row for each event. What a search finds depends on the rows' contents, never on their order."""
+    """The sketches of recent events, searched in memory. `Events` fills it, and the linker calls `propose`.
+
+    A search depends on the rows' contents and never on their order, so a new process finds the same.
+    """
 
     def __init__(self, within_language: bool) -> None:
         self._within_language = within_language
@@ -90,7 +93,7 @@ class EventIndex:
             self._is_searched[self._nearest_first(day)[SEARCHED_EVENTS:]] = False
 
     def distances(self, day: int) -> Ints:
-        """In days, for each event."""
+        """For each event, the days from this day to its start or its end, whichever is nearer."""
         starts, ends = self._facts[: len(self), _START] // DAY, self._facts[: len(self), _END] // DAY
         return np.asarray(np.minimum(np.abs(starts - day), np.abs(ends - day)))
 

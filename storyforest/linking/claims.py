@@ -1,4 +1,8 @@
-"""How much of a group each candidate accounts for, when what several have is shared out among them.
+"""The "claim" features of the same-event SVM: how much of a group each candidate event accounts for.
+
+Each term of the group is shared out among the candidates that have it, and a candidate's claim is the sum of
+its shares. So the names that all events of a story have count little, and a name that only one has counts
+much.
 
 The events of one story all have its names. What only one of them has tells which an article reports.
 """

@@ -14,7 +14,10 @@ EDGES_A_MEMBER = 3  # A cap on Louvain's work.
 
 
 def communities_of(gists: Sequence[Gist]) -> list[list[int]]:
-    """Their rows. Each is joined to those most like it, for Louvain. Among very few, each stands alone."""
+    """The Louvain communities of some gists, as lists of rows. Each gist has edges to those most like it.
+
+    With very few gists, each is a community of its own.
+    """
     if len(gists) <= EDGES_A_MEMBER:
         return [[row] for row in range(len(gists))]
     ones, others = np.triu_indices(len(gists), 1)

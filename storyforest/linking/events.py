@@ -39,7 +39,10 @@ class Regrouping:
 
 
 class Events:
-    """One forest's events, as its writer changes them. Call `finish` after some changes."""
+    """Creates, grows, merges and retires one forest's events, for the linker and for corrections.
+
+    Call `finish` after some changes, and pass its result on to the stories.
+    """
 
     def __init__(self, tables: EventTables, within_language: bool = False) -> None:
         self.tables = tables
@@ -73,6 +76,7 @@ class Events:
         self._index([event.id for event in tables.events.find(changed) if event])
 
     def home(self, article: str) -> Event | None:
+        """The event that an article is in."""
         membership = self.tables.memberships.get(article)
         return self.tables.events[membership.event] if membership else None
 
@@ -81,7 +85,10 @@ class Events:
         return event.story or self._held_in.get(event.id, "")
 
     def signatures(self, ids: Sequence[str]) -> list[Signature]:
-        """An event with one original stores no signature, because that article's entry says it all."""
+        """The signatures of these events, through a cache.
+
+        An event with one original stores none, so its signature is made from that article.
+        """
         cache = self._signatures
         if len(cache) > CACHED_SIGNATURES:
             cache = self._signatures = dict(islice(cache.items(), len(cache) // 2, None))
@@ -97,7 +104,7 @@ class Events:
         return self.signatures([event.id])[0]
 
     def new(self, revived: str = "") -> Event:
-        """An empty event, which must be given members before `finish`. An undo names the id that it had."""
+        """An empty event, which must be given members before `finish`. An undo passes the `revived` id."""
         if revived:
             self.tables.successors.put(revived, None)
         id = revived or event_id(self.tables.next_number("events"))
@@ -116,7 +123,7 @@ class Events:
         self._enrol(event, members)
 
     def merge(self, one: Event, other: Event) -> Event:
-        """The older id survives."""
+        """Merge two events into the one with the older id, and return that."""
         older, younger = sorted((one, other), key=lambda event: age(event.id))
         self.add(older, self.tables.members(younger), self.signature(younger))
         self.retire(younger, older)

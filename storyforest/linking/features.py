@@ -79,7 +79,10 @@ def features_of(
     models: Models,
     is_split: bool = False,
 ) -> Matrix:
-    """A row for each candidate. `is_split` says that the group is a part of an event that may split."""
+    """A row of FEATURES for each candidate.
+
+    `is_split` says that the group is part of an event that may split.
+    """
     sums = np.zeros((len(candidates), len(PARTS), len(SUMS)))
     numbers = []
     for candidate, its_sums in zip(candidates, sums, strict=True):
@@ -109,7 +112,10 @@ def features_of(
 
 @compiled
 def _describe_pairs(rows: NDArray[Any], all_sums: Matrix, numbers: Matrix) -> None:
-    """Most measures of terms are small, and their square roots spread them out."""
+    """Set the features of each pair on its own.
+
+    Square roots spread out the measures that are mostly small.
+    """
     for number in range(len(rows)):
         row, sums, a, b = rows[number], all_sums[number], numbers[2 * number], numbers[2 * number + 1]
         size_a, size_b = a[_SIZE], b[_SIZE]

@@ -13,12 +13,12 @@ SMALLEST_SPLIT = 4
 
 
 def is_due(size: int) -> bool:
-    """Whether a group that had this size, and has gained a member, is to be compared with its neighbours."""
+    """Whether a group that has just grown from `size` is to be compared with its neighbours again."""
     return (size + 1) % max(_power_of_two(size) // COMPARISONS_A_DOUBLING, 1) == 0
 
 
 def has_doubled(before: int, now: int) -> bool:
-    """Whether it has passed a power of two, and so is to be checked for a split."""
+    """Whether a group's size has passed a power of two. If so, the group is checked for a split."""
     return now >= max(2 * _power_of_two(before), SMALLEST_SPLIT)
 
 

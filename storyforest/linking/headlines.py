@@ -1,4 +1,7 @@
-"""Headlines compared by what terms lose: the order of words, and Chinese names that were cut wrongly."""
+"""A headline's wording: the order of its words, and Chinese characters apart from any segmentation.
+
+Terms lose both, so the same-event SVM compares headlines by these hashes too.
+"""
 
 import re
 from itertools import pairwise

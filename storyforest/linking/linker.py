@@ -26,6 +26,8 @@ Review = Callable[[IndexedArticle, Links], Links]
 
 
 class Linker:
+    """Puts articles in events, and merges and splits those. The engine calls `place` and `remove`."""
+
     def __init__(self, events: Events, models: Models) -> None:
         self._events = events
         self._models = models
@@ -50,7 +52,7 @@ class Linker:
         size = events.signature(target).size if target.articles else 0
         events.add(target, members, signature)
         if home and not home.articles:
-            # It has become other news. If it carried its old id there, two stories would fuse.
+            # The corrected article has left its event empty. The id may only lead to an older event.
             events.retire(home, target if age(target.id) < age(home.id) else None)
         if signature and size and is_due(size):
             target = self._merge_neighbours(target)
@@ -69,6 +71,7 @@ class Linker:
             self._split(home)
 
     def links_of(self, entry: IndexedArticle, group: Group) -> Links:
+        """An article's score for each candidate event. It changes nothing."""
         links = self._compare(group)
         return self.review(entry, links) if self.review else links
 

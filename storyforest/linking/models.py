@@ -37,6 +37,8 @@ class PairJudge(Protocol):
 
 @dataclass(frozen=True)
 class Models:
+    """One profile's models. `engine.models` loads them; training puts its own judges in their place."""
+
     background: Background
     # The directions of vectors that each classifier's features discount. For events they are those of the
     # kind of news, in which any two shootings agree. For stories, those in which a story's events differ.

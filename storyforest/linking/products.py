@@ -1,4 +1,4 @@
-"""The sums of products of two signatures, from which every measure of their likeness follows."""
+"""The dot products of two signatures, from which `features` computes every measure of their likeness."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""When a reprint has to stand for itself: its original has gone or changed, or an editor has moved it."""
+"""Making a reprint an original, because its own original has gone or changed, or an editor has moved it."""
 
 from msgspec.structs import replace
 
@@ -8,14 +8,17 @@ from storyforest.linking.window import Window
 
 
 def hand_over(events: Events, window: Window, id: str) -> None:
-    """The first of an article's reprints becomes the original of the rest."""
+    """Before an article goes: make its first reprint an original, and the others reprints of that."""
     event = events.tables.events[events.tables.memberships[id].event]
     if reprints := [member.id for member in events.tables.members(event) if member.duplicate_of == id]:
         mark(events, window, event, dict.fromkeys(reprints, reprints[0]) | {reprints[0]: ""})
 
 
 def mark(events: Events, window: Window, event: Event, originals: dict[str, str]) -> None:
-    """Say what each of these reprints now reprints, or "" if it stands for itself."""
+    """Set what some reprints of an event are reprints of.
+
+    `originals` maps each to that id, or to "" for none.
+    """
     tables = events.tables
     members = {member.id: member for member in tables.members(event)}
     for id, original in originals.items():

@@ -46,6 +46,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Question:
+    """A pair of articles, made ready for the concept graph's network."""
+
     one: Side
     other: Side
     score: float  # The SVM's.
@@ -64,7 +66,7 @@ class Comparison:
 
 
 class Reviewer:
-    """Goes over the SVM's scores for a new article. Its answers depend on the records alone."""
+    """In the deep profile, rescores the links of a new article about which the SVM is unsure."""
 
     def __init__(self, tables: TextTables, models: Models) -> None:
         self._tables = tables
@@ -72,7 +74,7 @@ class Reviewer:
         self._texts: dict[tuple[int, int], tuple[Reading | None, bool]] = {}
 
     def review(self, entry: IndexedArticle, links: Links) -> Links:
-        """The links again, the likeliest first."""
+        """The links with the unsure scores replaced, the likeliest first."""
         unsure = [id for id, score in links.items() if UNSURE[0] <= score <= UNSURE[1]]
         if not (questions := self.questions(entry, links, unsure[:PAIRS_AN_ARTICLE])):
             return links
@@ -81,7 +83,10 @@ class Reviewer:
         return dict(sorted(reviewed.items(), key=lambda link: -link[1]))
 
     def questions(self, entry: IndexedArticle, links: Links, events: list[str]) -> dict[str, Question]:
-        """The graph reads two articles, so each event is represented by its article most like the new one."""
+        """The question for each of these events.
+
+        The graph reads two articles, so each event is represented by its article most like the new one.
+        """
         if not events or not (one := self._side(entry)).reading:
             return {}
         questions = {}
@@ -111,7 +116,10 @@ class Reviewer:
 
 
 def ask(one: Side, other: Side, score: float, event_size: int = 1, rival: float = 0) -> Question | None:
-    """`score` is the SVM's for the other's event, and `rival` its best for any other event."""
+    """The question for two articles, or None if one has no text or their languages differ.
+
+    `score` is the SVM's for the other's event, and `rival` its best for any other event.
+    """
     is_chinese = one.entry.lang == "zh"
     if not (one.reading and other.reading) or one.entry.lang != other.entry.lang:
         return None  # They share no words.
@@ -130,7 +138,7 @@ def ask(one: Side, other: Side, score: float, event_size: int = 1, rival: float 
 
 
 def answer(questions: Sequence[Question], models: Models) -> Matrix:
-    """For each, the combined score and the graph's own."""
+    """For each question, the combined score and the graph's own."""
     if not (judge := models.second_opinion):
         raise ModelError("A second opinion takes the models of the deep profile.")
     return judge([each.graph for each in questions], np.array([each.context for each in questions])).round(3)
@@ -166,12 +174,14 @@ def compare(one: Article, other: Article, analyser: Analyser, models: Models) ->
 
 
 def dated_alike(*articles: Article) -> list[ReceivedArticle]:
+    """Stamp the articles so that an undated one gets the latest date of the others."""
     dates = [article.published_at for article in articles if article.published_at]
     moment = max(dates, default=datetime.now(UTC))
     return [ReceivedArticle(article=article, received_at=moment) for article in articles]
 
 
 def side_alone(received: ReceivedArticle, analysis: Analysis, background: Background) -> Side:
+    """One side of a comparison outside any forest, where terms are weighed by the background alone."""
     (weighed,) = weigh([analysis], [True], None, background)
     entry = entry_of(
         Member(received.time, received.id, 0, ""), "", title_of(received.article), analysis, weighed
@@ -180,7 +190,7 @@ def side_alone(received: ReceivedArticle, analysis: Analysis, background: Backgr
 
 
 def score_alone(one: Side, other: Side, models: Models) -> float:
-    """The SVM's score, whichever of the two comes first."""
+    """The SVM's score for two articles with no other candidates, averaged over both orders."""
     gap = 0 if one.is_undated or other.is_undated else round(_gap(one.entry, other.entry) * DAY)
     groups = [
         Group(

@@ -68,7 +68,10 @@ def of_articles(articles: Sequence[WindowArticle]) -> Signature:
 
 
 def add(one: Signature, other: Signature, sign: int = 1) -> Signature:
-    """With a sign of -1, take the other out. The caller must then set the start and the end."""
+    """The sum of two signatures.
+
+    A `sign` of -1 subtracts, and the caller must then set the start and the end.
+    """
     terms, weights = _add_rows(_terms(one), weights_of(one), _terms(other), weights_of(other), sign)
     if len(terms) > MAX_SUMMED_TERMS:
         kept = _heaviest(weights[:, TEXT], MAX_SUMMED_TERMS // 2)
@@ -113,6 +116,7 @@ def main_language(signature: Signature) -> int:
 
 
 def trait_of(kind: int, value: str) -> int:
+    """The key of a trait. `kind` is an index into TRAIT_KINDS."""
     return kind << 32 | crc32(value.encode())
 
 

@@ -1,4 +1,4 @@
-"""From articles' analyses to their gists: terms are weighed by their rarity in news, and just now."""
+"""From articles' analyses to their gists. A term weighs more if it is rare, in all news and in the window."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -27,7 +27,11 @@ Weighed = tuple[Gist, dict[str, str]]  # With the keywords, as a map from term t
 def weigh(
     step: Sequence[Analysis], counted: Sequence[bool], window: Window | None, background: Background
 ) -> list[Weighed]:
-    """The articles of a step count for each other, so that a new forest knows its feed's jargon at once."""
+    """The gist and the keywords of each article of a step. `counted` is false for reprints.
+
+    The step's other articles count towards a term's rarity too, so that a new forest at once discounts the
+    words that its feed always uses.
+    """
     owners = owners_of(sizes_of([analysis.terms for analysis in step]))
     terms = hash_terms([term for analysis in step for term in analysis.terms])
     flags = np.fromiter(chain.from_iterable(analysis.flags for analysis in step), np.int64)

@@ -26,7 +26,10 @@ _TERM_SLOTS = 1 << 22
 
 
 class Window:
-    """Up to NEAR articles, what it shows depends on the day and the records alone, never on the cache."""
+    """The articles within REACH_DAYS of one day. The engine moves it to the day of each step.
+
+    Its nearest NEAR articles are always loaded, so up to that size results do not depend on the cache.
+    """
 
     def __init__(self, tables: WindowTables) -> None:
         self._tables = tables
@@ -41,7 +44,11 @@ class Window:
         return len(self._by_turn)
 
     def move_to(self, day: int) -> None:
-        """Far pages are read only into free room, or one late article would turn the whole cache over."""
+        """Centre the window on a day, and load the pages that come into reach.
+
+        Pages beyond the NEAR articles are loaded only while there is room. Otherwise one late article would
+        replace the whole cache.
+        """
         self._day = day
         self._moves += 1
         before, self._in_reach = self._in_reach, {}
@@ -88,7 +95,7 @@ class Window:
         self._renew(entry.page, id, None)
 
     def replace(self, entry: IndexedArticle) -> None:
-        """As after `remove`, the window must then be moved."""
+        """Store a changed article. As after `remove`, the window must then be moved before it is read."""
         self._tables.entries.put(entry.member.id, entry)
         self._renew(entry.page, entry.member.id, entry.window_article)
 
@@ -104,10 +111,17 @@ class Window:
                 self._index(name, tables.window_articles(ids[len(known) :]))
 
     def articles_with(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
+        """For each term, about how many of the window's originals have it."""
         return self._term_counts[terms % _TERM_SLOTS]
 
     def holding(self, keys: Ints, owners: Ints, before: Ints, count: int) -> list[list[WindowArticle]]:
-        """For each owner, the articles before its turn that have most of its keys. Rare keys count most."""
+        """Look up the earlier articles that share most keys with each of several queries.
+
+        Rare keys count most.
+
+        A key is the hash of a keyword or a clause, and `owners` says which query each key belongs to. Query i
+        gets up to `count` articles whose numbers are below `before[i]`.
+        """
         order = keys.argsort()  # Sorted, they are found several times faster.
         owners = owners[order]
         lows, highs = posting(keys[order], 0), posting(keys[order], before[owners])
@@ -134,6 +148,7 @@ class Window:
         return [(name, page, page.last_near == self._moves) for name, page in self._in_reach.items()]
 
     def keyword_counts(self) -> KeywordCounts:
+        """The counts for the keyword graph, from the pages within TOPIC_REACH_DAYS."""
         return KeywordCounts.total(
             [
                 page.keywords

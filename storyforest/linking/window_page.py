@@ -12,10 +12,12 @@ from storyforest.topics.graph import KeywordCounts
 
 
 def passages_in(window_article: WindowArticle) -> list[int]:
+    """The hashes of an article's clauses."""
     return list(np.frombuffer(window_article.passages, "<u4").tolist())
 
 
 def keys_of(window_articles: Sequence[WindowArticle]) -> NDArray[np.uint32]:
+    """A row of keyword hashes for each article."""
     return np.frombuffer(
         b"".join([window_article.keys for window_article in window_articles]), "<u4"
     ).reshape(-1, KEYWORDS)
@@ -26,11 +28,15 @@ def turns_of(window_articles: Sequence[WindowArticle]) -> Ints:
 
 
 def posting(keys: Ints, turns: Ints | int) -> Ints:
+    """Pack a key and an article's number into one integer, which sorts by key and then by number."""
     return keys >> 1 << 32 | turns
 
 
 class Page:
-    """Reprints are in `ids` alone, and so weigh nothing."""
+    """Some articles of one day, in memory.
+
+    `ids` lists all of them. `window_articles` leaves reprints out, so that they add to no count of terms.
+    """
 
     def __init__(self, day: int, window_articles: Iterable[WindowArticle]) -> None:
         self.day = day
@@ -42,7 +48,7 @@ class Page:
         self.add(window_articles)
 
     def add(self, window_articles: Iterable[WindowArticle]) -> list[WindowArticle]:
-        """Returns the originals among them."""
+        """Add articles, and return those that are not reprints."""
         window_articles = list(window_articles)
         originals = [
             window_article for window_article in window_articles if not window_article.member.duplicate_of
@@ -54,7 +60,7 @@ class Page:
 
     @property
     def postings(self) -> Ints:
-        """Each keyword and end passage with the turn of each article that has it, sorted."""
+        """The sorted `posting` of each article under each of its keywords, and its first and last clauses."""
         if new := self.window_articles[self._posted :]:
             keys, turns = keys_of(new).astype(np.int64), turns_of(new)
             ends = [ends_of(passages_in(window_article)) for window_article in new]

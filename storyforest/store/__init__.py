@@ -1,4 +1,8 @@
-"""Where forests are kept: SQLite or Redis, behind one `contract`. `tables` reads their bytes as records."""
+"""Where forests are kept: SQLite or Redis, behind one `contract`. `tables` reads their bytes as records.
+
+Start with `contract`; `sqlite` and `redis` implement it. `copies`, `integrity` and `resumption` serve
+backups, checks and restores. `engine.stores.open_store` opens a store by its location.
+"""
 
 import re
 

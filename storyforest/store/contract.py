@@ -77,6 +77,8 @@ class Commit:
 
 
 class Logged(NamedTuple):
+    """One change, as the log holds it."""
+
     seq: int
     time: int  # Of its commit, by the writer's clock.
     body: bytes
@@ -84,7 +86,7 @@ class Logged(NamedTuple):
 
 @dataclass
 class Piece:
-    """Some writes to a forest."""
+    """Some writes to a forest: all of a commit's, or one part of a dump."""
 
     records: dict[str, dict[str, bytes | None]] = field(default_factory=dict)
     indexes: dict[str, dict[str, bool]] = field(default_factory=dict)
@@ -92,7 +94,7 @@ class Piece:
     head: Head | None = None
 
     def no_earlier_than(self, epoch: int) -> "Piece":
-        """An epoch never goes back, or an owner that was fenced off could write again."""
+        """The piece with its head's epoch raised to this one, so that a former owner still cannot write."""
         return replace(self, head=self.head and replace(self.head, epoch=max(self.head.epoch, epoch)))
 
 
@@ -192,7 +194,10 @@ class Store(ABC):
 
     @abstractmethod
     def note(self, key: str) -> bytes | None:
-        """Notes are small values that are no part of any commit, such as heartbeats and cursors."""
+        """The note under this key.
+
+        Notes are small values outside any commit, such as heartbeats and cursors.
+        """
 
     @abstractmethod
     def notes(self, prefix: str) -> dict[str, bytes]:
@@ -274,7 +279,7 @@ Upgrade = Callable[[Store], None]
 
 @contextmanager
 def making_room() -> Iterator[None]:
-    """This thread's commits are let into a full store, because they delete more than they add."""
+    """Let this thread's commits into a full store. It is for commits that delete more than they add."""
     token = even_when_full.set(True)
     try:
         yield

@@ -14,7 +14,7 @@ Advance = Callable[[int], None]
 
 
 def forests_of(store: Store, forest: str | None) -> list[str]:
-    """The one that is named, or else all."""
+    """The forest that is named, or all the store's if none is. Raises StoreError for an unknown one."""
     forests = store.forests()
     if forest is not None and forest not in forests:
         raise StoreError(f"{store.address} has no forest {forest!r}.")
@@ -62,7 +62,7 @@ def put_notes(target: Store, notes: dict[str, bytes], lives: dict[str, float], r
 
 @contextmanager
 def snapshot(source: Store) -> Iterator[Store]:
-    """The forest in a store whose dump gives everything once."""
+    """A store whose dump gives each record once: an SQLite source itself, or a temporary copy of a Redis."""
     if isinstance(source, SqliteStore):
         yield source
     else:

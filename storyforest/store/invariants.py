@@ -83,7 +83,7 @@ EXCLUDES = [("successor", "event"), ("successor", "story")]
 
 
 def facts_of(kind: str, key: str, record: Any, members: Sequence[Member]) -> Iterator[Fact]:
-    """`members` are those that the index lists for an event or a story."""
+    """What one record says of the rest of the forest. `members` are its event's or story's, by the index."""
     for index, row in namesake_rows(key, record) if isinstance(record, StoredArticle) else rows_of(record):
         yield "record's row", f"{index} {row}", ""
     match kind, record:
@@ -149,6 +149,7 @@ def _facts_of_group(record: Event | Story, story: str, members: Sequence[Member]
 
 
 def facts_of_update(update: Update) -> Iterator[Fact]:
+    """What one change in the log says of the forest."""
     match update.type:
         case "story" | "story_merged" | "story_removed":
             yield "logged story", update.story, "" if update.type == "story" else None

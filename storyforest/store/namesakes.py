@@ -14,10 +14,12 @@ ANY_CLUE = ""  # Every namesake has it.
 
 
 def prefix_of(given_id: str, clue: str) -> str:
+    """How the index rows start for the articles that came with this id and have this clue."""
     return blake2b(f"{clue} {given_id}".encode(), digest_size=8).hexdigest()
 
 
 def namesake_rows(id: str, original: StoredArticle | None) -> Rows:
+    """An article's rows in the index. It has none unless it is a namesake."""
     if not (original and original.given_id and (fingerprint := original.fingerprint)):
         return set()
     return {

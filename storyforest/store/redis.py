@@ -64,6 +64,8 @@ def _on_the_primary(
 
 
 class RedisStore(Store):
+    """The `Store` on Redis. A commit returns only once every replica holds it."""
+
     def __init__(
         self, url: str, address: str, forest: str, upgrade: Upgrade, to_replace: bool = False
     ) -> None:

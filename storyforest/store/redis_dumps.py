@@ -26,11 +26,14 @@ _FIRST_ROWS = 64
 
 
 def journal_entry(journal: bytes, piece: Piece) -> Iterator[Command]:
+    """The commands that add a commit's writes to the journal of a running dump."""
     yield "RPUSH", journal, msgpack.encode(changed(piece, log=[]))
     yield "EXPIRE", journal, LEASE_SECONDS
 
 
 class Dump:
+    """The pieces of one forest, read while its writer carries on."""
+
     def __init__(self, client: Any, store: Store) -> None:
         self._redis = client
         self._store = store
@@ -99,7 +102,10 @@ class Dump:
 
 
 def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> None:
-    """Until the last piece, the forest is marked as unfinished, and nobody can open it or write to it."""
+    """Write a dump into a forest.
+
+    Until its last piece the forest is marked unfinished, and cannot be opened.
+    """
     keys = Keys(store.forest)
     before = server.read_head(client, keys)
     if before.revision and not replace:
@@ -136,7 +142,7 @@ def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> N
 
 
 def rewrite_log(client: Any, store: Store, rewrite: Callable[[bytes], bytes]) -> None:
-    """A stream's entries cannot be changed. So a new stream is filled, and then takes the old one's place."""
+    """Rewrite each change's body. A stream cannot be edited, so a new one is filled and takes its place."""
     keys = Keys(store.forest)
     draft = f"{keys.prefix}draft:{secrets.token_hex(8)}"
     epoch, after, length = store.head().epoch, 0, 0

@@ -17,6 +17,8 @@ NOTES = ("storyforest:notes", "storyforest:note-expiries", "storyforest:note-key
 
 
 class Keys:
+    """The names of one forest's keys."""
+
     def __init__(self, forest: str) -> None:
         self._forest = forest
         self.prefix = f"storyforest:{quote(forest, safe='')}:"
@@ -27,6 +29,7 @@ class Keys:
         self.copying = self.prefix + "copying"  # While a copy runs, the key of its journal.
 
     def write(self, piece: Piece) -> Iterator[Command]:
+        """The commands that write a piece."""
         for kind, records in piece.records.items():
             kept = {name: value for name, value in records.items() if value is not None}
             yield from _in_pages("HSET", self.records + kind, list(chain.from_iterable(kept.items())))

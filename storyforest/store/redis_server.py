@@ -21,7 +21,7 @@ _READ_ONLY = re.compile("read ?only (replica|slave)")
 
 
 def connect(url: str, password: str | None) -> redis.Redis:
-    """A password in the address comes before the one that is given beside it."""
+    """A client for the address. A password in the address wins over `password`."""
     # The client's own complaints can quote the password, or take a part of it for the host.
     with suppress(ValueError, TypeError, redis.RedisError):
         parts = urlsplit(url)
@@ -56,7 +56,7 @@ def read_head(client: Any, keys: Keys) -> Head:
 
 
 def transact(transaction: Any, commands: Iterable[Command]) -> bool:
-    """False if a watched key has moved. Redis judges memory and rights before it runs any command."""
+    """Run commands in a MULTI. Returns False, with nothing written, if a watched key has changed."""
     transaction.multi()
     for command in commands:
         transaction.execute_command(*command)
@@ -83,6 +83,7 @@ def force(
 
 
 def explain(error: redis.RedisError, address: str) -> StoreError:
+    """The StoreError for a client's error, with a message that says what to do."""
     cause = _cause(error)
     if isinstance(error, redis.OutOfMemoryError) or "OOM command" in cause:
         return StoreFull(
@@ -101,6 +102,7 @@ def explain(error: redis.RedisError, address: str) -> StoreError:
 
 
 def is_passing(error: redis.RedisError) -> bool:
+    """Whether the error is temporary, so that a later try may succeed."""
     away = redis.ConnectionError | redis.TimeoutError | redis.exceptions.MasterDownError
     return (
         isinstance(error, away)
@@ -120,7 +122,10 @@ def _cause(error: redis.RedisError) -> str:
 
 
 def warnings(client: Any) -> list[str]:
-    """Hosted servers forbid CONFIG, so all that INFO tells is taken from it."""
+    """The server's settings that can lose data.
+
+    Hosted servers forbid CONFIG, so all that INFO tells is taken from it.
+    """
     try:
         info = client.info()
     except redis.ResponseError:

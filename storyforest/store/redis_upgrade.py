@@ -22,6 +22,7 @@ LEASE_SECONDS = 10.0
 
 
 def upgrade_store(client: Any, store: Store) -> None:
+    """Upgrade every forest of an older store, and then mark the store as current."""
     found = int(client.get(FORMAT) or FORMAT_VERSION)
     if found == FORMAT_VERSION:
         return

@@ -30,7 +30,7 @@ class Reach:
 
 
 def reach_of(store: Store) -> Reach:
-    """Of a forest that is about to be replaced, as far as it can still be read."""
+    """How far a forest that is about to be replaced has counted, as far as it can still be read."""
     seq = 0
     try:
         seq = store.head().seq
@@ -64,7 +64,7 @@ def resumption(forest: str, head: Head, state: State, lost: Reach) -> Piece:
 
 
 def marks_resumption(update: Update) -> bool:
-    """Only such a change may follow a gap in the log."""
+    """Whether this is the change that a resumption logs. No other may follow a gap in the log."""
     return update.type == "restored"
 
 

@@ -15,6 +15,7 @@ _CHUNK = 1 << 20  # A multiple of every page size, so the digest never lies acro
 
 
 def seal(path: Path) -> None:
+    """Write the digest of a finished backup into it."""
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("INSERT INTO seal VALUES (?)", [_PLACEHOLDER])
         (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'seal'").fetchone()
@@ -29,7 +30,10 @@ def seal(path: Path) -> None:
 
 
 def is_intact(path: Path, digest: object) -> bool:
-    """`digest` is what the table holds, which in a damaged file may be anything."""
+    """Whether the file still matches its seal.
+
+    `digest` is what the table holds, which in a damaged file may be anything.
+    """
     return isinstance(digest, bytes) and len(digest) == len(_PLACEHOLDER) and _digest(path, digest) == digest
 
 

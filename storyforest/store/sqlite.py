@@ -29,6 +29,8 @@ _KEYS_A_QUERY = 500
 
 
 class SqliteStore(Store):
+    """The `Store` on an SQLite file. Writers queue for its lock, and readers do not wait."""
+
     def __init__(
         self,
         path: str,

@@ -38,7 +38,10 @@ _SCHEMA = (
 
 
 class SqliteFile:
-    """A thread borrows a connection for one statement, or for one transaction."""
+    """The pool of connections behind a `SqliteStore`.
+
+    A thread borrows a connection for one statement, or for one transaction.
+    """
 
     def __init__(self, path: str, shared: bool) -> None:
         """A file that is not shared has no write-ahead log, so that a read-only disk can hold it."""

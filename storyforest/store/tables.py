@@ -68,7 +68,7 @@ class CachedTable(Generic[T]):
         return found
 
     def stored(self, keys: Sequence[str]) -> list[T | None]:
-        """The records as last committed, past the cache."""
+        """The records as last committed. It neither reads nor fills the cache."""
         return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
 
     def uncommitted(self, key: str) -> T | None:
@@ -133,7 +133,10 @@ class Tables:
         return self.states.get("") or State()
 
     def window_articles(self, ids: Sequence[str]) -> list[WindowArticle]:
-        """Of entries that must exist. They are read in bulk, and so the cache does not keep them."""
+        """The `WindowArticle` part of indexed articles that must exist.
+
+        They are read in bulk, and not cached.
+        """
         written = [self.entries.uncommitted(id) for id in ids]
         unread = [id for id, entry in zip(ids, written, strict=True) if not entry]
         stored = dict(zip(unread, self.store.get(self.entries.kind, unread), strict=True))
@@ -152,6 +155,7 @@ class Tables:
         return sorted([*stored, *(it.member for it in changed.values() if it and it.event == event.id)])
 
     def forget_article(self, id: str) -> None:
+        """Delete an article's membership and links."""
         self.memberships.put(id, None)
         self.links.put(id, None)
 
@@ -167,7 +171,10 @@ class Tables:
             self.constraints.put(id, Constraint(decisions) if decisions else None)
 
     def pass_on_constraint(self, retired: str, heir: str | None) -> None:
-        """The heir takes over names and holds. It keeps its own place in the tree."""
+        """Give a retired group's titles and holds to the heir, which it merged into.
+
+        A chosen parent is dropped.
+        """
         passed = [decision for decision in self.decisions(retired) if not decision.parent]
         self.set_decisions(retired, [])
         if heir and passed:
@@ -180,6 +187,7 @@ class Tables:
         self.states.put("", state)
 
     def next_number(self, counter: str) -> int:
+        """Add one to a counter of `State`, and return it."""
         number: int = getattr(self.state, counter) + 1
         self.update_state(**{counter: number})
         return number
@@ -198,4 +206,5 @@ class Tables:
         return [table for table in vars(self).values() if isinstance(table, CachedTable)]
 
     def drain(self) -> dict[str, dict[str, bytes | None]]:
+        """Take all the changes, encoded, for a commit."""
         return {table.kind: records for table in self.every_table() if (records := table.drain())}

@@ -20,7 +20,7 @@ _WEEKS_TO_INHERIT_FROM = (0, -1, 1, -2, 2)
 
 
 class Keywords(Protocol):
-    """Those of the articles of some weeks, by their hashes."""
+    """The keywords of the articles near one day. `linking.window.Window` provides them."""
 
     def keyword_counts(self) -> KeywordCounts: ...
 
@@ -48,19 +48,23 @@ class Topics:
         return max(found, key=lambda topic: votes.count(topic.id), default=None)
 
     def number_of(self, hashes: list[int]) -> int:
-        """The same for terms' hashes. Topics count from 1, and 0 is none."""
+        """Like `of`, from the terms' hashes to the topic's number. Topics count from 1, and 0 is none."""
         found = [number for key in hashes[:KEYWORDS_AN_ARTICLE] if (number := self._of_hash.get(key))]
         return max(found, key=found.count, default=0)
 
 
 class TopicTracker:
-    """Each week of article time has its own topics, so that loading an archive leaves today's alone."""
+    """Keeps a forest's topics up to date. The engine calls `advance` once for each step.
+
+    Each week of article time has its own topics, so that loading an archive leaves today's alone.
+    """
 
     def __init__(self, tables: TopicTables) -> None:
         self._tables = tables
         self._weeks: dict[int, Topics] = {}
 
     def on(self, day: int) -> Topics:
+        """The topics of this day's week."""
         week = day // DAYS_A_WEEK
         if week not in self._weeks:
             if len(self._weeks) >= _CACHED_WEEKS:

@@ -62,6 +62,7 @@ def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Pat
 
 
 def train_lexicon(streams: Sequence[Stream], teacher: Reader) -> Lexicon:
+    """Distil the fast profile's lexicon from what the `teacher`, the standard reader, finds in the leads."""
     from storyforest_models.fast.recipe import fit_lexicon  # It imports scikit-learn.
 
     articles = [cleaned(row.received.article) for stream in streams for row in stream]
@@ -79,6 +80,7 @@ def encode(encoder: Encoder, texts: Sequence[str], langs: Sequence[str]) -> NDAr
 
 
 def train_background(streams: Sequence[Stream], encoder: Encoder) -> Background:
+    """Count how common each term is, and find the centre of each language's vectors."""
     documents = []
     for number, stream in enumerate(streams):
         articles = [row.received.article for row in stream]

@@ -28,6 +28,8 @@ Split = Literal["train", "test"]
 
 
 class EventLabel(msgspec.Struct):
+    """An event's articles, and the parents that count as right for it."""
+
     articles: Annotated[list[str], msgspec.Meta(min_length=1)]
     parents: Annotated[list[Parent], msgspec.Meta(min_length=1)]  # The best first.
 

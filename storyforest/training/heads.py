@@ -43,6 +43,7 @@ _SCORERS = {
 def train_head(
     model: str, files: Sequence[Path], encoder: str, device: Device, folder: Path, tagger: Architecture | None
 ) -> Path:
+    """Train one model on the encoder into the folder, and return its file."""
     with _records(files) as records:
         if model == "word2vec":
             return train_word2vec(records, language_of(records), folder)
@@ -73,6 +74,7 @@ def evaluate_head(
     folder: Path | None,
     tagger: Architecture | None,
 ) -> dict[str, Any]:
+    """The scores of one model on labelled files."""
     with _records(files) as records:
         loaded = TransformerEncoder(encoder, device)
         if model in _SCORERS:

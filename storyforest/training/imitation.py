@@ -1,7 +1,10 @@
-"""Training the same-event SVM by imitation.
+"""Training the same-event SVM by imitation (DAgger: Ross et al., AISTATS 2011).
 
-The linker first runs with the labels deciding, and a model is fitted to its questions. It then runs with
-that model deciding, so that the next one also learns the states that mistakes lead to.
+An episode is some labelled articles that are clustered from an empty forest; `variants` and `simulation`
+make them. In a round the linker runs on every episode, while an oracle records each comparison with its true
+answer, and a model is then fitted to those examples. In the first round the labels decide. In later rounds
+the last model decides, so that the next one also learns from the clusters that mistakes lead to. A last
+round refines the model on unrelated look-alikes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,26 +24,26 @@ from storyforest_models.background import Background
 from storyforest_models.svm import Matrix, Svm
 from storyforest_models.svm.whitening import common_axes
 
-FIRST_ROUND_ARTICLES, ROUND_ARTICLES = 2500, 12_000  # Of a lesson.
-FULL_FILE = (
-    2500  # Articles. A lesson counts as so many, within bounds, and a file with fewer counts for less.
-)
-LESSON_WEIGHTS, HANDFUL = (0.3, 4), 20
-FILE_WEIGHT = 10_000  # Of a full file's pairs that belong together.
-FILE_START = 400  # Articles.
-KNOWN_ROWS = 60_000
-SAME_WEIGHT = 1.5  # A refused article also fails to draw in the later ones that are like it.
+FIRST_ROUND_ARTICLES, ROUND_ARTICLES = 2500, 12_000  # The most of an episode that a round reads.
+# An episode of more than HANDFUL articles is weighted as if it had FULL_FILE, within these bounds.
+FULL_FILE, HANDFUL, LESSON_WEIGHTS = 2500, 20, (0.3, 4)
+FILE_WEIGHT = 10_000  # The total weight of a full file's pairs that belong together.
+SAME_WEIGHT = 1.5  # For pairs that belong together: a refused article also fails to draw in later ones.
+# For the last round:
+FILE_START = 400  # Its look-alikes come from so many articles of each file.
+KNOWN_ROWS = 60_000  # The earlier examples whose scores it must keep.
+SMALL_FILE_WEIGHT = 3.5
 
 _CHINESE = FEATURES.index("agreement chinese")
 
 
 @dataclass(frozen=True)
 class Course:
-    """Lessons of one origin. A file's have no set weight: each file counts about as much as another."""
+    """Episodes of one origin, and how much their examples weigh."""
 
-    name: str
     rehearsals: list[Rehearsal]
-    weight: float | None
+    weight: float | None  # In the main fits. None for a labelled file, whose weight is `_file_weight`.
+    last_round_weight: float = 0  # Most sets are not shown again in the last round.
 
 
 def train_same_event(
@@ -50,13 +53,11 @@ def train_same_event(
     is_fast: bool,
     report: Report,
 ) -> Svm:
+    """Run the three rounds and the last one, on the episodes made from some labelled files."""
     files = [variants.lessons_from(stream, analyser) for stream in streams]
     axes = common_axes([_centred(lessons[0], background) for lessons in files])
     models = Models(background, axes, axes, not_asked, not_asked, not_asked, is_fast=is_fast)
-    courses = [
-        Course(name, [Rehearsal.of(lesson[:ROUND_ARTICLES], models) for lesson in lessons], weight)
-        for name, lessons, weight in _syllabus(files, analyser, background)
-    ]
+    courses = list(_syllabus(files, analyser, models))
     first = examples_of(courses, models, None, FIRST_ROUND_ARTICLES)
     second = examples_of(courses, models, fit(courses, [first], axes, report, roughly=True))
     third = examples_of(courses, models, fit(courses, [first, second], axes, report, roughly=True))
@@ -66,7 +67,7 @@ def train_same_event(
         it._replace(weights=it.weights * weight * (course.weight is None or it.rows[:, _CHINESE] == 0))
         for course, own in zip(courses, third, strict=True)
         for it in own
-        if (weight := _repeated_weight(course))
+        if (weight := course.last_round_weight)
     ]
     return _refined(fit(courses, [second, third], axes, report), known, repeated, files, models)
 
@@ -74,7 +75,7 @@ def train_same_event(
 def examples_of(
     courses: Sequence[Course], models: Models, pupil: Svm | None, most: int = ROUND_ARTICLES
 ) -> list[list[Examples]]:
-    """One round: for each course, the questions of each of its lessons."""
+    """Run one round, and give each episode's examples, set by set. With no `policy`, the labels decide."""
     found: list[list[Examples]] = [[] for _ in courses]
     for course, own in zip(courses, found, strict=True):
         for rehearsal in course.rehearsals:
@@ -94,6 +95,7 @@ def fit(
     report: Report,
     roughly: bool = False,
 ) -> Svm:
+    """Fit an SVM to the examples of some rounds, weighted by their sets."""
     weighed = []
     for course, *by_round in zip(courses, *rounds, strict=True):
         if lessons := [examples for some in by_round for examples in some]:
@@ -104,20 +106,29 @@ def fit(
 
 
 def _file_weight(course: Course, same: float) -> float:
-    """A file in which little belongs together, such as a wire of notices, stays as it is."""
+    """The factor that brings `same`, the weight of a file's true pairs, to FILE_WEIGHT; less if it is small.
+
+    A file with very few true pairs, such as a wire of notices, is left as it is.
+    """
     wanted = FILE_WEIGHT * min(len(course.rehearsals[0].gold) / FULL_FILE, 1) ** 0.5
     return wanted / same if same >= wanted / 10 else 1
 
 
-def _syllabus(
-    files: list[list[Lesson]], analyser: Analyser, background: Background
-) -> Iterator[tuple[str, list[Lesson], float | None]]:
-    """Each course's name, lessons and weight. The weights were chosen on the dev sets."""
-    for number, lessons in enumerate(files, 1):
-        yield f"file {number}", lessons + variants.reordered(lessons), None
-    yield "interleaved", [variants.interleaved(files)], 0.7
-    yield "look-alikes", variants.look_alikes(files, background), 2
-    yield "headed", [it for lessons in files for it in variants.headed(lessons, analyser)], 2
+def _syllabus(files: list[list[Lesson]], analyser: Analyser, models: Models) -> Iterator[Course]:
+    """All the sets of episodes: each file's, and then the simulated. The weights were chosen on dev sets."""
+    background = models.background
+
+    def recorded(lessons: list[Lesson]) -> list[Rehearsal]:
+        return [Rehearsal.of(lesson[:ROUND_ARTICLES], models) for lesson in lessons]
+
+    for lessons in files:
+        rehearsals = recorded(lessons + variants.reordered(lessons))
+        # The last round's new examples teach refusing. The small files keep it from refusing true pairs too.
+        yield Course(rehearsals, None, SMALL_FILE_WEIGHT if _is_small_file(rehearsals[0]) else 0)
+    yield Course(recorded([variants.interleaved(files)]), 0.7)
+    yield Course(recorded(variants.look_alikes(files, background)), 2, last_round_weight=20)
+    headed = [it for lessons in files for it in variants.headed(lessons, analyser)]
+    yield Course(recorded(headed), 2, last_round_weight=40)
 
     with_events = [lessons for lessons in files if all(row.event for row, _ in lessons[0])]
     # Only where stories are labelled too is a development sure to be an event of its own.
@@ -128,29 +139,30 @@ def _syllabus(
         for lessons in with_stories
         for it in variants.whole_lessons(lessons)
     ]
-    yield "dense", [together for together, *_ in echoes], 0.03
-    yield "one large story", [story for _, *alone in echoes for story in alone], 0.15
-    yield "translated", [it for lessons in others for it in simulation.translated(lessons, background)], 0.3
-    yield "syndicated", simulation.syndicated([lessons[0] for lessons in with_events], background), 0.2
+    yield Course(recorded([together for together, *_ in echoes]), 0.03)  # Many dense stories at once.
+    yield Course(recorded([story for _, *alone in echoes for story in alone]), 0.15)  # One large story.
+    translated = [it for lessons in others for it in simulation.translated(lessons, background)]
+    yield Course(recorded(translated), 0.3)
+    yield Course(recorded(simulation.syndicated([lessons[0] for lessons in with_events], background)), 0.2)
 
 
-def _repeated_weight(course: Course) -> float:
-    """Of a course in the last round. A small file in a language or two keeps it from refusing all."""
-    if course.weight is not None:
-        return {"look-alikes": 20, "headed": 40}.get(course.name, 0)
-    plain = course.rehearsals[0]
+def _is_small_file(plain: Rehearsal) -> bool:
+    """Whether a file's plain episode has few articles, in one language or two."""
     languages = {entry.lang for _, entries, _ in plain.steps for entry in entries}
-    return 3.5 if len(plain.gold) <= variants.SMALL_FILE and len(languages) <= 2 else 0
+    return len(plain.gold) <= variants.SMALL_FILE and len(languages) <= 2
 
 
 def _refined(
     svm: Svm, known: Matrix, repeated: list[Examples], files: list[list[Lesson]], models: Models
 ) -> Svm:
-    """A last round on strangers in new forests. In the main fit they would make it too wary everywhere."""
+    """The last round: teach the SVM to part unrelated look-alikes in new forests, with the `repeated` pairs.
+
+    Its scores for the `known` rows are kept. In the main fits, these pairs would make it too wary everywhere.
+    """
     starts = [[lesson[:FILE_START] for lesson in variants.whole_lessons(lessons)] for lessons in files]
     handfuls = variants.look_alikes(starts, models.background)
     lessons = simulation.bursts(handfuls, models.background) + simulation.with_a_shared_name(handfuls[::2])
-    course = Course("strangers", [Rehearsal.of(lesson, models) for lesson in lessons], 1)
+    course = Course([Rehearsal.of(lesson, models) for lesson in lessons], 1)
     if not (found := examples_of([course], models, svm)[0] + repeated):
         return svm
     from storyforest_models.svm import recipe  # It imports torch.

@@ -14,6 +14,8 @@ from storyforest.intake.validation import receive
 
 @dataclass(frozen=True)
 class Labelled:
+    """An article with the gold labels of its event and its story. Either may be missing."""
+
     received: ReceivedArticle
     event: str | None
     story: str | None
@@ -26,7 +28,10 @@ class Labelled:
 
 
 def read_labelled(*paths: Path) -> list[Labelled]:
-    """A bad line stops the reading: a score on part of a file would mislead."""
+    """The articles of some labelled files.
+
+    A bad line stops the reading: a score on part of a file would mislead.
+    """
     now = datetime.now(UTC)
     rows: dict[str, Labelled] = {}
     for place, fields in read_files(paths):

@@ -54,6 +54,8 @@ Pair = tuple[Side, Side, bool, str]  # With whether they report one event, and t
 
 @dataclass(frozen=True)
 class Asked:
+    """A pair that is put to the concept graph, with its true answer and its story."""
+
     question: Question
     same: bool
     group: str
@@ -113,13 +115,14 @@ def fit(files: Sequence[Sequence[Asked]], device: Device, seed: int = 0) -> "Cig
 
 
 def asked_in(file: Path, analyser: Analyser, models: Models) -> list[Asked]:
+    """The training pairs that one file gives."""
     if records := _read_pairs(file):
         return asked_alone(_listed(records[:PAIRS_LISTED], analyser, models), models)
     return asked_of(lessons_from(read_labelled(file), analyser), models)
 
 
 def asked_of(lessons: Sequence[Lesson], models: Models) -> list[Asked]:
-    """What the engine is unsure of in each lesson; and pairs of the first, as `compare` sees them."""
+    """The pairs that the engine is unsure of in each episode, and near pairs as `compare` would see them."""
     pairs = neighbours(lessons[0][:ARTICLES_ALONE], models)
     asked = asked_alone(Random(0).sample(pairs, min(len(pairs), PAIRS_ALONE)), models)
     return asked + [each for lesson in lessons for each in asked_in_stream(lesson, models, LEARNED)]
@@ -147,6 +150,7 @@ def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -
 
 
 def asked_alone(pairs: Sequence[Pair], models: Models) -> list[Asked]:
+    """The questions for some pairs, scored as if there were no other news."""
     return [
         Asked(question, same, group)
         for one, other, same, group in pairs

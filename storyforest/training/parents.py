@@ -62,7 +62,10 @@ def trees_in(files: Sequence[Path], split: Split, pipeline: Pipeline) -> list[La
 
 
 def fit_parent(trees: Sequence[LabelledTree]) -> ParentChoice:
-    """Coherence is read from the trees of the paper's formula. Labelled trees would give the answer away."""
+    """Fit the model to the choices met while the paper's formula grows the trees.
+
+    The labelled trees are not used for that, because their coherence feature would give the answer away.
+    """
     from storyforest_models.parent.recipe import fit  # It imports scipy.
 
     if not (choices := [it for it in choices_in(trees, paper_formula) if it.credits.any()]):
@@ -75,6 +78,7 @@ def share_right(choices: Sequence[Choice]) -> float:
 
 
 def choices_in(trees: Sequence[LabelledTree], judge: ParentJudge) -> list[Choice]:
+    """Grow each tree with this judge, and list its choices."""
     return [choice for tree in trees for choice in _grow(tree, judge)]
 
 

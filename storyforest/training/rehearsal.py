@@ -1,4 +1,4 @@
-"""A lesson made ready for the linker, so that each round of training pays for the linking alone."""
+"""An episode made ready for the event linker, so that each round of training repeats only the linking."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -22,7 +22,10 @@ Step = tuple[int, list[IndexedArticle], Topics]  # With its day.
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """Entries and topics do not depend on how articles are grouped, so they are made once."""
+    """An episode's indexed articles and topics, step by step.
+
+    They do not depend on how articles are grouped, so they are recorded once and replayed with each model.
+    """
 
     gold: dict[str, Labelled]
     steps: list[Step]
@@ -57,7 +60,7 @@ class Rehearsal:
         return articles
 
     def score(self, models: Models, wanted: Callable[[Labelled], bool] = lambda _: True) -> dict[str, float]:
-        """B-cubed of the events."""
+        """Run the episode with these models, and give the B-cubed scores of its events."""
         with scratch_tables() as tables:
             self.run(tables, models)
             rows = [row for row in self.gold.values() if row.event and wanted(row)]
@@ -67,5 +70,6 @@ class Rehearsal:
 
 @contextmanager
 def scratch_tables() -> Iterator[Tables]:
+    """The empty tables of a store in memory."""
     with closing(open_store(":memory:", DEFAULT_FOREST)) as store:
         yield Tables(store)

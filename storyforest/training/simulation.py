@@ -1,4 +1,4 @@
-"""Lessons as they would look in many languages, or reported by many outlets.
+"""Simulated episodes: labelled news as it would look in many languages, or reported by many outlets.
 
 No such labelled news is at hand to train on, and a classifier needs no real translation or rewriting, only
 what those do to an analysis: words and frames stop matching, figures and some names still match, and the
@@ -42,7 +42,7 @@ KEPT_TERMS, SHORTENED_DISTANCE = 0.6, 0.5
 
 
 def translated(file: Sequence[Lesson], background: Background) -> list[Lesson]:
-    """A file's plain lesson, its first denser or thinner one and its handfuls, mostly in other languages."""
+    """A few of one file's episodes, with most of their articles as if in other languages."""
     translator = _Translator(file[0], background)
     lessons = [lesson for lesson in (file[0], *file[2:3], *file[-HANDFULS:]) if len(lesson) <= MAX_TRANSLATED]
     return [[translator.translate(*pair) for pair in lesson] for lesson in lessons]
@@ -70,7 +70,7 @@ def syndicated(lessons: Sequence[Lesson], background: Background) -> list[Lesson
 
 
 def echoed(lesson: Lesson, background: Background) -> list[Lesson]:
-    """Sparse stories made dense, all together and some alone: many outlets rewrite each report in a day."""
+    """Sparse stories made dense by many rewrites of each report: all together, and then some alone."""
     translator, random = _Translator(lesson, background), Random(0)
     in_order = sorted(lesson, key=lambda pair: pair[0].received.time)
 

@@ -49,7 +49,7 @@ def train_same_story(
 
 
 def lessons_of(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
-    """The file as it is; and a small one also shortened, and a large one also thinned."""
+    """A file's episodes: itself, and a shortened copy if it is small or a thinned one if it is large."""
     random, rows = Random(0), sorted(stream, key=lambda row: row.received.time)
     retellings = [rows[:LESSON_ARTICLES]]
     if len(rows) > LESSON_ARTICLES:
@@ -60,7 +60,7 @@ def lessons_of(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
 
 
 def new_forests(files: list[list[Lesson]], models: Models) -> list[list[Lesson]]:
-    """Courses of small forests, with no context to lean on: handfuls, look-alikes, and feeds of one name."""
+    """Sets of very small episodes, as in a new forest: handfuls, look-alikes, and feeds of one name."""
     random = Random(0)
     handfuls = [
         it for lessons in files for it in variants.handfuls_of(variants.whole_lessons(lessons), random)
@@ -79,7 +79,7 @@ def story_axes(files: Sequence[StoryRehearsal]) -> Matrix:
 
 
 def examples_of(courses: Sequence[Course], models: Models, pupil: Svm | None) -> list[Examples]:
-    """One round: the questions of each course."""
+    """Run one round, and give the examples from each set of episodes."""
     found = []
     for course in courses:
         lessons: list[Examples] = []

@@ -1,4 +1,4 @@
-"""A lesson made ready for the story linker, so that each round of training pays for the stories alone."""
+"""An episode made ready for the story linker, so that each round of training repeats only its work."""
 
 from collections import defaultdict
 from dataclasses import dataclass

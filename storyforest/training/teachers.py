@@ -1,4 +1,4 @@
-"""Judges that note each question with its true answer, while the engine runs on a labelled stream."""
+"""Oracles: judges that take an SVM's place in a linker, and record each comparison with its true answer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -29,6 +29,8 @@ Shares = dict[str | None, float]
 
 
 class Examples(NamedTuple):
+    """Rows of features, each with its label (1 if the pair belongs together) and its weight."""
+
     rows: Matrix
     labels: Matrix
     weights: Matrix
@@ -38,7 +40,7 @@ class Examples(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def thinned(self, pupil: Svm) -> "Examples":
-        """Of the questions that the pupil finds obvious, a few stand for all."""
+        """Keep only some of the examples that the model finds obvious, and raise their weights."""
         parts = np.array_split(self.rows, len(self.rows) // 1000 + 1)
         scores = np.concatenate(list(map(pupil.probability, parts)))
         chances = np.where(np.abs(scores - self.labels) < OBVIOUS, OBVIOUS_KEPT, 1)
@@ -48,9 +50,11 @@ class Examples(NamedTuple):
 
 @dataclass
 class Teacher:
-    """Answers as the pupil would, so that the next pupil learns from the clusters that mistakes lead to.
+    """Records the linker's comparisons, and answers them with `policy`, the last round's model.
 
-    With no pupil yet, it answers from the labels.
+    So the next model learns from the clusters that real mistakes lead to.
+
+    In the first round there is no policy, and it answers from the labels.
     """
 
     gold: dict[str, Labelled]  # By the article's id.
@@ -70,6 +74,8 @@ class Teacher:
 
 @dataclass
 class EventTeacher(Teacher):
+    """The oracle for the same-event SVM."""
+
     # The first article of each event of some size, and the share that each label has of it.
     _known: dict[tuple[str, int], tuple[Labelled, Shares]] = field(default_factory=dict)
 
@@ -103,7 +109,7 @@ class EventTeacher(Teacher):
 
 @dataclass
 class StoryTeacher(Teacher):
-    """An event that has no story label counts as a story of its own."""
+    """The oracle for the same-story SVM. An event that has no story label counts as a story of its own."""
 
     _random: Random = field(default_factory=lambda: Random(0))
     _known: dict[tuple[str, str, int, int], dict[str, float]] = field(default_factory=dict)
@@ -120,7 +126,7 @@ class StoryTeacher(Teacher):
         return self.pupil.probability(features) if self.pupil else self._with_mistakes(answers)
 
     def _with_mistakes(self, answers: list[bool]) -> Matrix:
-        """Some are wrong on purpose, so that the pupil meets heaps of strangers, and broken stories."""
+        """Make some answers wrong on purpose, so that the model also meets mixed and broken stories."""
         scores: Matrix = np.array(answers, float) * (self._random.random() > REFUSED)
         if not any(answers) and self._random.random() < RASH:
             scores[0] = 1  # The most alike.
@@ -145,6 +151,7 @@ class StoryTeacher(Teacher):
 def fitted(
     features: Sequence[str], found: Sequence[Examples], axes: Matrix, report: Report, roughly: bool
 ) -> Svm:
+    """Fit an SVM to the examples. `roughly` makes fewer passes, for an early round."""
     if not found:
         raise ModelError("No two articles are near enough to be compared, so there is nothing to learn.")
     from storyforest_models.svm import recipe  # It imports torch.

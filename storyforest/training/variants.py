@@ -1,4 +1,7 @@
-"""A labelled stream, also retold as other feeds would carry it, so that the classifiers meet those too."""
+"""Episodes made from a labelled stream: as it is, and as other kinds of feed would carry it.
+
+A handful is an episode of a few articles, such as a new forest has.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,6 +34,7 @@ SMALL_FILE, REORDERINGS = 500, 3
 STRANGERS = 8, 64, 512  # A look-alike is the nearest of so many articles.
 STRANGER_DAYS = 14  # Nearer in time, two files may report the same event.
 
+# Labelled articles, with their analyses, that are clustered together from an empty forest.
 Lesson = list[tuple[Labelled, Analysis]]
 
 
@@ -39,6 +43,7 @@ def analysed(rows: Sequence[Labelled], analyser: Analyser) -> Lesson:
 
 
 def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
+    """One file's episodes: the plain stream, then shortened, thinned or crowded ones, then handfuls."""
     random = Random(0)
     lessons = [analysed(sorted(stream, key=lambda row: row.received.time), analyser)]
     if any(row.event for row in stream):
@@ -108,7 +113,7 @@ def interleaved(files: Sequence[Sequence[Lesson]]) -> Lesson:
 
 
 def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> list[Lesson]:
-    """New forests in which a story meets its like, of any file and language, on one day."""
+    """Handfuls in which a story meets similar but unrelated ones, of any file and language, on one day."""
     random = Random(0)
     stories: dict[tuple[int, int, str], Lesson] = {}
     for file, lessons in enumerate(files):
@@ -164,7 +169,7 @@ def about_one_name(lesson: Lesson) -> list[Lesson]:
 
 
 def of_file(row: Labelled, file: int) -> Labelled:
-    """With an id and labels that no other file has."""
+    """The article with the file's number before its id and labels, so that files can be mixed."""
     named = replace(changed(row, id=f"{file} {row.received.id}"), story=f"{file} {row.group}")
     return replace(named, event=row.event and f"{file} {row.event}")
 
@@ -240,5 +245,6 @@ def _moved(row: Labelled, shift: timedelta) -> Labelled:
 
 
 def changed(row: Labelled, **fields: object) -> Labelled:
+    """The labelled article with some of its fields replaced."""
     article = row.received.article.model_copy(update=fields)
     return replace(row, received=ReceivedArticle(article=article, received_at=row.received.received_at))

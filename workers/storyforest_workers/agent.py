@@ -25,7 +25,10 @@ _NEVER = 2_000_000  # Seconds. Kafka's protocol has room for no more.
 
 
 async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
-    """Until SIGTERM or SIGINT. It raises any error that the worker or Faust has not waited out."""
+    """Feed the worker its batches until SIGTERM or SIGINT.
+
+    It raises any error that retries did not get past.
+    """
     app = _new_app(worker, kafka, batch_size)
     loop = asyncio.get_running_loop()
     ended: asyncio.Future[BaseException | None] = loop.create_future()

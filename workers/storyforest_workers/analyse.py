@@ -23,6 +23,8 @@ MAX_ARTICLES = 1000  # In one message.
 
 
 class AnalyseStep:
+    """Parses and analyses a batch of messages, and sends the analysed articles on, keyed by forest."""
+
     def __init__(
         self,
         pipeline: Pipeline,

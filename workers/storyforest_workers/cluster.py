@@ -26,6 +26,8 @@ _SENDS_A_TURN = 10  # So that one forest's backlog of updates does not hold up t
 
 
 class ClusterStep:
+    """Applies a batch to the forests that this worker owns, and relays their changes to `news.updates`."""
+
     def __init__(
         self,
         store: Store,
@@ -155,7 +157,11 @@ class ClusterStep:
         ]
 
     def _relay(self, forest: str) -> None:
-        """From the log, because a batch that comes again after a crash makes no changes of its own."""
+        """Send the forest's new changes to Kafka.
+
+        They are read from the log, because a batch that comes again after a crash makes no changes of its
+        own.
+        """
         engine = self._forests.own(forest)
         for _ in range(_SENDS_A_TURN):
             relayed = engine.relayed

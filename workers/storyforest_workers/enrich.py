@@ -17,6 +17,8 @@ _REMEMBERED = 100_000
 
 
 class EnrichStep:
+    """Makes the due summaries of the stories that a batch of updates names, and sends them to be stored."""
+
     def __init__(self, store: Store, pipeline: Pipeline, topic: str, send: Send) -> None:
         self._store = store
         self._pipeline = pipeline

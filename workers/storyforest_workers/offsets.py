@@ -18,7 +18,7 @@ _COMMIT_SECONDS = 10
 
 
 class Offsets:
-    """Of one generation of the consumer group."""
+    """A worker's place in its partitions. A new one is made after each rebalance."""
 
     def __init__(self, consumer: Consumer, kafka: Kafka, admin: Admin, step: Step) -> None:
         self._consumer = consumer
@@ -46,6 +46,7 @@ class Offsets:
         return skipped
 
     def advance(self, batch: Sequence[Incoming]) -> None:
+        """Note that a batch is done. `commit` tells Kafka."""
         self._next |= {_partition(message): message.offset + 1 for message in batch}
         self._is_committed = False
         self._quiet_ends = {}
@@ -68,7 +69,10 @@ class Offsets:
                 self._is_committed &= self._next[partition] == start
 
     def commit(self) -> None:
-        """If it fails, either the next call succeeds, or the messages come again."""
+        """Tell Kafka the offsets.
+
+        After a failure, either the next call succeeds or the messages come again.
+        """
         if self._is_committed:
             return
         future = self._consumer.commit_exactly(self._next)

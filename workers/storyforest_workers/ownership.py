@@ -13,8 +13,11 @@ CACHED_FORESTS = 64
 
 
 class Forests:
-    """A worker that has been paused cannot know what it still holds. So it asks Kafka before every claim,
-    and between claims the store's epoch stops it."""
+    """The forests that this worker owns, each with its engine.
+
+    A worker that has been paused cannot know what it still holds. So it asks Kafka before every claim,
+    and between claims the store's epoch stops it.
+    """
 
     def __init__(
         self,
@@ -33,15 +36,17 @@ class Forests:
         return partition_of(forest, self._partitions or self.recount())
 
     def recount(self) -> int:
-        """An operator may add partitions, and that moves forests."""
+        """Ask again how many partitions there are. An operator may add some, and that moves forests."""
         self._partitions = self._count_partitions() or self._partitions
         return self._partitions
 
     def keep(self, partitions: set[int]) -> None:
+        """Give up the forests that are not in these partitions."""
         for forest in [forest for forest in self.owned if self.partition(forest) not in partitions]:
             self._drop(forest)
 
     def own(self, forest: str) -> Engine:
+        """The forest's engine, after claiming the forest if need be. Raises NotOwner."""
         if forest not in self.owned:
             engine = self._new_engine(forest)
             self._check(forest)
@@ -54,6 +59,7 @@ class Forests:
 
     @contextmanager
     def writing(self, forest: str) -> Iterator[Engine]:
+        """The forest's engine, for a write. If another worker has taken the forest, it raises NotOwner."""
         engine = self.own(forest)
         self._cached[forest] = self._cached.pop(forest, engine)
         if len(self._cached) > CACHED_FORESTS:

@@ -1,4 +1,4 @@
-"""Waiting for Kafka or the store."""
+"""Trying again, with growing pauses, while Kafka or the store is away."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -21,7 +21,10 @@ _PAUSE = wait_exponential(**_HALF_PAUSE) + wait_random_exponential(**_HALF_PAUSE
 
 
 def patiently(work: Callable[[], T], monitor: Monitor, wanted: Callable[[], bool] = lambda: True) -> T | None:
-    """Try until it succeeds, and be not ready meanwhile. Gives None once it is no longer wanted."""
+    """Call `work` until it succeeds, and report the worker as not ready meanwhile.
+
+    It returns None as soon as `wanted` is false.
+    """
     with monitor.trouble() as trouble:
 
         @retry(retry=retry_if_exception_type((*_CAUSES, NotOwner)), wait=_PAUSE)

@@ -14,7 +14,10 @@ FIRST_PORT = 9310
 
 
 def serve_probes(host: str, port: int | None, monitor: Monitor, is_stuck: Callable[[], bool]) -> int:
-    """Without a port, it takes the first that is free, so that several workers can share a machine."""
+    """Serve them from a thread, and return the port.
+
+    Without a port, it takes the first that is free, so that several workers can share a machine.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10

@@ -28,6 +28,7 @@ def run_worker(
     probes_at: tuple[str, int | None],
     log_format: LogFormat,
 ) -> NoReturn:
+    """Wait for Kafka, build the step with `prepare`, and consume until the process ends."""
     configure_logs(log_format)
     worker = Worker(role, kafka, monitor)
 

@@ -11,7 +11,10 @@ _SLICE_SECONDS = 0.5
 
 
 class Expiry:
-    """Each forest is due when it is first owned, and again every few hours."""
+    """Removes old articles, a slice at each call.
+
+    Each forest is due when it is first owned, and again every few hours.
+    """
 
     def __init__(self, forests: Forests, days: int) -> None:
         self._forests = forests

@@ -18,6 +18,8 @@ class NotOwner(StoryForestError):
 
 @dataclass(frozen=True)
 class Incoming:
+    """One message, as it was read from Kafka."""
+
     topic: str
     partition: int
     offset: int
@@ -33,6 +35,8 @@ class Incoming:
 
 @dataclass
 class Outcome:
+    """What became of a batch: the number passed on or stored, and the rejected with their reasons."""
+
     given: int = 0
     rejected: list[tuple[Incoming, str]] = field(default_factory=list)
 

@@ -33,6 +33,7 @@ def withdrawals(key: bytes | None, forest: str, time: datetime, dialect: Dialect
 
 
 def is_one_reading(received: ReceivedArticle) -> bool:
+    """Whether this withdrawal is only one of several things that its key may mean."""
     return received.article.withdrawn and _ONE_READING in received.article.metadata
 
 

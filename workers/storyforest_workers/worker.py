@@ -25,6 +25,8 @@ _ORIGINAL_BYTES = (None, 128_000, 1000)
 
 
 class Worker:
+    """Runs one step on the batches that `agent` hands it, and commits their offsets."""
+
     step: Step
 
     def __init__(self, role: settings.Step, kafka: settings.Kafka, monitor: Monitor) -> None:
@@ -47,11 +49,13 @@ class Worker:
         return since is not None and time.monotonic() - since > STUCK_SECONDS and not self._monitor.problem
 
     def take(self, partitions: set[int]) -> None:
+        """Start on the partitions that a rebalance has given this worker."""
         log.info("Holding the partitions %s of %s.", sorted(partitions), self._kafka.source(self.role))
         self._partitions = partitions
         self._monitor.set_problem("starting", None)
 
     def let_go(self) -> None:
+        """Give up the partitions, because a rebalance or a shutdown has begun."""
         self._partitions = self.offsets = None
 
     def stop(self) -> None:
@@ -59,10 +63,11 @@ class Worker:
         self._stopping.set()
 
     def work(self, batch: Sequence[Incoming], offsets: Offsets) -> None:
-        """It tries in place, until the batch is done or the partitions have been let go."""
+        """Handle a batch, and try again until it is done or the partitions have been let go."""
         patiently(lambda: self._try(batch, offsets), self._monitor, lambda: self.offsets is offsets)
 
     def keep_tending(self) -> None:
+        """Do the step's housekeeping about once a second, until the worker stops."""
         while not self._stopping.wait(1):
             patiently(self._tend, self._monitor, lambda: not self._stopping.is_set())
 

@@ -64,7 +64,10 @@ def whole_words(passage: Passage, mentions: list[Span]) -> list[Span]:
 
 
 def pair_up(batch: Batch, triggers: list[list[Span]], candidates: list[list[Span]]) -> Pairs:
-    """Each passage's spans must be in the text's order. The whole batch is treated as one long text."""
+    """Pair each trigger with each candidate of its sentence, and describe the pairs.
+
+    Each passage's spans must be in the text's order. The whole batch is treated as one long text.
+    """
     trigger_rows, trigger_indices, trigger, trigger_end, trigger_sentences = _locate(batch, triggers)
     rows, indices, first, end, sentences = _locate(batch, candidates)
     kinds = np.array([_KIND_NUMBERS[span.type] for spans in candidates for span in spans], np.int64)

@@ -59,7 +59,7 @@ class PairScorer(nn.Module):
 def propose(
     batch: Batch, triggers: list[list[Span]], entities: list[list[Span]], mentions: list[list[Span]] | None
 ) -> list[list[Span]]:
-    """Chinese candidates are the `mentions` that a head finds, then entities; English, entities and nouns."""
+    """Each passage's candidates: in Chinese, `mentions` and entities; in English, entities and nouns."""
     if mentions is not None:
         return [merge_spans(*found) for found in zip(mentions, entities, strict=True)]
     return [
@@ -69,6 +69,8 @@ def propose(
 
 
 class Linker:
+    """Links triggers to their arguments, in one language. The reader runs it after the other heads."""
+
     def __init__(self, lang: str, folder: Path | None, encoder: TransformerEncoder) -> None:
         stored = load_head(f"arguments/{lang}", folder, encoder.fingerprint)
         self._scorer = PairScorer(stored.settings["features"])

@@ -61,9 +61,11 @@ class Background:
         return rarity_of(self.share(terms, lang))
 
     def is_ordinary(self, terms: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """Whether each term is usually written in lower case, and so is no name."""
         return _look_up(self.arrays["ordinary"], terms)[1]
 
     def centre(self, lang: str) -> NDArray[np.float32]:
+        """The mean vector of news in this language, which is taken from each article's vector."""
         return self._table(lang, "centre")
 
     def themes(self, vectors: NDArray[np.int8]) -> NDArray[np.float64]:

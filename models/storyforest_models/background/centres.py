@@ -25,7 +25,10 @@ def read_leads() -> dict[str, list[str]]:
 
 
 def with_language_centres(background: Background, encode: Encode) -> Background:
-    """A language that was counted keeps its centre. One without leads gets the mean of those with."""
+    """The background with a centre for every language that has leads.
+
+    A language that was counted keeps its centre. One without leads gets the mean of those with.
+    """
     vectors = {
         lang: encode(leads, [lang] * len(leads)).astype(np.float32) for lang, leads in read_leads().items()
     }

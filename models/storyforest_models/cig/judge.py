@@ -20,7 +20,10 @@ _BATCH = 128
 
 
 class CigJudge:
-    """It computes on the CPU and in float64, so that no machine or batch changes a rounded score."""
+    """The second opinion on pairs of articles.
+
+    It computes on the CPU and in float64, so that no machine or batch changes a rounded score.
+    """
 
     def __init__(self, network: Combined, vocabulary: NDArray[np.uint32], context: Sequence[str]) -> None:
         self._network = network.cpu().half().double().eval()  # At its stored precision.

@@ -21,6 +21,7 @@ class Located:
 
 
 def locate(name: str) -> Located:
+    """Find an encoder's files by its folder or its name on the hub, and download them if need be."""
     if (folder := Path(name)).is_dir():
         if missing := [file for file in FILES if not (folder / file).is_file()]:
             raise ModelError(f"The encoder's folder {name} lacks {', '.join(missing)}.")

@@ -40,6 +40,8 @@ class Encoded:
 
 
 class TransformerEncoder:
+    """The `Encoder` on a Hugging Face model. It can also give the tokens' states, which the heads read."""
+
     def __init__(self, name: str, device: Device) -> None:
         self.device = _choose_device(device)
         located = locate(name)

@@ -107,7 +107,7 @@ _NOT_NAMES = frozenset(
 
 
 def find_names(segments: list[tuple[str, str]]) -> list[Span]:
-    """`segments` are all of a text's words, with their tags."""
+    """The names in a text, from all of its words with their rjieba tags."""
     names: list[Span] = []
     end = 0
     previous = ""

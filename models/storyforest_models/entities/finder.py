@@ -22,6 +22,8 @@ _DATELINE = re.compile(
 
 
 class EntityFinder:
+    """Finds names and times. English names come from a head, and Chinese ones from rjieba's tags."""
+
     def __init__(self, lang: str, folder: Path | None, encoder: TransformerEncoder) -> None:
         self._lang = lang
         self._labeller = None

@@ -32,7 +32,7 @@ def reach(text: str) -> int:
 
 @dataclass(frozen=True)
 class Words:
-    """Those of several texts, one after another."""
+    """The words of several texts, one text after another. `owners` says which text each is in."""
 
     written: list[str]
     starts: list[int]
@@ -82,5 +82,6 @@ class Lexicon:
 
 
 def rows_in(table: NDArray[np.uint32], hashes: NDArray[np.uint32]) -> NDArray[np.int64]:
+    """Each hash's row in a sorted table, or the row after the last if it is not there."""
     rows = table.searchsorted(hashes)
     return np.where(table.take(rows, mode="clip") == hashes, rows, len(table))

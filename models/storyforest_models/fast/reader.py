@@ -26,6 +26,8 @@ PARTICULAR = 0.8  # The length of the words' random directions, beside a meaning
 
 
 class LexiconReader:
+    """The fast profile's `Reader`."""
+
     device = "cpu"
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -42,7 +44,7 @@ class LexiconReader:
         return self._sum(words, rows_in(self._lexicon.arrays["words"], words.hashes), len(texts))[0]
 
     def share_cores(self, ways: int) -> None:
-        """It uses one."""
+        """Nothing to do: it uses one core."""
 
     def windows(self, text: str) -> list[tuple[int, int]]:
         return cut_windows(text, reach)

@@ -24,7 +24,10 @@ _PIECE = regex.compile(
 
 
 def vector_of(text: str, directions: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Not of unit length. With no counts to go by, a short word is taken to be a common one."""
+    """A text's vector, not of unit length.
+
+    With no counts to go by, a short word is taken to be a common one.
+    """
     weights: dict[str, float] = {}
     headline_end = text.find("\n")
     for found in _PIECE.finditer(text, 0, CHARACTERS):

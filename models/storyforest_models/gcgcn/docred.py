@@ -11,6 +11,7 @@ Triple = tuple[int, str, int]  # The subject, the label and the object.
 
 
 def read_records(records: Sequence[Record]) -> tuple[list[Document], list[set[Triple]]]:
+    """Each record as a document, and its true relations."""
     documents, triples = [], []
     for number, record in enumerate(records, 1):
         try:

@@ -21,6 +21,8 @@ _HELD_AT_ONCE = 128  # Documents, whose states are large.
 
 @dataclass(frozen=True)
 class NeuralExtractor:
+    """The `Extractor` that runs GCGCN."""
+
     network: Network
     shape: Shape
     names: dict[str, str]  # In the order of the network's scores.

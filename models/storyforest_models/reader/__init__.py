@@ -15,7 +15,7 @@ from storyforest_models.tagging import LANGUAGES, Architecture
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """Spans are in the text's order; neither triggers nor entities overlap others of their own kind."""
+    """What the models find in one text. Spans are in order, and overlap no other of their own kind."""
 
     vector: NDArray[np.float16]  # What `Encoder.encode` gives.
     triggers: tuple[Trigger, ...]
@@ -26,6 +26,8 @@ class Reading:
 
 
 class Reader(Encoder, Protocol):
+    """Turns texts into readings: `neural.NeuralReader`, or `LexiconReader` in the fast profile."""
+
     @property
     def version(self) -> str:
         """Identifies the weights of the heads."""
@@ -51,7 +53,10 @@ def load_reader(
     tagger: Architecture | None = None,
     languages: Sequence[str] = LANGUAGES,
 ) -> Reader:
-    """Heads come from `models_folder` where it has them. `tagger` forces one architecture everywhere."""
+    """Load the encoder and its heads.
+
+    Heads come from `models_folder` where it has them. `tagger` forces one architecture everywhere.
+    """
     from storyforest_models.encoder.transformer import TransformerEncoder
     from storyforest_models.reader.neural import NeuralReader
 

@@ -69,6 +69,8 @@ class Heads:
 
 
 class NeuralReader:
+    """The `Reader` of the standard and deep profiles: one pass of the encoder, and each language's heads."""
+
     def __init__(
         self,
         encoder: TransformerEncoder,

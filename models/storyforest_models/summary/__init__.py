@@ -1,4 +1,7 @@
-"""Summaries that quote what is new in each event. Importing this module does not import torch."""
+"""Summaries that quote what is new in each event. Importing this module does not import torch.
+
+Start with `summariser`. `quotable` and `candidates` find the sentences, and `selection` picks among them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +32,7 @@ class Report:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """It has `reports`, the most central first, or else the sentences of a `summary` that is to be kept."""
+    """An event to summarise from its `reports`, the most central first, or one that keeps its `summary`."""
 
     id: str
     parent: str | None = None

@@ -26,7 +26,10 @@ _DATE_OR_AGE = re.compile(
 
 
 class Sentence:
-    """Most sentences are never compared closely, so only their words are found at once."""
+    """A sentence, with what is needed to compare it.
+
+    Most sentences are never compared closely, so only their words are found at once.
+    """
 
     root: NDArray[np.float32]  # The sum of its words' vectors, at unit length. The summariser sets it.
 
@@ -52,6 +55,8 @@ class Sentence:
 
 
 class Candidate(Sentence):
+    """A sentence that a summary may quote."""
+
     def __init__(self, report: Report, field: Literal["title", "text"], start: int, end: int) -> None:
         self._written = getattr(report, field)[start:end]
         super().__init__(self._written)
@@ -74,6 +79,7 @@ class Offer:
 
 
 def offers_of(event: Event) -> list[Offer]:
+    """The candidates from each of an event's reports."""
     reports = event.reports[:MAX_REPORTS]
     offers = []
     for report in reports:

@@ -42,6 +42,10 @@ class Option:
 
 
 def choose(offers: Sequence[Offer], inherited: Sequence[Sentence]) -> Asking[list[Candidate]]:
+    """An event's summary, which repeats neither itself nor the `inherited` sentences of its ancestors.
+
+    It is a generator: it yields the pairs that it needs matched, and is sent the results. See `Asking`.
+    """
     everything = _options_of(offers)
     _note(everything, inherited)
     options = list(everything)

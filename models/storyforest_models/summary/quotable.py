@@ -67,7 +67,7 @@ _CHINESE = _Rules(
 
 
 def quotable_sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Starts and ends, in order. The work stops when the caller does."""
+    """The start and end of each sentence that can be read alone, in order. It works lazily."""
     for offset, paragraph in paragraphs(text[:READ_CHARACTERS]):
         if len(paragraph.encode(errors="replace")) < _MAX_CAPTION_BYTES and _CREDIT.search(paragraph):
             continue

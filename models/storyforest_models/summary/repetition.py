@@ -34,11 +34,13 @@ WITH_ANCESTORS = Limits(different=0.74, similar=0.72, covered=0.75)
 
 
 def repeats_sibling(sentence: Sentence, chosen: Sequence[Sentence]) -> Asking[bool]:
+    """Whether the sentence repeats one that is already in the same summary."""
     near = _nearest(sentence, chosen, WITHIN_EVENT)
     return (yield from _repeats(sentence, near, [(sentence.tree, each.tree) for each in near], WITHIN_EVENT))
 
 
 def repeats_ancestor(sentence: Sentence, inherited: Sequence[Sentence]) -> Asking[bool]:
+    """Whether the sentence repeats one in an ancestor's summary, with no new figure."""
     near = [each for each in _nearest(sentence, inherited, WITH_ANCESTORS) if not _updates(sentence, each)]
     # Flat trees, because a summary that was kept comes without its triggers.
     pairs = [(sentence.flat_tree, each.flat_tree) for each in near[:MAX_DOUBTS]]

@@ -41,6 +41,7 @@ class Svm:
         write_weights(path, self.arrays, {"features": ",".join(self.features)})
 
     def probability(self, rows: Matrix) -> Matrix:
+        """For each row of features, the probability that its pair belongs together."""
         arrays, (points, nearness) = self.arrays, self.mapped(rows)
         margin = (nearness @ arrays["dual"]).sum(0)[:, 0] + points @ arrays["linear"] + arrays["intercept"]
         return np.asarray(0.5 + 0.5 * np.tanh(margin / 2))

@@ -1,4 +1,7 @@
-"""What the heads on the encoder's token states share: their input, layers, training loop and files."""
+"""What the heads on the encoder's token states share: their input, layers, training loop and files.
+
+Start with `passage`, which cuts a text into units (the words or characters that get a tag), and `batch`.
+"""
 
 from typing import Literal
 

@@ -16,7 +16,7 @@ def count_tags(types: Sequence[str]) -> int:
 
 
 def tags_of(passage: Passage, spans: Iterable[Span], types: Sequence[str]) -> NDArray[np.int64]:
-    """Of spans that overlap, the longest is kept."""
+    """The tag of each unit. Of spans that overlap, the longest is kept."""
     tags = np.zeros(len(passage), np.int64)
     for span in sorted(spans, key=lambda span: span.start - span.end):
         first, end = passage.units_of(span.start, span.end)
@@ -29,7 +29,10 @@ def tags_of(passage: Passage, spans: Iterable[Span], types: Sequence[str]) -> ND
 def spans_of(
     batch: Batch, tags: torch.Tensor, scores: torch.Tensor, types: Sequence[str]
 ) -> list[list[Span]]:
-    """A span has the type and score of its first unit, and ends with its sentence at the latest."""
+    """The spans that some tags mark.
+
+    A span has the type and score of its first unit, and ends with its sentence at the latest.
+    """
     found = []
     rows = zip(batch.passages, tags.cpu().numpy(), scores.float().cpu().numpy(), strict=True)
     for passage, row, row_scores in rows:

@@ -28,6 +28,8 @@ class Document:
 
 @dataclass(frozen=True)
 class Window:
+    """A stretch of a document that the encoder reads in one pass, with its labelled spans."""
+
     document: int
     start: int  # In the document's text; the spans count from here.
     passage: Passage
@@ -83,7 +85,10 @@ def shift(span: Span, by: int) -> Span:
 def read_windows(
     documents: Sequence[Document], lang: str, encoder: TransformerEncoder, variant: int | None = None
 ) -> list[Window]:
-    """Each `variant` cuts and varies the documents in another way, for training; None varies nothing."""
+    """Cut the documents into windows, and encode them.
+
+    Each `variant` cuts and varies the documents in another way, for training; None varies nothing.
+    """
     chance = random.Random(variant)
     cuts, texts = [], []
     for number, document in enumerate(documents):

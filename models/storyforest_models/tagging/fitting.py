@@ -39,7 +39,7 @@ def fit(
     loss_of: Callable[[Batch, list[int]], torch.Tensor],
     schedule: Schedule,
 ) -> None:
-    """`loss_of` is given a batch and the indices of its passages."""
+    """Train a network on passages. `loss_of` is given a batch and the indices of its passages."""
     network.to(passages[0].states.device).train()
     for module in network.modules():
         if isinstance(module, Projection):

@@ -29,7 +29,7 @@ _UNIT = {"en": re.compile(r"\w+|\S"), "zh": re.compile(r"[A-Za-z]+|\d+|\S")}
 
 @dataclass
 class Passage:
-    """The arrays have a row a unit."""
+    """One text, ready for the heads. The arrays have a row a unit."""
 
     text: str  # As far as the encoder read it; Chinese in simplified characters.
     states: torch.Tensor
@@ -52,7 +52,7 @@ class Passage:
 
 
 def read_passage(text: str, lang: str, encoded: Encoded) -> Passage | None:
-    """None for a text with nothing to tag."""
+    """Cut an encoded text into units, and describe each. None if there is nothing to tag."""
     text = text[: encoded.characters]
     if lang == "zh":
         text = _simplify(text)

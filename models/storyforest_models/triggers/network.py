@@ -24,6 +24,8 @@ _OWN_CONTEXTS = 2  # A unit's first contexts are the unit and its word, without 
 
 @dataclass(frozen=True)
 class Design:
+    """A tagger's architecture and sizes. It is saved with the weights."""
+
     architecture: Architecture
     projection: int
     width: int

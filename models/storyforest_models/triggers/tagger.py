@@ -24,6 +24,8 @@ def choose_architecture(lang: str, forced: Architecture | None) -> Architecture:
 
 @dataclass(frozen=True)
 class Tagger:
+    """Finds triggers, the words that name a happening, in one language."""
+
     types: list[str]
     lexicon: Lexicon
     network: TriggerNetwork

@@ -38,6 +38,7 @@ class Factorization:
 
 
 def flat(words: Sequence[str]) -> Factorization:
+    """A factorization that keeps the words in their order, for a sentence with no triggers or graph."""
     return Factorization.of(words, list(range(len(words))))
 
 

@@ -25,6 +25,8 @@ class Match:
 
 
 class Matcher:
+    """Scores pairs of sentences. The summariser asks it whether one repeats another."""
+
     def __init__(self, folder: Path | None, encoder: TransformerEncoder) -> None:
         stored = load_head(MODEL, folder, encoder.fingerprint)
         self.path = stored.path

@@ -2,4 +2,7 @@
 
 All that is particular to a language is its entry in `languages.py`. English and Chinese, which the models
 were trained on, are read by `analysis/terms.py`.
+
+To add a language, add its entry to `LANGUAGES` in `languages.py`. If it needs a new stemmer or segmenter,
+that goes in `stemmers.py` or `segmenters.py`.
 """

@@ -10,6 +10,8 @@ UNDETERMINED = "und"
 
 @dataclass(frozen=True)
 class Language:
+    """How the texts of one language are cut into words, and their names found."""
+
     script: str = "Latin"  # As Unicode names it.
     stem: Stem = unchanged
     segment: Segment | None = None

@@ -2,6 +2,8 @@
 
 dateutil reads English dates, and dateparser those of other languages. dateparser alone would guess that
 "05/03/2024" is in May and that "CST" is in America, and it puts "July 4, 2024 7:15 PM ET" in winter time.
+
+Start at `parse_date`.
 """
 
 import re
@@ -78,7 +80,7 @@ def readings(text: str) -> dict[DateOrder, date]:
 
 
 def likely_readings(text: str) -> dict[DateOrder, date]:
-    """A two-digit year stands first in 24-03-05, but in 24/03/05 only if the user says so."""
+    """`readings`, with the year first only in a date with dashes: 24-03-05, but not 24/03/05."""
     return {order: day for order, day in readings(text).items() if order != "ymd" or text.count("-") > 1}
 
 

@@ -18,7 +18,10 @@ _SHARED = frozenset(
 
 
 def zone_named(name: str, own: tzinfo) -> tzinfo | None:
-    """None if the name is unknown, or is shared and the user's own zone does not settle it."""
+    """The zone for an abbreviation such as "CET", or None if it is unknown or ambiguous.
+
+    The user's `own` zone settles an ambiguous one, such as "CST", if it uses that abbreviation.
+    """
     if name in _HOURS:
         return timezone(timedelta(hours=_HOURS[name]))
     if name in _AMERICAN:

@@ -1,4 +1,8 @@
-"""Editors' corrections. Each leaves decisions, which clustering obeys, and a trace, by which it is undone."""
+"""Editors' corrections. Each leaves decisions, which clustering obeys, and a trace, by which it is undone.
+
+`make` is the way in. `checks` refuses what cannot be done, `edits` makes a correction, `traces` records what
+it changed, and `reversal` undoes it.
+"""
 
 import time
 
@@ -15,12 +19,15 @@ from storyforest.store.tables import Tables
 
 
 def vet(store: Store, correction: Correction) -> None:
-    """Raise what `Engine.correct` would, were the forest to stay as it is."""
+    """Raise the error that `Engine.correct` would raise now, and write nothing."""
     check(Tables(store), correction)
 
 
 def make(placer: Placer, message: Corrected) -> Applied:
-    """Make and record a correction. It must be all that its commit changes, since that gives its trace."""
+    """Make and record a correction.
+
+    Its trace is read from the commit's changes, so those must hold no others.
+    """
     tables, correction = placer.tables, message.body
     check(tables, correction)
     if isinstance(correction, Undo):

@@ -15,7 +15,10 @@ Shown = tuple[str, str | None]  # The story and the event where a correction's r
 
 
 class Edit:
-    """One correction that `objections.check` has passed. What it regroups is held from then on."""
+    """Makes one correction that `checks.check` has passed.
+
+    The events and stories that it regroups are held from then on; see `Constraint.is_held`.
+    """
 
     def __init__(self, placer: Placer, id: str) -> None:
         self._placer, self._id = placer, id
@@ -140,6 +143,7 @@ class Edit:
 
 
 def shown_at(group: Event | Story) -> Shown:
+    """The id of the story, and that of the event if the group is one."""
     return (group.story, group.id) if isinstance(group, Event) else (group.id, None)
 
 

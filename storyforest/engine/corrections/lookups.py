@@ -24,6 +24,7 @@ def group_of(tables: Tables, id: str) -> Event | Story:
 
 
 def home_of(tables: Tables, article: str) -> Event:
+    """The event that an article is in."""
     if membership := tables.memberships.get(article):
         return tables.events[membership.event]
     raise _not_found(tables, "article", article)

@@ -8,7 +8,7 @@ from storyforest.store.tables import Tables
 
 
 def check(tables: Tables, correction: corrections.Correction) -> None:
-    """Raises NotFound or BadCorrection."""
+    """Raise NotFound or BadCorrection if the correction cannot be made to the forest as it stands."""
     match correction:
         case corrections.MergeEvents():
             event_of(tables, correction.event)
@@ -46,7 +46,7 @@ def obstacle_to_undoing(tables: Tables, id: str) -> str | None:
             "This correction is from an earlier release, which kept no record of how things were before. "
             "Put it right with a new correction."
         )
-    # An undo does without parts that have been moved on or removed, but not without all from one place.
+    # An undo skips items that have since moved on. It is refused if a later correction took all from a group.
     returning, strayed = set(), {}
     for moves in (trace.articles, trace.events):
         moved = {item: move for item, move in moves.items() if move.before != move.after}

@@ -20,9 +20,9 @@ def claimed_by(later: Iterable[dict[str, Move]], moves: dict[str, Move]) -> set[
 def share_out(
     newcomers: Sequence[str], origins: dict[str, str], gists_of: Callable[[Sequence[str]], list[Gist]]
 ) -> dict[str, str]:
-    """Send each item that came after a correction along with the one most like it of those that it found.
+    """Where each item goes that joined after the correction: with the older item that it is most like.
 
-    `origins` says where each of those goes.
+    `origins` says where each of the older items goes.
     """
     parts: defaultdict[str, list[str]] = defaultdict(list)
     for item, origin in origins.items():

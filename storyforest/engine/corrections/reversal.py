@@ -17,7 +17,7 @@ from storyforest.engine.steps import Placer
 
 
 class Reversal:
-    """The undoing of one correction, to which `objections.obstacle_to_undoing` has found no obstacle."""
+    """Undoes one correction, once `checks.obstacle_to_undoing` has found no obstacle."""
 
     def __init__(self, placer: Placer, id: str) -> None:
         self._placer, self._id = placer, id
@@ -29,6 +29,7 @@ class Reversal:
         self._revived_events: set[str] = set()
 
     def make(self, undo: str) -> Shown:
+        """Move everything back, and restore decisions and parents. `undo` is the id of the undo itself."""
         tables, made = self._tables, self._made
         tables.corrections.put(self._id, replace(made, undone_by=undo))
         tables.traces.put(self._id, None)
@@ -47,7 +48,7 @@ class Reversal:
         return shown_at(shown) if shown else (made.story, made.event)
 
     def _take_back_decisions(self) -> None:
-        """Its own, and those that it passed to an heir, which are given back once their owners live again."""
+        """Remove the correction's own decisions, and those that its merges passed on to the survivor."""
         tables, trace = self._tables, self._trace
         for id in [*trace.constrained, *(decision.about for decision in trace.displaced)]:
             if group := tables.group(id):

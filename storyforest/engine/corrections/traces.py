@@ -8,7 +8,7 @@ from storyforest.store.tables import Tables
 
 
 def trace_of(tables: Tables, correction: str) -> Trace:
-    """Of all that the tables have changed since the last commit."""
+    """The trace of a correction, from all that the tables have changed since the last commit."""
     articles = _moves_of_articles(tables)
     groups = [*tables.events.transitions(), *tables.stories.transitions()]
     trace = Trace(articles, _moves_of_events(tables, articles), places=places_before(tables))

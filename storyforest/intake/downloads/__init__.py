@@ -9,7 +9,7 @@ Splitter = Callable[[Iterable[str]], Iterator[Row]]
 
 
 def splitter_for(lines: Iterable[str]) -> Splitter | None:
-    """The first article shows whose download it is."""
+    """The function that splits this document into articles, or None if it is no known database's download."""
     codes: set[str] = set()
     cover_signs: set[str | None] = set()
     above = ""

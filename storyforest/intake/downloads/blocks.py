@@ -24,4 +24,5 @@ def blocks(lines: Iterable[str], is_last: Callable[[str], object]) -> Iterator[l
 
 
 def first(test: Callable[[str], object], lines: list[str]) -> int | None:
+    """The index of the first line that passes the test."""
     return next((at for at, line in enumerate(lines) if test(line)), None)

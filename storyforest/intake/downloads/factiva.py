@@ -25,7 +25,10 @@ _COPYRIGHT = re.compile(r"©|\(c\)|copyright|all rights reserved|版权所有|al
 
 
 def split_coded(lines: Iterable[str]) -> Iterator[Row]:
-    """The codes become columns, which the table of layouts knows."""
+    """Split a download whose fields have codes, such as HD.
+
+    The codes become columns, which `layouts` knows.
+    """
     fields: dict[str, list[str]] = {}
     code = ""
     is_tight = None  # Whether one space is all that stands between a code and its value.
@@ -59,7 +62,10 @@ def split_coded(lines: Iterable[str]) -> Iterator[Row]:
 
 
 def split(lines: Iterable[str]) -> Iterator[Row]:
-    """Section, headline, byline; word count, date, time, source, codes, copyright; body; document number."""
+    """Split a download without codes, whose articles have these parts in order.
+
+    Section, headline, byline; word count, date, time, source, codes, copyright; body; document number.
+    """
     for written in blocks(lines, ACCESSION.fullmatch):
         block = [line.strip() for line in written]
         accession = ACCESSION.fullmatch(block[-1]) if block else None

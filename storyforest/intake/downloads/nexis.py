@@ -38,7 +38,10 @@ _LACKS_HEAD = "it lacks the source and date that Nexis puts above an article"
 
 
 def split(lines: Iterable[str]) -> Iterator[Row]:
-    """Headline, maybe a distributor, source, date, copyright, fields; "Body"; classification."""
+    """Split a present-day download, whose articles have these parts in order.
+
+    Headline, maybe a distributor, source, date, copyright, fields; "Body"; classification.
+    """
     for block in blocks(lines, END.fullmatch):
         block = [line.strip() for line in block]
         block = [line for line in block if not (END.fullmatch(line) or _PAGE_NUMBER.fullmatch(line))]
@@ -55,7 +58,10 @@ def split(lines: Iterable[str]) -> Iterator[Row]:
 
 
 def split_classic(lines: Iterable[str]) -> Iterator[Row]:
-    """A line like "1 of 9 DOCUMENTS", source, date, headline, fields; body; more fields."""
+    """Split a classic download, whose articles have these parts in order.
+
+    A line like "1 of 9 DOCUMENTS", source, date, headline, fields; body; more fields.
+    """
     articles = blocks(lines, START.fullmatch)
     next(articles)  # The cover.
     for block in articles:

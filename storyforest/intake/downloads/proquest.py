@@ -35,7 +35,10 @@ _DATE_IN_INFO = re.compile(r"\d\d? \w{3,9}\.? \d{4}|\w{3,9}\.? \d\d?, \d{4}")
 
 
 def split(lines: Iterable[str]) -> Iterator[Row]:
-    """An article is read when the next one's id is reached, since its address follows its own id."""
+    """Split a download into articles.
+
+    An article is read when the next one's id is reached, since its address follows its own id.
+    """
     waiting: list[str] = []
     for block in blocks(lines, ID.fullmatch):
         block = [line.replace("\xa0", " ").strip() for line in block]

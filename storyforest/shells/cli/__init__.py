@@ -1,4 +1,8 @@
-"""The `storyforest` command. Results go to stdout, progress and warnings to stderr."""
+"""The `storyforest` command. Results go to stdout, progress and warnings to stderr.
+
+`_COMMANDS` lists the commands, each a function in one of this package's modules. `options` and
+`option_groups` hold the flags that they share, and `drawings` their tables and trees.
+"""
 
 from collections.abc import Callable
 

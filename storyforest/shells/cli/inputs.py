@@ -19,6 +19,8 @@ _BINARY = ("Parquet", "xlsx", "xlsb", "xls", "ods", "DOCX", "RTF", "zip")
 
 
 class Input:
+    """Reads a command's files, prints each rejection, and counts what was accepted."""
+
     def __init__(self, files: list[Path], forest: str, dialect: Dialect) -> None:
         self._files = files
         self._forest = forest
@@ -73,7 +75,10 @@ class Input:
         self._reject(f"article {received.id!r}", str(error))
 
     def check(self) -> None:
-        """A bad row, or a bad file in a folder, is no error while something else is good."""
+        """Raise if a named file could not be read, or no article could.
+
+        A bad row, or a bad file in a folder, is no error while something else is good.
+        """
         if not (self.accepted or self.rejected):
             note("warning: The input holds no articles.")
         if self._failed:

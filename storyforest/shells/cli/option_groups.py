@@ -100,7 +100,10 @@ def flag(name: str, kind: Any, declared: Any, default: Any = None) -> Parameter:
 
 
 def with_group(command: Command, name: str, flags: list[Parameter], build: Callable[..., object]) -> Command:
-    """Typer reads a command's signature. In it, the flags take the place of the parameter `name`."""
+    """Replace the command's parameter `name` by some flags, from which `build` makes its value.
+
+    Typer reads a command's signature, so that is rewritten.
+    """
     own = signature(command).parameters.values()
     parameters = [*(parameter for parameter in own if parameter.name != name), *flags]
 

@@ -27,6 +27,7 @@ def new_app(help: str) -> typer.Typer:
 
 
 def run(app: typer.Typer) -> None:
+    """Run a command line. A StoryForestError is printed as one line, and exits with 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # By default the collector rescans all of torch's objects every few hundred articles.
@@ -41,6 +42,7 @@ def run(app: typer.Typer) -> None:
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Text that is safe to print: it is never markup, and its control characters are spaces."""
     return Text(_CONTROL.sub(" ", text), style)
 
 
@@ -49,11 +51,13 @@ def stdout() -> Console:
 
 
 def note(message: str) -> None:
+    """Print a line to stderr."""
     _stderr.print(plain(message))
 
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """A progress bar on stderr, if that is a terminal. It yields the function that advances it."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=_stderr, transient=True, disable=not _stderr.is_terminal) as bar:
         task = bar.add_task(label, total=total)

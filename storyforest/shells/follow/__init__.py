@@ -1,1 +1,5 @@
-"""Polling feeds, and handing their new articles to a store, a server or Kafka."""
+"""Polling feeds, and handing their new articles to a store, a server or Kafka.
+
+Start with `follower`, the loop behind `storyforest follow`. It fetches with `http_client`, keeps the new
+`items`, sends them through `delivery` to one of the `destinations`, and notes them in `history`.
+"""

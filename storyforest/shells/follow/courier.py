@@ -9,6 +9,8 @@ from storyforest.shells.follow.destinations import Destination, ToStore, Warn
 
 
 class Courier:
+    """Sends the articles of all the feeds to one destination, from one thread."""
+
     def __init__(self, connect: Callable[[], Destination], warn: Warn) -> None:
         self._thread = ThreadPoolExecutor(1)
         self._destination = self._thread.submit(connect).result()
@@ -21,12 +23,13 @@ class Courier:
         return isinstance(self._destination, ToStore)
 
     def stored(self, id: str) -> ReceivedArticle | None:
-        """Only a store can say. It blocks while a delivery is under way."""
+        """The stored article with this id, if the destination is a store. It waits for a running delivery."""
         if not isinstance(self._destination, ToStore):
             return None
         return self._thread.submit(self._destination.stored, id).result()
 
     async def deliver(self, articles: Sequence[ReceivedArticle]) -> None:
+        """Add the articles to the next batch, and wait until that is durable."""
         if self._gathering is None:
             batch: list[ReceivedArticle] = []
             self._gathering = batch, asyncio.create_task(self._send(batch))

@@ -32,7 +32,7 @@ class Destination(Protocol):
 
 
 class ToStore:
-    """For one thread, like the store."""
+    """Clusters the articles into a store, in this process. Use it from one thread."""
 
     def __init__(self, location: str, forest: str, pipeline: Pipeline) -> None:
         self._store = open_store(location, forest)
@@ -63,6 +63,8 @@ class ToStore:
 
 
 class ToServer:
+    """Posts the articles to a running `storyforest serve`."""
+
     def __init__(self, address: str, forest: str, token: str | None) -> None:
         self._name = shown(address)
         headers = {"Content-Type": "application/x-ndjson"} | (
@@ -101,6 +103,8 @@ class ToServer:
 
 
 class ToKafka:
+    """Publishes the articles to `news.articles`."""
+
     def __init__(self, kafka: Kafka) -> None:
         from storyforest.shells.kafka.publisher import Publisher
 

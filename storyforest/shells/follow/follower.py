@@ -25,6 +25,8 @@ _PAGES_AT_ONCE = 4  # Of one feed, and so mostly of one site.
 
 @dataclass(frozen=True)
 class Plan:
+    """The options of one run of `storyforest follow`."""
+
     forest: str = DEFAULT_FOREST
     dialect: Dialect = PLAIN
     interval: float | None = None  # None polls each feed once.
@@ -39,6 +41,8 @@ class Feed:
 
 
 class Follower:
+    """Polls feeds and delivers their new articles. A feed that fails is tried again later."""
+
     def __init__(
         self, plan: Plan, fetcher: Fetcher, memory: Memory, courier: Courier, say: Callable[[str], None]
     ) -> None:
@@ -53,7 +57,7 @@ class Follower:
         self._requests = asyncio.Semaphore(_REQUESTS_AT_ONCE)
 
     async def run(self, addresses: Iterable[str]) -> None:
-        """Raises only if the destination refuses for good."""
+        """Follow the feeds, for good or for one poll. It raises only if the destination refuses for good."""
         # Look-ups of names run on these threads, and a dead name server must not take them all.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * _REQUESTS_AT_ONCE))
         if self._courier.can_look_up:

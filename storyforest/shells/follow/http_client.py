@@ -25,6 +25,8 @@ _WRAPPING = [ip_network(prefix) for prefix in ("::ffff:0:0/96", "64:ff9b::/96", 
 
 
 class Unreachable(StoryForestError):
+    """A feed, a page or a destination has failed, and may work later."""
+
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
@@ -39,7 +41,10 @@ class Fetched:
 
 
 class Fetcher:
-    """`allowed` names the private hosts, as HOST or HOST:PORT, that links may lead to all the same."""
+    """Fetches feeds and pages.
+
+    `allowed` names the private hosts, as HOST or HOST:PORT, that links may lead to all the same.
+    """
 
     def __init__(
         self, timeout: float, allowed: Collection[str] = (), transport: httpx.AsyncBaseTransport | None = None
@@ -63,7 +68,10 @@ class Fetcher:
         )
 
     async def get(self, url: str, named: str = "", validators: Mapping[str, str] | None = None) -> Fetched:
-        """Only the server of the address that the user `named` may be private. Raises Unreachable."""
+        """Fetch an address. Raises Unreachable.
+
+        `named` is the address that the user gave. Only its server may be a private one.
+        """
         try:
             async with asyncio.timeout(self._timeout):
                 return await self._follow(httpx.URL(url), httpx.URL(named), validators or {})
@@ -140,11 +148,12 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 def shown(url: str) -> str:
-    """Without its password or key."""
+    """The address without its password or key, for messages."""
     return _SECRET.sub("…", url)
 
 
 def retry_after(response: httpx.Response) -> float:
+    """The seconds that the server asks us to wait, or 0."""
     written = response.headers.get("retry-after", "0")[:50]
     try:
         return (

@@ -16,7 +16,7 @@ from storyforest.shells.follow.memory import Memory, digest_of
 
 
 def articles_in(fetched: Fetched, forest: str, dialect: Dialect, warn: Warn) -> list[ReceivedArticle]:
-    """Raises Unreachable if there is no feed in it: an error page must not become an article."""
+    """The articles of a feed. Raises Unreachable if the body is no feed, such as an error page."""
 
     def check(source: Source, format: str) -> None:
         if format not in ("feed", "JSON") or not source.head:
@@ -34,7 +34,10 @@ def articles_in(fetched: Fetched, forest: str, dialect: Dialect, warn: Warn) -> 
 
 
 def unseen(articles: Sequence[ReceivedArticle], feed: str, memory: Memory) -> list[ReceivedArticle]:
-    """The new and the corrected. Other news at a known link is new, and the engine gives it its own id."""
+    """The articles that are new or corrected since they were last delivered.
+
+    A different article at a known link counts as new, and the engine gives it its own id.
+    """
     fresh = []
     for received in articles:
         article, seen = received.article, memory.by_id(received.id)

@@ -17,7 +17,7 @@ def is_address(written: str) -> bool:
 
 
 def listed_in(body: bytes) -> list[str] | None:
-    """None if it is no list."""
+    """The addresses in a list of feeds, or None if the body is no such list."""
     source = Source("", io.BytesIO(body), PLAIN)
     if _OPML.search(source.head, 0, 2000):
         found = [unescape(double or single) for double, single in _OUTLINE.findall(source.whole())]

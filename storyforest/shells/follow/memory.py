@@ -1,4 +1,4 @@
-"""What each feed has delivered. Without this, articles are only fetched and sent again."""
+"""What each feed has delivered. If this is lost, articles are sent again, and nothing worse happens."""
 
 import hashlib
 import json
@@ -23,6 +23,8 @@ _SCHEMA = """
 
 
 class Seen(NamedTuple):
+    """What is remembered of a delivered article."""
+
     feed: str
     digest: str
     size: int
@@ -45,6 +47,7 @@ class Memory:
             ) from None
 
     def validators(self, feed: str) -> dict[str, str]:
+        """The headers that make the next request for this feed conditional."""
         query = "SELECT validators FROM feeds WHERE scope = ? AND feed = ?"
         found = self._db.execute(query, (self._scope, feed)).fetchone()
         return dict(json.loads(found[0])) if found else {}
@@ -73,7 +76,7 @@ class Memory:
             self._db.execute("DELETE FROM items WHERE time < ?", (time.time() - _KEPT_SECONDS,))
 
     def forget_unless(self, is_stored: Callable[[str], bool]) -> None:
-        """A store that was deleted, or restored from an old copy, lacks what was delivered last."""
+        """Forget each feed whose last article is not stored, as after a store was deleted or restored."""
         query = "SELECT feed, id, max(rowid) FROM items WHERE scope = ? GROUP BY feed"
         lost = [
             feed for feed, id, _ in self._db.execute(query, (self._scope,)).fetchall() if not is_stored(id)
@@ -95,10 +98,10 @@ class Memory:
 
 
 def key_of(text: str) -> str:
-    """Addresses may hold passwords, so only their hashes are kept."""
+    """A hash to keep in place of the text, because an address may hold a password."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 
 def digest_of(article: Article) -> str:
-    """Without the dates, which some feeds set afresh at every request."""
+    """A hash of the content. It leaves out the dates, which some feeds set afresh at every request."""
     return key_of(json.dumps([article.title, article.text, article.withdrawn]))

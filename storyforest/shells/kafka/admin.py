@@ -23,7 +23,10 @@ _ELECTION_TRIES = 20
 
 
 class Admin:
-    """Only creating a topic needs more rights than reading or writing it does. It connects at first use."""
+    """Kafka's admin client, with this product's errors.
+
+    Only creating a topic needs more rights than reading or writing it does. It connects at first use.
+    """
 
     def __init__(self, kafka: Kafka) -> None:
         self._kafka = kafka
@@ -36,12 +39,13 @@ class Admin:
             connected.close()
 
     def partitions(self, topic: str) -> list[TopicPartition]:
-        """There are none if the topic is missing, or hidden from this user."""
+        """The topic's partitions: none if it is missing, or hidden from this user."""
         with self._client() as client:
             (found,) = client.describe_topics([topic])
         return [TopicPartition(topic, number) for number in range(len(found["partitions"]))]
 
     def ensure(self, topic: str) -> None:
+        """Create the topic if it is missing."""
         if self.partitions(topic):
             return
         kafka = self._kafka
@@ -72,6 +76,7 @@ class Admin:
         return sum(max(0, end - max(first[each], done.get(each, 0))) for each, end in ends.items())
 
     def committed(self, step: Step, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        """The offsets that the step's group has committed."""
         group = self._kafka.group(step)
         found = self._ask_coordinator(lambda client: client.list_group_offsets({group: partitions}))[group]
         return {partition: each.offset for partition, each in found.items() if each.offset >= 0}

@@ -36,7 +36,7 @@ for _transport in (KafkaTCPTransport, KafkaSSLTransport):
 
 
 def security(kafka: Kafka) -> dict[str, Any]:
-    """For kafka-python and aiokafka alike."""
+    """The TLS and SASL options, which kafka-python and aiokafka take alike."""
     context = kafka.ssl_context()
     return {
         "security_protocol": ("SASL_" if kafka.username else "") + ("SSL" if context else "PLAINTEXT"),
@@ -48,6 +48,7 @@ def security(kafka: Kafka) -> dict[str, Any]:
 
 
 def connection(kafka: Kafka) -> dict[str, Any]:
+    """The options that every kafka-python client is made with."""
     return security(kafka) | {
         "bootstrap_servers": kafka.brokers,
         "bootstrap_timeout_ms": TIMEOUT_MS // 2,
@@ -75,6 +76,7 @@ class _LastFailure(logging.Handler):
 
 @contextmanager
 def translated(kafka: Kafka) -> Iterator[None]:
+    """Turn the client's errors into KafkaAway, which may pass, or KafkaRefused, which will not."""
     failure, connecting = _LastFailure(), logging.getLogger("kafka.net.manager")
     connecting.addHandler(failure)
     try:

@@ -26,7 +26,7 @@ class Outgoing(NamedTuple):
 
 
 class Publisher:
-    """One for a process, shared by its threads. It connects, and creates a missing topic, at first use.
+    """A producer that a process's threads share. It connects, and creates a missing topic, at first use.
 
     Its methods return once Kafka has acknowledged everything. They raise KafkaAway or KafkaRefused, and
     are then safe to repeat.

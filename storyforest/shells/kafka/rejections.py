@@ -15,7 +15,7 @@ from storyforest.shells.kafka.tail import Tail
 
 
 def read_rejections(kafka: Kafka, since: datetime | None) -> Iterator[tuple[datetime, Rejected]]:
-    """Up to where the topic ends now. What was rejected twice, after a crash or a replay, comes once."""
+    """The rejected messages up to the topic's present end, with their times. Repeats are left out."""
     seen = set()
     with closing(Tail(kafka, kafka.rejected_topic, since)) as tail:
         for record in tail.read():
@@ -34,7 +34,10 @@ def place_of(rejected: Rejected) -> str:
 
 
 def again(kafka: Kafka, time: datetime, rejected: Rejected) -> Outgoing | None:
-    """It keeps its time, so that it beats no version that has come since. None if it cannot be replayed."""
+    """The message that replays a rejection, or None if it cannot be replayed.
+
+    It keeps the old time, so that it replaces no version that has come since.
+    """
     if rejected.truncated or rejected.topic not in (kafka.articles_topic, kafka.analysed_topic):
         return None
     value, forest = rejected.original.encode(), None

@@ -22,7 +22,10 @@ class KafkaAway(StoryForestError):
 
 @dataclass(frozen=True)
 class Kafka:
-    """Each field after the first is also a flag and a variable: --kafka-tls and STORYFOREST_KAFKA_TLS."""
+    """The Kafka settings.
+
+    Each field after the first is also a flag and a variable: --kafka-tls and STORYFOREST_KAFKA_TLS.
+    """
 
     servers: str
     tls: bool = False
@@ -73,11 +76,13 @@ class Kafka:
         ]
 
     def source(self, step: Step) -> str:
+        """The topic that a step reads."""
         return {"analyse": self.articles_topic, "cluster": self.analysed_topic, "enrich": self.updates_topic}[
             step
         ]
 
     def group(self, step: Step) -> str:
+        """A step's consumer group."""
         return {"analyse": self.analyse_group, "cluster": self.cluster_group, "enrich": self.enrich_group}[
             step
         ]

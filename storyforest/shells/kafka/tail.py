@@ -13,6 +13,8 @@ from storyforest.shells.kafka.settings import Kafka, KafkaAway, KafkaRefused
 
 
 class Tail:
+    """Reads all partitions of a topic, from its start or from a time."""
+
     def __init__(self, kafka: Kafka, topic: str, since: datetime | None = None) -> None:
         self._kafka = kafka
         with translated(kafka):

@@ -22,7 +22,7 @@ class Finding(NamedTuple):
 
 
 def examine(location: str, kafka: Kafka | None, pipeline: Pipeline) -> Iterator[Finding]:
-    """A part that fails does not keep the others from being tried."""
+    """The findings of `storyforest doctor`. A part that fails does not keep the others from being tried."""
     parts = {
         "store": _store(location, pipeline),
         "kafka": _kafka(kafka),

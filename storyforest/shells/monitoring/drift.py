@@ -10,7 +10,7 @@ RECENT_CHANGES = 1000
 
 
 def measure_drift(store: Store, seq: int) -> Drift | None:
-    """It reads the end of the change log, and so costs the same in a forest of any size."""
+    """The sizes of the events in the end of the change log. It costs the same in a forest of any size."""
     changes = store.log(max(0, seq - RECENT_CHANGES), RECENT_CHANGES)
     ids = sorted({id for change in changes if (id := json.loads(change.body).get("event"))})
     events = [event for event in Tables(store).events.stored(ids) if event]

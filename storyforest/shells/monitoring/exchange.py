@@ -15,7 +15,7 @@ from storyforest.shells.monitoring.reports import HISTORY, Report
 
 
 class Exchange:
-    """Each of its clients connects when it is first needed."""
+    """Sends and receives reports, and asks for lag. Each of its clients connects when it is first needed."""
 
     def __init__(self, kafka: Kafka) -> None:
         self._kafka = kafka

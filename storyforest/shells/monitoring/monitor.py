@@ -20,7 +20,10 @@ from storyforest.store.contract import Store
 
 
 class Monitor(Recorder):
-    """Within `with`, a thread of its own reports: to Kafka if there is one, and otherwise to its memory."""
+    """A `Recorder` that, within `with`, makes a report every few seconds in a thread of its own.
+
+    Reports go to Kafka if there is one, and otherwise stay in this process.
+    """
 
     def __init__(self, role: Role, store: str | None = None, kafka: Kafka | None = None) -> None:
         super().__init__(role)
@@ -42,7 +45,10 @@ class Monitor(Recorder):
         self._thread.join(2)  # Time for a last report, if Kafka is there.
 
     def overview(self, forest: str) -> Overview:
-        """It asks Kafka nothing, and the store only for its size and the forest's drift."""
+        """The figures for /ops.
+
+        It asks Kafka nothing, and the store only for its size and the forest's drift.
+        """
         with self._lock:
             reports, notes, own = list(self._reports), list(self._notes), self._peek()
         if self._exchange:  # Only what every replica can see.
@@ -54,6 +60,7 @@ class Monitor(Recorder):
         return summarise([*reports, own], forest, own.time, notes)
 
     def report(self, *, every_forest: bool = False) -> None:
+        """Make one report of what has happened since the last, and send or keep it."""
         with self._lock:
             report, forests = self._peek(), self._changed
             self._pending, self._changed = Report(report.time, self._process), set()

@@ -54,6 +54,7 @@ class Overview:
 
 
 def summarise(reports: Iterable[Report], forest: str, now: datetime, notes: list[str]) -> Overview:
+    """Sum the reports up by minute."""
     minutes: list[list[Report]] = [[] for _ in range(HISTORY // MINUTE)]
     recent = sorted((each for each in reports if now - each.time < HISTORY), key=lambda each: each.time)
     for report in recent:

@@ -31,7 +31,10 @@ _OUTAGES = ("kafka", "store", "full")
 
 
 class Recorder:
-    """Safe to share between threads."""
+    """What the workers and the server tell of their batches, rejections and problems.
+
+    Threads may share it.
+    """
 
     def __init__(self, role: Role) -> None:
         self.metrics = Metrics(role)
@@ -67,6 +70,7 @@ class Recorder:
         return self._process.problem
 
     def set_problem(self, cause: Cause, problem: str | None) -> None:
+        """Say why the process is not ready. None clears that cause."""
         self._set_problem(cause, (cause, problem) if problem else None)
 
     @contextmanager
@@ -79,6 +83,7 @@ class Recorder:
             self._set_problem(key, None)
 
     def batch(self, stage: Stage, taken: int, given: int, seconds: float) -> None:
+        """Count a finished batch: the messages that it took in, and those that it passed on or stored."""
         self.metrics.taken.labels(stage).inc(taken)
         self.metrics.given.labels(stage).inc(given)
         self.metrics.batch_size.labels(stage).observe(taken)

@@ -27,6 +27,8 @@ class Process(Struct):
 
 
 class Work(Struct):
+    """One stage's messages since the last report: taken in, given on, and rejected."""
+
     taken: int = 0
     given: int = 0
     rejected: int = 0

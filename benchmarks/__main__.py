@@ -46,7 +46,6 @@ BENCHMARKS = HEADLINES | {
     "summaries": trees.summaries,
     "queries": queries.at_two_sizes,
     "search": search.against_a_scan,
-    "meaning": search.by_meaning,
     "reading": reading.ten_times_larger,
     "sizing": sizing.bytes_an_article,
     "faults": faults.against_a_calm_run,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Vector = NDArray[np.float32]
 
-LEAST_COSINE = 0.3  # docs/search.md has what it keeps and what it loses.
+LEAST_COSINE = 0.3
 _BLOCK = 512  # Vectors. So many stay in the processor's cache while they are turned to floats.
 
 

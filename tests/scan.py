@@ -9,8 +9,7 @@ from sys import intern
 from storyforest.domain.records import DAY, moment
 from storyforest.store.tables import Tables
 from storyforest.views.filters import Counting, Search
-from storyforest.views.reader import Reader
-from storyforest.views.search.words import (
+from storyforest.views.query.words import (
     form_of,
     is_stop_word,
     is_unspaced,
@@ -18,6 +17,7 @@ from storyforest.views.search.words import (
     stem_of,
     written_words,
 )
+from storyforest.views.reader import Reader
 
 
 @dataclass

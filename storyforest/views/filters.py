@@ -18,7 +18,7 @@ from pydantic import (
 
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
-from storyforest.views.search.syntax import parse_query
+from storyforest.views.query.syntax import parse_query
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")

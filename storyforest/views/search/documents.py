@@ -10,8 +10,8 @@ from storyforest.domain.membership import Constraint
 from storyforest.domain.records import DAY, Enrichment, age
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
+from storyforest.views.query.words import form_of, readable, stem_of, written_words
 from storyforest.views.search.facets import FACETS, facets_of, names_of
-from storyforest.views.search.words import form_of, readable, stem_of, written_words
 
 HOUR = 3600
 # The fields that `q` reads. Each holds stems in order, and has another with its forms, for prefixes.

@@ -28,7 +28,9 @@ class Matches:
         self._snapshot = index.current()
         self._searcher = self._snapshot.searcher
         self.query = QueryBuilder(level, self._snapshot.languages).of_filters(filters)
-        self._cosines = None if about is None else index.vectors.near(self._snapshot, about)
+        self._cosines = (
+            None if about is None else index.vectors.near(self._searcher, self._snapshot.position, about)
+        )
         if self._cosines is not None:
             self.narrow(among("turn", list(self._cosines)))
 

@@ -13,9 +13,10 @@ from storyforest.engine.models import check_forest
 from storyforest.engine.pipeline import Pipeline
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
+from storyforest.views.search.backlog import Position
 
 if TYPE_CHECKING:
-    from storyforest.views.search.index import Snapshot
+    from tantivy import Searcher
 
 Vector = NDArray[np.float32]
 
@@ -41,10 +42,10 @@ class Vectors:
         self._lock = threading.Lock()
         self._start("")
 
-    def near(self, snapshot: "Snapshot", vector: Vector) -> dict[int, float]:
+    def near(self, searcher: "Searcher", position: Position, vector: Vector) -> dict[int, float]:
         """From turn to cosine. It may name articles that the index has since lost."""
         with self._lock:
-            self._read_new(snapshot)
+            self._read_new(searcher, position)
             if not self._turns:
                 return {}
             matrix = np.frombuffer(self._bytes, np.int8).reshape(len(self._turns), -1)
@@ -60,12 +61,11 @@ class Vectors:
         self._turns: list[int] = []
         self._rows: dict[int, int] = {}
 
-    def _read_new(self, snapshot: "Snapshot") -> None:
+    def _read_new(self, searcher: "Searcher", position: Position) -> None:
         from tantivy import FieldType, Query
 
         from storyforest.views.search.documents import SCHEMA
 
-        searcher, position = snapshot.searcher, snapshot.position
         if position.build != self._build or len(self._turns) > 2 * searcher.num_docs:
             self._start(position.build)
         if position.generation <= self._generation:

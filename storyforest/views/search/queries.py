@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from tantivy import FieldType, Occur, Query
 
 from storyforest.views.filters import Filters
-from storyforest.views.search import syntax
+from storyforest.views.query import syntax
+from storyforest.views.query.syntax import All, Either, Filter, Near, Node, Not, Phrase, Prefix
+from storyforest.views.query.words import BREAK, form_of, stem_of
 from storyforest.views.search.documents import SCHEMA, forms_field
 from storyforest.views.search.facets import NAMED_IN, values_meant
 from storyforest.views.search.index import EVERY_ARTICLE
-from storyforest.views.search.syntax import All, Either, Filter, Near, Node, Not, Phrase, Prefix
-from storyforest.views.search.words import BREAK, form_of, stem_of
 
 Stems = list[str]
 

@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from storyforest.views.search.syntax import Phrase, Prefix, parse_query, sought_in
-from storyforest.views.search.words import form_of, is_unspaced, located_words, readable, stem_of
+from storyforest.views.query.syntax import Phrase, Prefix, parse_query, sought_in
+from storyforest.views.query.words import form_of, is_unspaced, located_words, readable, stem_of
 
 Span = tuple[int, int]
 

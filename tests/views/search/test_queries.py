@@ -8,9 +8,9 @@ import pytest
 from storyforest.domain.messages import Corrected
 from storyforest.engine.stores import open_store
 from storyforest.views.filters import BadQuery, Counting, Search, parse
+from storyforest.views.query.syntax import literal
 from storyforest.views.reader import Reader
 from storyforest.views.search.meaning import vector_of
-from storyforest.views.search.syntax import literal
 from tests.news import DAM, DAM_AGAIN, TALKS, VOTE, analyse, feed
 from tests.scan import dead_keyword_links
 

@@ -1,5 +1,6 @@
 """Weights on disk: plain arrays and a few strings, in safetensors files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,14 @@ def read_weights(path: Path) -> tuple[Arrays, dict[str, str]]:
             return {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
     except (OSError, SafetensorError) as error:
         raise ModelError(f"The weights {path} cannot be read: {error}") from error
+
+
+def read_classifier(path: Path, features: Sequence[str], training: str) -> Arrays:
+    """The arrays of a model that must have been trained on these features. `training` says how to redo it."""
+    arrays, notes = read_weights(path)
+    if notes.get("features") != ",".join(features):
+        raise ModelError(f"{path} was trained on other features. Run {training} again.")
+    return arrays
 
 
 def write_weights(path: Path, arrays: Arrays, notes: dict[str, str]) -> None:

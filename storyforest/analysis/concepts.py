@@ -12,7 +12,7 @@ import rjieba
 
 from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import body_of
-from storyforest.analysis.terms import normalise, stem
+from storyforest.analysis.terms import FUNCTION_TAGS, NAME_TAGS, normalise, stem
 from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WORDS
 from storyforest.domain.article import Article
 from storyforest_models.background import Background, hash_terms
@@ -28,8 +28,6 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
 _TOKEN = re.compile(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}][^\W_{_HAN}]+")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
 _DATES = hash_terms([stem(word) for word in CALENDAR_WORDS])
-_NAME_TAGS = ("nr", "ns", "nt", "nz")
-_FUNCTION_TAGS = tuple("upcrdqfyeo")
 
 
 class _Word(NamedTuple):
@@ -138,8 +136,8 @@ def _words(sentence: str) -> Iterator[_Word]:
     for token in _TOKEN.finditer(sentence):
         if token[1]:
             for word, tag in rjieba.tag(token[1]):
-                if not tag.startswith(_FUNCTION_TAGS):
-                    yield _Word(word, word, tag.startswith(_NAME_TAGS), is_chinese=True)
+                if not tag.startswith(FUNCTION_TAGS):
+                    yield _Word(word, word, tag.startswith(NAME_TAGS), is_chinese=True)
         elif token[2]:
             yield _Word(token[2].replace(",", ""), token[2], is_number=True)
         elif len(token[0]) <= 40 and (spelt := _spelt(token[0])):

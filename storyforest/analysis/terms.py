@@ -34,9 +34,9 @@ _MAY_HAVE_INITIALS = re.compile(r"\.[A-Z]\.")
 # These start with a plain set of characters, which lets the search skip ahead.
 _CAPITALISED_RUN = re.compile(r"[A-ZÀ-Þ](?<!\w.)\w+(?: [A-ZÀ-Þ]\w+)*")
 _AFTER_A_WORD = re.compile(r"(?<=[a-z] )|(?<=[a-z], )")
-_NAME_TAGS = ("nr", "ns", "nt", "nz")
+NAME_TAGS = ("nr", "ns", "nt", "nz")
 # Particles, prepositions, conjunctions, pronouns, adverbs, measure words, directions and exclamations.
-_FUNCTION_TAGS = tuple("upcrdqfyeo")
+FUNCTION_TAGS = tuple("upcrdqfyeo")
 
 
 @dataclass(slots=True)
@@ -118,8 +118,8 @@ def _tokens(text: str, is_prose: bool) -> Iterator[tuple[str, str, int, int]]:
         yield from _capitalised_names(text)
     if _han_runs(text):
         for (written, tag), count in Counter(rjieba.tag(text)).items():
-            if len(written) > 1 and _HAN_RUN.match(written) and not tag.startswith(_FUNCTION_TAGS):
-                yield written, written, count, NAME if tag.startswith(_NAME_TAGS) else 0
+            if len(written) > 1 and _HAN_RUN.match(written) and not tag.startswith(FUNCTION_TAGS):
+                yield written, written, count, NAME if tag.startswith(NAME_TAGS) else 0
 
 
 def _other_tokens(text: str, lang: str) -> Iterator[tuple[str, str, int, int]]:

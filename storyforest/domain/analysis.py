@@ -1,6 +1,7 @@
 """What the models read from one article. `storyforest.analysis` makes it, and the engine places it."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
@@ -51,6 +52,12 @@ class Analysis(BaseModel):
     headline: "Analysis | None" = Field(
         default=None, description="Of the title alone, if the text seems unrelated."
     )
+
+    def with_terms(self, rows: Sequence[int]) -> Self:
+        """A copy that has only the terms in these rows."""
+        columns = {name: getattr(self, name) for name in ("terms", "weights", "flags", "keywords")}
+        kept = {name: [column[row] for row in rows if row < len(column)] for name, column in columns.items()}
+        return self.model_copy(update=kept)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

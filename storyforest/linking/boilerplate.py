@@ -136,8 +136,4 @@ def _without(
         return analysis.headline.model_copy(update={"passages": analysis.passages})
     text = ". ".join(clause for passage, clause in text_of.items() if passage not in boilerplate)
     kept = read_terms(article.title, text, analysis.lang)[1]
-    rows = [row for row, term in enumerate(analysis.terms) if term in kept]
-    columns = {name: getattr(analysis, name) for name in ("terms", "weights", "flags", "keywords")}
-    return analysis.model_copy(
-        update={name: [column[row] for row in rows if row < len(column)] for name, column in columns.items()}
-    )
+    return analysis.with_terms([row for row, term in enumerate(analysis.terms) if term in kept])

@@ -168,12 +168,8 @@ class _Translator:
             for row, it in enumerate(analysis.flags)
             if it & IN_TITLE or self._random.random() < KEPT_TERMS
         ]
-        columns = {name: getattr(analysis, name) for name in ("terms", "weights", "flags", "keywords")}
-        fields = {
-            name: [column[row] for row in rows if row < len(column)] for name, column in columns.items()
-        }
         vector = self._moved(analysis, SHORTENED_DISTANCE, analysis.lang)
-        return analysis.model_copy(update=fields | {"vector": vector, "passages": []})
+        return analysis.with_terms(rows).model_copy(update={"vector": vector, "passages": []})
 
     def _moved(self, analysis: Analysis, distance: float, lang: str) -> bytes:
         others = self._vectors[self._numbers.integers(len(self._vectors), size=DRIFT_ARTICLES)]

@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from storyforest_models import ModelError
 from storyforest_models.svm import Matrix
-from storyforest_models.weights import read_weights, write_weights
+from storyforest_models.weights import read_classifier, write_weights
 
 
 @dataclass(frozen=True)
@@ -21,9 +20,7 @@ class ParentChoice:
 
     @classmethod
     def load(cls, path: Path, features: Sequence[str]) -> Self:
-        arrays, notes = read_weights(path)
-        if notes.get("features") != ",".join(features):
-            raise ModelError(f"{path} was trained on other features. Run `storyforest train parent` again.")
+        arrays = read_classifier(path, features, "`storyforest train parent`")
         return cls(tuple(features), arrays["weights"])
 
     def save(self, path: Path) -> None:

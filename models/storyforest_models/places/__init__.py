@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from storyforest_models import ModelError
 from storyforest_models.svm import Matrix
-from storyforest_models.weights import Arrays, read_weights, write_weights
+from storyforest_models.weights import Arrays, read_classifier, write_weights
 
 MODEL = "places"
 NAMED, SCENE = range(2)
@@ -24,9 +23,7 @@ class PlaceModel:
 
     @classmethod
     def load(cls, path: Path, features: Sequence[str]) -> Self:
-        arrays, notes = read_weights(path)
-        if notes.get("features") != ",".join(features):
-            raise ModelError(f"{path} was trained on other features. Run recipes/frames.sh again.")
+        arrays = read_classifier(path, features, "recipes/frames.sh")
         return cls(tuple(features), arrays)
 
     def save(self, path: Path) -> None:

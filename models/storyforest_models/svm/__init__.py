@@ -9,8 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest_models import ModelError
-from storyforest_models.weights import Arrays, read_weights, write_weights
+from storyforest_models.weights import Arrays, read_classifier, write_weights
 
 Matrix = NDArray[np.float64]
 
@@ -32,9 +31,7 @@ class Svm:
 
     @classmethod
     def load(cls, path: Path, features: Sequence[str]) -> Self:
-        arrays, notes = read_weights(path)
-        if notes.get("features") != ",".join(features):
-            raise ModelError(f"{path} was trained on other features. Run `storyforest train` again.")
+        arrays = read_classifier(path, features, "`storyforest train`")
         return cls(tuple(features), arrays)
 
     def save(self, path: Path) -> None:

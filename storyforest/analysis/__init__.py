@@ -2,5 +2,5 @@
 
 Start with `analyser`, which calls the rest: `clean_text` and `lead` choose what is read, `terms` and `lang`
 find the words, and `mentions` and `frame` arrange what the models found. `concepts` and `relations` serve the
-deep profile.
+deep profile. `places`, `identities` and `categories` work out more from an indexed article, for readers.
 """

@@ -53,6 +53,7 @@ def categories_meant(value: str) -> list[str]:
 
 
 def evidence_of(entry: IndexedArticle) -> Evidence:
+    """What the subject model reads of an article."""
     gist = entry.gist
     vector = np.frombuffer(gist.vector, np.int8) * np.float32(1 / VECTOR_LENGTH)
     weights = np.frombuffer(gist.channel(LEAD), np.uint8)

@@ -68,7 +68,7 @@ class Entity:
 
 
 def entities_of(entry: IndexedArticle) -> list[tuple[Entity, str]]:
-    """Those that an article names, each with the name as it stands there."""
+    """The people and organisations that an article names, each with the name as it is written there."""
     written = " ".join([*entry.account.participants, entry.title, *entry.keywords.values()])
     listed, found = _listed(), []
     for entity, span in _identified(entry):
@@ -83,7 +83,7 @@ def entities_of(entry: IndexedArticle) -> list[tuple[Entity, str]]:
 
 
 def entity_keys(entry: IndexedArticle) -> list[str]:
-    """What an article is found and counted by."""
+    """The ids of the entities that an article is found and counted by."""
     return list(dict.fromkeys(entity.id for entity, _ in _identified(entry)))
 
 
@@ -106,6 +106,7 @@ def id_of(spelt: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def identify(name: str) -> Entity | None:
+    """The person or organisation that a name stands for, or None if that is unclear."""
     spelt = spelling(name)
     if listed := _listed().entities.get(spelt.removeprefix("the ")):
         return listed

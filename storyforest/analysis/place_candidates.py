@@ -97,7 +97,7 @@ class Clues(NamedTuple):
 
 
 def candidates_of(article: Clues) -> tuple[list[Place], Matrix]:
-    """With a row of `FEATURES` for each."""
+    """The places that an article may mean, and a row of `FEATURES` for each."""
     names = _names_in(article)
     named = gazetteer().named
     # What each name would be by itself is the evidence for the others.

@@ -21,12 +21,12 @@ QUORUM = 1 / 3
 
 
 def places_of(entry: IndexedArticle) -> list[Place]:
-    """Those that it surely names, each followed by the places that enclose it."""
+    """The places that an article surely names, each followed by those that enclose it."""
     return list(_named(Clues.of(entry)))
 
 
 def place_keys(entry: IndexedArticle) -> list[str]:
-    """What an article is found and counted by."""
+    """The places that an article is found and counted by."""
     return list(dict.fromkeys(place.key for place in places_of(entry)))
 
 
@@ -61,7 +61,7 @@ def scene_of(entries: Sequence[IndexedArticle]) -> Place | None:
 
 
 def named_in(article: Clues, model: PlaceModel) -> dict[Place, float]:
-    """The places that it names, each with its chance of being the scene. A region has at least its towns'."""
+    """The places that an article names, each with the chance that its news happened there."""
     places, features = candidates_of(article)
     chances: dict[Place, float] = {}
     for place, (named, scene) in zip(places, model(features).tolist() if places else (), strict=True):

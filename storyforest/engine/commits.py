@@ -1,4 +1,4 @@
-"""From a tables' changes to one commit: its records, its index rows and its updates."""
+"""From the tables' changes to one commit: its records, its index rows and its updates."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ Fields = dict[str, Any]
 
 
 def build_commit(tables: Tables, head: Head) -> Commit:
+    """Take all that the tables have changed, and make the commit that the engine then writes."""
     commit = Commit(head)
     events, stories = list(tables.events.transitions()), list(tables.stories.transitions())
     enrichments = list(tables.enrichments.transitions())

@@ -19,7 +19,7 @@ T = TypeVar("T")
 Transitions = Sequence[tuple[str, T | None, T | None]]
 Fields = dict[str, Any]
 
-MAX_TURNS = 100  # That a shift lists.
+MAX_TURNS = 100  # The most articles that a shift lists.
 
 
 def noted_for_filters(
@@ -120,7 +120,7 @@ class _Shifts:
                     self._shifts[story].revised += quoted
 
     def note_analyses(self, entries: Transitions[IndexedArticle]) -> None:
-        """A reanalysis changes what articles are found by, and gives them no new turn."""
+        """A reanalysis changes what articles are found by, and gives them no new number."""
         tables = self._tables
         for id, before, after in entries:
             if (

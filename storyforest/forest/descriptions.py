@@ -46,6 +46,7 @@ def describe_changes(tables: DescriptionTables, encoder: str, topics: TopicTrack
 
 
 def coverage_of(tables: DescriptionTables, members: Sequence[Member]) -> Coverage:
+    """A large event's coverage, counted afresh from its members."""
     latest = tables.entries.many(member.id for member in members[-RECOUNTED_ARTICLES:])
     return extended(Coverage(), members, latest)
 
@@ -53,10 +54,11 @@ def coverage_of(tables: DescriptionTables, members: Sequence[Member]) -> Coverag
 def describe_event(
     tables: DescriptionTables, event: Event, encoder: str, topics: TopicTracker | None = None
 ) -> None:
+    """Set an event's title, keywords, frame, heat and topic from its sample of articles."""
     constraint = tables.constraints.get(event.id)
     name = (constraint or Constraint()).title
     entries = tables.entries.many(member.id for member in event.sample)
-    # A cut may leave only a reprint that came out first.
+    # A story shown as of an earlier time may have only reprints here, if one is dated before its original.
     originals = [entry for entry in entries if not entry.member.duplicate_of] or entries
     # Keywords that changed with each article would make the story's title waver.
     steady = {member.id for member in sample_of((it.member for it in originals), DESCRIBED_ARTICLES)}
@@ -73,7 +75,10 @@ def describe_event(
 def describe_story(
     tables: DescriptionTables, story: Story, changed: Container[str], topics: TopicTracker | None = None
 ) -> None:
-    """`changed` has the ids of the events that have. Of the others it reads a bounded number."""
+    """Set a story's title, keywords and figures.
+
+    It reads the `changed` events and a bounded number of others.
+    """
     constraint = tables.constraints.get(story.id)
     name = (constraint or Constraint()).title
     stale = [node for node in story.nodes if node.event in changed]

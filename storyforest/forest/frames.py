@@ -18,7 +18,10 @@ JUDGED = 8  # Of those, how many the subject and place models read.
 
 
 def frame_of(entries: Sequence[IndexedArticle], tolls: dict[str, Toll], encoder: str) -> Frame:
-    """Articles in a language without frames have no category, and no vote. `encoder` made their vectors."""
+    """The frame that an event's articles vote for.
+
+    Articles in a language without frames have no category, and no vote. `encoder` made their vectors.
+    """
     voters = spread([it for it in entries if it.account.category], VOTERS)
     accounts = [entry.account for entry in voters]
     category, media_topic = categories_of(spread(voters, JUDGED), encoder)
@@ -58,7 +61,10 @@ def _winner(ranked: list[T]) -> T | None:
 
 
 def latest_tolls(entries: Iterable[IndexedArticle], known: dict[str, Toll]) -> dict[str, Toll]:
-    """Among articles of one time, such as a date alone, the highest count is taken for the latest."""
+    """The latest count of each kind, from these articles and the `known` counts.
+
+    Among articles of one time, such as a date alone, the highest count is taken for the latest.
+    """
     stated = [
         (kind, Toll(count, entry.member.id, entry.member.publisher, entry.member.time))
         for entry in entries

@@ -35,6 +35,8 @@ _REACHES = (2 * DAY, 16 * DAY, 128 * DAY, _OFFSET)
 
 
 class Card(Struct, array_like=True, gc=False):
+    """What a story or an event is sorted and filtered by. It is stored in the index's rows."""
+
     path: str
     start: int
     end: int
@@ -64,7 +66,7 @@ def place_of(value: int, path: str) -> str:
 
 
 def rank(value: int) -> str:
-    """Sorts the greatest first."""
+    """A number as a string that sorts the greatest first."""
     return f"{max(_OFFSET - value, 0):0{RANK_LENGTH}}"
 
 
@@ -83,23 +85,24 @@ def card_index(level: Level) -> str:
 
 
 def topic_index(level: Level, topic: str) -> str:
-    """It holds paths."""
+    """The name of the index that lists the paths of a topic's stories or events."""
     return f"{level}:topic:{topic}"
 
 
 def id_in(member: str) -> str:
-    """What a member of ARTICLES, LATEST or CORRECTIONS stands for."""
+    """The id in a row of ARTICLES, LATEST or CORRECTIONS."""
     return member.split(" ", 1)[1]
 
 
 def members_of(store: Store, event: str, expected: int) -> Iterator[Member]:
-    """As last committed, in no order. With their number, it reads no more rows than it must."""
+    """An event's members as last committed, in no order. `expected`, their number, only sizes the read."""
     prefix = f"{event}/"
     rows = chain.from_iterable(store.scan(MEMBERS, min(expected + 1, PAGE), after=prefix))
     return (_parse_member(row[len(prefix) :]) for row in takewhile(lambda row: row.startswith(prefix), rows))
 
 
 def rows_of(record: object) -> Rows:
+    """The (index, row) pairs that a record is listed under. A commit writes the difference between two."""
     match record:
         case Membership():
             return {(MEMBERS, f"{record.event}/{json.encode(record.member).decode()}")}

@@ -41,7 +41,7 @@ class Following(Filters):
 
 
 def read_changes(store: Store, following: Following, after: int, limit: int) -> schemas.Changes:
-    """A page never ends among updates that share a `seq`, and so may hold more than `limit`."""
+    """The updates after a sequence number. Those that share a `seq` stay together, even past the `limit`."""
     last = store.head().seq
     if after > last:
         raise ChangesExpired(f"The log ends at change {last}, so this cursor is from another store.")
@@ -62,7 +62,7 @@ def read_changes(store: Store, following: Following, after: int, limit: int) -> 
 
 
 def updates_of(store: Store, bodies: Sequence[bytes]) -> list[Update]:
-    """Entries of the log, as consumers get them."""
+    """Turn stored entries of the log into the updates that consumers get."""
     return _titled(store, [LogEntry.model_validate_json(body) for body in bodies])
 
 
@@ -84,7 +84,7 @@ def _titled(store: Store, entries: Sequence[LogEntry]) -> list[Update]:
 
 
 class _FilteredPage:
-    """What a filter makes of some entries of the log."""
+    """Turns some entries of the log into the updates that a filtered feed gives for them."""
 
     def __init__(self, store: Store, following: Following, entries: list[LogEntry]) -> None:
         self._store, self._following, self._entries = store, following, entries

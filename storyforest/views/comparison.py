@@ -14,7 +14,7 @@ from storyforest.views import schemas
 
 
 def article_of(store: Store, given: object) -> Article:
-    """From the id of a stored article, or from the fields of any other."""
+    """The stored article with this id or, given an article's fields, that article."""
     if not isinstance(given, str | int):
         return receive(given, DEFAULT_FOREST, datetime.now(UTC)).article
     original = Tables(store).articles.get(str(given))

@@ -25,7 +25,7 @@ class CorrectionSearch(Parameters):
 
 
 def find_corrections(store: Store, search: CorrectionSearch) -> schemas.Page[schemas.CorrectionSummary]:
-    """The newest first. Raises NotFound for a story that the forest does not have."""
+    """A page of corrections, the newest first. Raises NotFound for an unknown story."""
     if not re.fullmatch(r"[0-9]{0,12}", search.cursor):
         raise BadQuery("cursor: it is not the `next_cursor` of a page of this list")
     tables = Tables(store)

@@ -18,7 +18,7 @@ NAMING_ARTICLES, NAMING_ARTICLES_IN_A_LIST = 200, 5
 
 
 def find_entities(store: Store, completion: Completion) -> list[schemas.EntitySummary]:
-    """Those with a name in which a word starts with `q`; the most often named first."""
+    """The entities with a name in which a word starts with `q`, the most often named first."""
     everything = Matches(store, "article", Filters())
     if completion.q:
         start = id_of(spelling(completion.q))
@@ -37,7 +37,7 @@ def find_entities(store: Store, completion: Completion) -> list[schemas.EntitySu
 
 
 def entity_in(store: Store, name: str) -> schemas.Entity:
-    """By its id, or by any name that leads to it."""
+    """One entity, by its id or any of its names. Raises NotFound."""
     for id in entities_meant(name):
         matches = _naming(store, id)
         if named := _mentions(store, matches, id, NAMING_ARTICLES):

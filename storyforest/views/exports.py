@@ -25,7 +25,7 @@ _LABELLED = {"id", "title", "text", "source", "url", "lang"}
 def export(
     reader: Reader, what: What, format: Format, story: str | None, scope: Scope, as_page: StoryPage
 ) -> Iterator[str]:
-    """The text, in parts: of one story, or else of the forest. A mistake is raised before the first part.
+    """An export of one story, or of the forest, as pieces of text. A bad request raises before the first.
 
     If the scope leaves something out, the text says so: in a table's last column, or in a field `cut`.
     """
@@ -68,7 +68,10 @@ def export(
 
 
 def every(find: Callable[[Search], schemas.Page[T]], search: Search) -> Iterator[T]:
-    """All that a search finds, page by page. The first is read at once, so that it is there that it fails."""
+    """All that a search finds, across its pages.
+
+    The first page is read at once, so a bad search fails here.
+    """
     size = {"limit": search.limit or _PAGE}
 
     def following(page: schemas.Page[T]) -> Iterator[T]:

@@ -8,7 +8,7 @@ from storyforest_models.spans import ORGANISATION, PERSON
 
 
 def merged_facts(events: Sequence[schemas.Event]) -> list[schemas.StoryFact]:
-    """Those of most events first. Each keeps its surest sentence."""
+    """The events' facts, each once and with its surest sentence. Those found in most events come first."""
     found = [(event.id, fact) for event in events for fact in event.facts]
     facts = [fact for _, fact in found]
     names = _fullest_names(facts)

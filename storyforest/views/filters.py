@@ -147,6 +147,7 @@ class Filters(Parameters):
 
     @property
     def narrows(self) -> bool:
+        """Whether any filter is set."""
         return self.tests_articles or bool(self.topic or any(self.min_sources))
 
     @property
@@ -156,7 +157,7 @@ class Filters(Parameters):
 
     @property
     def period(self) -> tuple[int, int]:
-        """Its first and last second."""
+        """The first and the last second that `since` and `until` allow."""
         return (
             int(min(self.since).timestamp()) if self.since else -ALL_TIME,
             int(max(self.until).timestamp()) if self.until else ALL_TIME,
@@ -186,7 +187,7 @@ class Search(Question):
 
     @property
     def order(self) -> Sort:
-        """Without words or a meaning, all are equally relevant."""
+        """The sort to use. Relevance needs `q` or `about`, and without them the latest come first."""
         sort = self.sort or ("relevance" if self.about else "latest")
         return "latest" if sort == "relevance" and not (self.q or self.about) else sort
 
@@ -209,7 +210,7 @@ class Completion(Parameters):
 
 
 def parse(model: type[M], **given: object) -> M:
-    """For arguments that come from a command or from Python."""
+    """Validate the arguments of a command or a Python call. Raises BadQuery."""
     try:
         return model.model_validate(given)
     except ValidationError as error:

@@ -49,7 +49,7 @@ def to_csv(items: Iterable[schemas.View], columns: str) -> Iterator[str]:
 
 
 def rows_to_csv(rows: Iterable[Row], columns: str, is_cut: bool) -> Iterator[str]:
-    """A table that is cut says so in a last column, since a line of comment would break its readers."""
+    """CSV, line by line. If only a part of the trees is exported, a last column `cut` says so."""
     paths = [column.split(".") for column in columns.split()]
     # Without the byte order mark, Excel does not read it as UTF-8.
     yield "\ufeff" + ",".join([path[-1] for path in paths] + ["cut"] * is_cut) + "\r\n"
@@ -62,7 +62,7 @@ def rows_to_csv(rows: Iterable[Row], columns: str, is_cut: bool) -> Iterator[str
 
 
 def to_graphml(stories: Iterable[schemas.Story]) -> Iterator[str]:
-    """Each story's root is a node too."""
+    """The trees as one GraphML file, in which each story's root is a node too."""
     import networkx
 
     graph = networkx.DiGraph()

@@ -1,4 +1,4 @@
-"""From records to views."""
+"""From stored records to the types in `schemas`."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC
@@ -14,6 +14,7 @@ from storyforest.views import schemas
 
 
 def summary_of(story: records.Story) -> dict[str, Any]:
+    """The fields of a `StorySummary`."""
     return {
         "id": story.id,
         "title": story.title,
@@ -33,7 +34,7 @@ def summary_of(story: records.Story) -> dict[str, Any]:
 
 
 def lone_events_of(tables: Tables, events: Sequence[records.Event]) -> list[schemas.Event]:
-    """Events apart from their trees. Their stories are read for their significance."""
+    """Views of events that are shown without their trees. It reads their stories for their significance."""
     significances = {event.id: 1.0 for event in events}  # For one that a commit has moved meanwhile.
     for story in filter(None, tables.stories.find(list({event.story for event in events}))):
         significances |= significances_of(story.nodes)
@@ -43,7 +44,7 @@ def lone_events_of(tables: Tables, events: Sequence[records.Event]) -> list[sche
 def events_of(
     tables: Tables, events: Sequence[records.Event], significances: Mapping[str, float], until: float = inf
 ) -> list[schemas.Event]:
-    """Events that have been cut at some time are given with that time."""
+    """Views of events. With `until`, later articles, and the quotes from them, are left out."""
     ids = {id for event in events for id in event.reason.stories}
     while ids:  # One read for each generation of merges.
         ids = set(filter(None, tables.successors.find(list(ids))))
@@ -116,6 +117,7 @@ def _frame(frame: records.Frame) -> schemas.Frame:
 
 
 def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSummary]:
+    """Views of those of the articles that are in the forest."""
     rows = list(filter(None, tables.memberships.find(ids)))
     placed = {row.member.id: row.event for row in rows}
     summaries = []

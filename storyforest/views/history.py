@@ -26,7 +26,7 @@ class NotBegun(NotFound):
 
 
 def cut(tables: Tables, story: Story, until: datetime) -> bool:
-    """Take what came later out of the records in memory, and describe them again from the rest.
+    """Rewind a story to `until`: drop later articles and names from its records, and describe them again.
 
     Returns whether there was anything to take out. The tables must never be committed.
     """

@@ -15,7 +15,7 @@ from storyforest.views.reasons import matches_of
 
 
 class Matcher:
-    """For one thread at a time. It stores nothing."""
+    """Answers `Forest.match` and POST /v1/match. It stores nothing, and is for one thread at a time."""
 
     def __init__(self, store: Store, pipeline: Pipeline) -> None:
         self._store = store

@@ -36,7 +36,9 @@ _ALL = 10**12
 
 
 class Reader:
-    """Takes no lock on the store, so it works beside a writer. Each result is sound in itself.
+    """Answers queries on one forest, for the commands, the library, the API and the pages.
+
+    It takes no lock, so it works beside a writer: if a commit falls between two reads, it reads again.
 
     A search by meaning needs `vector_of`; see `views.search.meaning`.
     """
@@ -53,7 +55,7 @@ class Reader:
         return schemas.Page[schemas.StorySummary](items=self.summaries(ids), next_cursor=cursor)
 
     def summaries(self, ids: Sequence[str], until: datetime | None = None) -> list[schemas.StorySummary]:
-        """As they stand, or stood at `until`. Without those that are gone, or had not begun."""
+        """Stories as they stand, or stood at `until`. Those that are gone, or had not begun, are left out."""
 
         def read(tables: Tables) -> list[schemas.StorySummary]:
             stories = list(filter(None, tables.stories.stored(ids)))
@@ -116,7 +118,7 @@ class Reader:
         return matching_articles(self.store, question, self._meaning(question))
 
     def topics(self, until: datetime | None = None) -> list[schemas.Topic]:
-        """Those of the last week that has news, or of the last before `until`."""
+        """The topics of the last week that has news, or of the last before `until`."""
         return topics_of(self.store, until, self.summaries)
 
     def story(self, id: str, scope: Scope = WHOLE) -> schemas.Story:
@@ -142,7 +144,7 @@ class Reader:
         raise self._not_found("event", id)
 
     def event_articles(self, id: str, cursor: str, limit: int) -> schemas.Page[schemas.ArticleSummary]:
-        """Oldest first."""
+        """A page of an event's articles, the oldest first."""
         if not (place := re.fullmatch(r"(?:(-?\d{1,13})_(\d{1,13}))?", cursor)):
             raise _bad_cursor()
         tables = Tables(self.store)
@@ -176,13 +178,13 @@ class Reader:
         return self._consistently(lambda tables: articles_of(tables, ids))
 
     def titled(self, articles: Sequence[A]) -> list[A]:
-        """For display: one without a title goes by its opening."""
+        """The articles for display: one without a title gets its opening words for one."""
         entries = Tables(self.store).entries.find([each.id for each in articles if not each.title])
         titles = {entry.member.id: {"title": entry.title} for entry in entries if entry}
         return [each.model_copy(update=titles[each.id]) if each.id in titles else each for each in articles]
 
     def articles_in(self, story: schemas.Story) -> list[schemas.ArticleSummary]:
-        """Those of the events that are shown, and no more of them than the tree knows."""
+        """The articles of the events that a tree shows, with the frames that those have in the tree."""
         events = {id: event for event in story.events for id in event.articles}
         return [
             article.model_copy(
@@ -195,18 +197,18 @@ class Reader:
         ]
 
     def all_articles(self) -> Iterator[schemas.ArticleSummary]:
-        """Oldest first."""
+        """Every article, the oldest first."""
         for members in self.store.scan(indexes.ARTICLES):
             yield from self.articles([indexes.id_in(member) for member in members])
 
     def all_trees(self, scope: Scope = WHOLE) -> Iterator[schemas.Story]:
-        """The most recently active first."""
+        """Every story's tree, the most recently active first."""
         # All ids first: a story that a writer brings up to date would jump over a paging cursor.
         ids = dict.fromkeys(map(indexes.id_in, chain.from_iterable(self.store.scan(indexes.LATEST))))
         yield from self.trees(ids, scope)
 
     def trees(self, ids: Iterable[str], scope: Scope = WHOLE) -> Iterator[schemas.Story]:
-        """Without those that have merged or ended meanwhile, or had not begun."""
+        """These stories' trees. Those that have merged, are gone or had not begun are left out."""
         for id in ids:
             try:
                 story = self.story(id, scope)

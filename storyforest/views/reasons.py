@@ -32,6 +32,7 @@ def matches_of(
 def reason_of(
     tables: Tables, entry: IndexedArticle, event: Event, matches: list[schemas.Match]
 ) -> schemas.ArticleReason:
+    """Why an article is in its event, with a sentence for readers."""
     member = entry.member
     accepted = matches[0] if matches and matches[0].score >= SAME_EVENT else None
     others = tables.entries.many(it.id for it in event.sampled_originals if it.id != member.id)

@@ -19,7 +19,7 @@ Summaries = Callable[[Sequence[str], datetime | None], list[schemas.StorySummary
 
 
 def topics_of(store: Store, until: datetime | None, summaries: Summaries) -> list[schemas.Topic]:
-    """Those of the last week that has news, or of the last before `until`, the most reported first."""
+    """The topics of the last week that has news, or of the last before `until`, the most reported first."""
     cards = Finder(store, "event", parse(Filters, until=until)).first("latest", "", 1)
     if not cards:
         return []

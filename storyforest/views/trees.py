@@ -22,7 +22,10 @@ class NotInTree(NotFound):
 
 
 def tree_of(tables: Tables, story: records.Story, scope: Scope) -> schemas.Story:
-    """Without `until`, it reads only the events that it shows and those that name the branches."""
+    """The part of a story's tree that the scope asks for.
+
+    Without `until`, it reads only the events that it shows and those that name the branches.
+    """
     until = scope.until if scope.until and cut(tables, story, scope.until) else None
     significances = significances_of(story.nodes)
     nodes, top = _chosen(tables, story, scope)
@@ -57,7 +60,7 @@ def tree_of(tables: Tables, story: records.Story, scope: Scope) -> schemas.Story
 
 
 def cut_of(scope: Scope, events: int) -> schemas.Cut | None:
-    """What a tree of so many events, folded ones included, says of itself. A whole one says nothing."""
+    """The note that says what a scope has left out of a tree of so many events, or None if it is whole."""
     parts = [
         scope.until and f"as it stood at {timestamp(scope.until)}",
         scope.branch and f"only the branch of {scope.branch.rpartition(',')[2]}",

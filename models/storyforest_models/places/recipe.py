@@ -16,7 +16,10 @@ INVENTED_NEWS = Path(__file__).with_name("invented-news.tsv")
 
 
 def fit_places(candidates: Matrix, answers: Matrix, features: Sequence[str]) -> PlaceModel:
-    """`answers` has the columns NAMED and SCENE. Several networks become one that averages their logits."""
+    """Fit the place model to candidates' features.
+
+    `answers` has the columns NAMED and SCENE. Several networks become one that averages their logits.
+    """
     networks = [
         MLPClassifier((UNITS,), alpha=0.6, learning_rate_init=0.003, tol=1e-3, random_state=seed).fit(
             candidates, answers

@@ -1,4 +1,8 @@
-"""The HTTP API and the pages."""
+"""The HTTP API and the pages.
+
+Start with `app`, which puts the server together. `routes` has the API and `pages` the HTML; `access` checks
+each request, `processor` does the writing, and `webhooks` runs the saved searches.
+"""
 
 from storyforest.views import schemas
 

@@ -30,7 +30,7 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Access:
-    """Without tokens, whoever can reach the server may read and write."""
+    """The server's tokens and host names. Without tokens, whoever can reach it may read and write."""
 
     read_tokens: Sequence[str] = field(default=(), repr=False)
     write_tokens: Sequence[str] = field(default=(), repr=False)
@@ -73,6 +73,8 @@ class Access:
 
 
 class Guard:
+    """Middleware that checks each request against `Access`, limits its size, and adds security headers."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
         self._access = access

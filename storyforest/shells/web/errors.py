@@ -38,6 +38,7 @@ def install(app: FastAPI) -> None:
 
 
 def error_response(request: Request, error: Exception) -> Response:
+    """The answer for an error: JSON on the API's paths, and a page on the others."""
     headers: dict[str, str] = {}
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail

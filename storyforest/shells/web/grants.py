@@ -17,6 +17,8 @@ _PREFIXES = ("forests=", "forest=")
 
 @dataclass(frozen=True)
 class Grant:
+    """The forests that one request may read and write."""
+
     readable: Forests = frozenset()
     writable: Forests = frozenset()
 
@@ -24,7 +26,7 @@ class Grant:
         return self.readable is None or forest in self.readable
 
     def require(self, forest: str, *, to_write: bool) -> None:
-        """The refusal is the same whether or not the forest exists."""
+        """Raise a 403 unless the forest is allowed. The answer does not show whether the forest exists."""
         allowed = self.writable if to_write else self.readable
         if allowed is not None and forest not in allowed:
             verb, names = "write to" if to_write else "read", ", ".join(map(repr, sorted(allowed)))

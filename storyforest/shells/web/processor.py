@@ -42,7 +42,10 @@ class _Job:
 
 
 class Processor:
-    """Any thread may call it. One thread does the work, and articles that wait for it share a commit."""
+    """Analyses, clusters and enriches for the routes, which may call it from any thread.
+
+    One thread does all the writing, and the articles that wait for it share a commit.
+    """
 
     def __init__(self, store: Store, pipeline: Pipeline, monitor: Monitor) -> None:
         self._store = store
@@ -62,7 +65,7 @@ class Processor:
         self._matchers = cached(lambda forest, its: Matcher(store.of(forest), its))
 
     def start(self, keep_days: int | None) -> None:
-        """For a server that is the writer. It can be read while the models load."""
+        """Start loading the models, enriching and expiring in the background. For a server without Kafka."""
         self._monitor.set_problem("starting", "The models are loading.")
         Thread(target=self._tend, args=(keep_days,), name="tending", daemon=True).start()
         self._enriching.start()
@@ -75,7 +78,10 @@ class Processor:
         self._thread.shutdown()
 
     def add(self, batch: Sequence[ReceivedArticle]) -> list[Result]:
-        """Returns once they are durable. A large batch goes in parts, and others' work comes between."""
+        """Store articles, and return once they are durable.
+
+        A large batch lets others in between its parts.
+        """
         results: dict[int, Result] = {}
         for forest in dict.fromkeys(received.forest for received in batch):
             rows = [row for row, received in enumerate(batch) if received.forest == forest]

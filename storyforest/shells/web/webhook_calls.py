@@ -23,7 +23,7 @@ class Answer(NamedTuple):
 
 
 def signing_keys(secret: str) -> list[bytes]:
-    """Raises ValueError if what follows `whsec_` is not base64."""
+    """The keys that a secret signs with. Raises ValueError if what follows `whsec_` is not base64."""
     if secret.startswith(_PREFIX):
         encoded = secret.removeprefix(_PREFIX)
         return [base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)]
@@ -35,6 +35,7 @@ def signing_keys(secret: str) -> list[bytes]:
 
 
 def post(client: httpx.Client, url: str, keys: Sequence[bytes], id: str, body: bytes) -> Answer:
+    """Make one signed call, and say how the receiver answered."""
     now = str(int(time.time()))
     digests = (hmac.digest(key, f"{id}.{now}.".encode() + body, "sha256") for key in keys)
     headers = {

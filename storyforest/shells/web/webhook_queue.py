@@ -41,7 +41,7 @@ class Receiver(Struct):
 
 
 class Queue:
-    """Only the holder of the search's lease may change it."""
+    """One saved search's waiting calls. Only the holder of the search's lease may change it."""
 
     def __init__(self, store: Store, search: str) -> None:
         self._store = store
@@ -76,7 +76,10 @@ class Queue:
         self._store.put_note(f"webhook-waiting/{self._name}{call.event}", None)
 
     def record(self, call: Call, answer: Answer) -> None:
-        """A refusal delays its own call alone. Any other failure pauses all calls, for longer each time."""
+        """Note the answer to a call, and when to try again.
+
+        A refusal delays its own call alone. Any other failure pauses all calls, for longer each time.
+        """
         receiver, now = self.receiver, time.time()
         if answer.kind == "away" or receiver.failures or answer.retry_after:
             receiver.failures = receiver.failures + 1 if answer.kind == "away" else 0

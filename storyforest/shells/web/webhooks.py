@@ -75,7 +75,7 @@ def read_searches(path: Path) -> list[SavedSearch]:
 
 @contextmanager
 def watching(searches: Sequence[SavedSearch], store: Store, registry: CollectorRegistry) -> Iterator[None]:
-    """Each has a thread, so that one dead receiver holds up no other."""
+    """Run the saved searches, each in its own thread, so that one dead receiver holds up no other."""
     metrics, stopping = _Metrics(registry), Event()
     watchers = [_Watcher(each, store.of(each.forest or store.forest), metrics, stopping) for each in searches]
     for watcher in watchers:

@@ -83,7 +83,7 @@ NOTHING = Either(())  # What a query of punctuation alone comes to.
 
 @lru_cache(maxsize=256)
 def parse_query(text: str) -> Node:
-    """Raises ValueError, with the place of the mistake."""
+    """The tree of a query. Raises ValueError, with the place of the mistake."""
     return _Parser(text).whole()
 
 
@@ -95,13 +95,13 @@ def literal(text: str) -> str:
 
 
 def all_words_of(text: str, field: str) -> Node:
-    """For a filter that takes plain words."""
+    """A query for all the words of a text in one field, with no operators."""
     phrases = (Phrase(tuple(written_words(part)), field) for part in readable(text).split())
     return _all([phrase for phrase in phrases if phrase.words])
 
 
 def sought_in(node: Node) -> Iterator[Phrase | Prefix]:
-    """What a match may show in its text."""
+    """The phrases and prefixes that a snippet should highlight."""
     match node:
         case Phrase() | Prefix():
             yield node

@@ -63,6 +63,7 @@ def is_stop_word(written: str) -> bool:
 
 @lru_cache(maxsize=200_000)
 def form_of(written: str) -> str:
+    """A word's spelling without case or accents."""
     if not (written[0].isalnum() or is_unspaced(written)):
         return BREAK
     if written[0].isdecimal():
@@ -77,7 +78,7 @@ def form_of(written: str) -> str:
 
 @lru_cache(maxsize=200_000)
 def stem_of(written: str, lang: str) -> str:
-    """From the form, so that a query without its accents has the same stem."""
+    """A word's stem in a language. It is made from the form, so a query without accents has the same stem."""
     form, entry = form_of(written), language(lang)
     if form in _CAPITALS_THAT_MATTER or not form[0].isalpha() or is_unspaced(form):
         return form

@@ -21,7 +21,7 @@ _SPARE_VALUES = 200  # Read beyond the limit, so that the last places go by name
 
 
 def matching_articles(store: Store, filters: Filters, about: Vector | None = None) -> Matches:
-    """An article meets `topic` and `min_sources` if its event does."""
+    """The articles that meet the filters. An article meets `topic` and `min_sources` if its event does."""
     matches = Matches(store, "article", filters, about)
     if filters.topic or min(filters.min_sources, default=0) > 1:
         order: Order = "latest" if filters.since or filters.until else "size"
@@ -32,7 +32,7 @@ def matching_articles(store: Store, filters: Filters, about: Vector | None = Non
 def article_ids(
     matches: Matches, search: Search, place: int | None, limit: int
 ) -> tuple[list[str], int | None]:
-    """A page, and the place after it if there is more: by relevance a count, and else the last's recency."""
+    """A page of ids, and the `place` at which the next page starts, or None if there is none."""
     if search.order == "relevance":
         end = (place or 0) + limit
         best = matches.best(end + 1)
@@ -42,7 +42,7 @@ def article_ids(
 
 
 def counts_of(matches: Matches, counting: Counting) -> list[schemas.Count]:
-    """Times are in their order, and the rest by their counts. What has no article is left out."""
+    """The matches counted by a key: times in their order, and other keys the commonest first."""
     if counting.by in ("day", "hour"):
         spans = matches.tally(counting.by, MAX_BUCKETS)
         if len(spans) >= MAX_BUCKETS:

@@ -13,7 +13,7 @@ from storyforest.store.tables import Tables
 
 
 class Position(Struct, frozen=True):
-    """It is committed with the documents, so a kill leaves the two in step."""
+    """How far an index has followed the log. It is committed with the documents, so the two always agree."""
 
     layout: str  # An index of another release is built again.
     build: str  # Changes when the index is built from nothing.
@@ -32,12 +32,17 @@ class Position(Struct, frozen=True):
 
 @dataclass
 class Backlog:
+    """The articles to index again, which brings the index up to change `seq`."""
+
     seq: int
     articles: set[str] = field(default_factory=set)
 
 
 def backlog_of(store: Store, position: Position) -> Backlog | None:
-    """None if the log does not lead from the position to the present, so that the index is of no use."""
+    """What has changed since a position.
+
+    None if the log no longer says, and the index must be built again.
+    """
     # The article is read first. If it has changed by then, the log says so.
     article = article_digest(store, position.article)
     backlog, last = Backlog(position.seq), store.head().seq
@@ -66,7 +71,7 @@ def change_digest(store: Store, seq: int) -> str:
 
 
 def article_digest(store: Store, id: str) -> str:
-    """Of what cannot change without an entry in the log."""
+    """A hash of an article's content and time, which cannot change without an entry in the log."""
     (original,) = Tables(store).articles.stored([id])
     if not original or (received := original.received).article.withdrawn:
         return ""

@@ -47,7 +47,10 @@ SCHEMA = _schema()
 
 
 def documents_of(store: Store, ids: Sequence[str], encoder: str, generation: int) -> dict[str, Document]:
-    """Of those articles that the forest has. Raises MissingRecord if a commit comes between its reads."""
+    """The index's document for each of these articles that the forest has.
+
+    It raises MissingRecord if a commit comes between its reads.
+    """
     tables = Tables(store)
     placed = {row.member.id: row.event for row in tables.memberships.find(ids) if row}
     events = tables.events.many(placed.values())

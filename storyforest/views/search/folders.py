@@ -9,7 +9,10 @@ from storyforest.store.contract import Store
 
 
 def folder_of(store: Store) -> Path | None:
-    """Beside an SQLite file, or for Redis in the user's cache. A store in memory has its index there too."""
+    """The index's folder: beside an SQLite file, or for Redis in the user's cache.
+
+    None for a store in memory.
+    """
     home = store.index_home
     if store.address == ":memory:":
         return None
@@ -24,7 +27,7 @@ def folder_of(store: Store) -> Path | None:
 
 
 def has_index(store: Store) -> bool:
-    """It imports no Tantivy, so that a forest which is never searched pays nothing."""
+    """Whether the forest has an index on disk. It does not import Tantivy."""
     folder = folder_of(store)
     return bool(folder and os.path.isdir(folder))  # noqa: PTH112  # It is False for a forbidden folder too.
 

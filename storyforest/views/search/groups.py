@@ -28,7 +28,7 @@ _WALKED_FOR_ONE_SOUGHT = 2
 
 
 def finder_for(store: Store, level: Level, filters: Filters, about: "Vector | None" = None) -> "Finder":
-    """It brings the index up to date, if the filters need it."""
+    """A `Finder` for a search. It opens the index, and brings it up to date, only if the filters need it."""
     if about is None and not filters.tests_articles:
         return Finder(store, level, filters)
     from storyforest.views.search.matches import Matches  # It imports Tantivy.
@@ -37,7 +37,10 @@ def finder_for(store: Store, level: Level, filters: Filters, about: "Vector | No
 
 
 class Finder:
-    """Without `matches` it reads the cards alone, and the dates keep whatever overlaps them."""
+    """Finds the cards of the stories or the events that meet some filters.
+
+    Without `matches` it reads the cards alone, and keeps whatever overlaps the period.
+    """
 
     def __init__(
         self, store: Store, level: Level, filters: Filters, matches: "Matches | None" = None
@@ -52,7 +55,7 @@ class Finder:
         self.topics = {indexes.topic_index(each, id) for id in filters.topic for each in levels}
 
     def first(self, order: Order, after: str, limit: int) -> list[Card]:
-        """The matches whose places in the order follow `after`."""
+        """The first `limit` matches in an order, from the place after `after`."""
         walk = self._walk(order, after)
         large = self._walk("size") if order != "size" and self._min_sources > 1 else None
         large_enough: set[str] = set()

@@ -76,7 +76,7 @@ class Snapshot:
 
 
 def index_of(store: Store) -> "Index":
-    """The forest's own, which all of a store's threads share."""
+    """The forest's index, which all of a store's threads share."""
     opened = store.index_home.opened
     with _opening:
         index: Index = opened.pop(store.forest, None) or Index(store)
@@ -87,6 +87,8 @@ def index_of(store: Store) -> "Index":
 
 
 class Index:
+    """One forest's Tantivy index. Get it from `index_of`, and search what `current` gives."""
+
     def __init__(self, store: Store) -> None:
         self.vectors = Vectors()
         self._store = store
@@ -96,7 +98,7 @@ class Index:
         self._snapshot: Snapshot | None = None
 
     def current(self, progress: Progress = _silent) -> Snapshot:
-        """It holds all that the store had when this was called."""
+        """Bring the index up to date, and give a snapshot with all that the store had at the call."""
         snapshot = self._snapshot
         if snapshot and self._is_current(snapshot.position):
             return snapshot

@@ -18,7 +18,10 @@ MAX_BUCKETS = 65_000  # Tantivy's limit.
 
 
 class Matches:
-    """It knows nothing of `topic` and `min_sources`, which are an event's or a story's; see `groups`."""
+    """The articles that meet some filters, to be listed, ranked or counted.
+
+    It ignores `topic` and `min_sources`, which belong to an event or a story; see `groups`.
+    """
 
     def __init__(
         self, store: Store, level: Level | Literal["article"], filters: Filters, about: Vector | None = None
@@ -46,7 +49,10 @@ class Matches:
         return found.count, [address for _, address in found.hits]
 
     def best(self, limit: int) -> list[DocAddress]:
-        """By BM25, or in a search by meaning by their cosines. Of equals, the latest comes first."""
+        """The best matches: by BM25, or in a search by meaning by cosine.
+
+        Of equals, the latest comes first.
+        """
         if self._cosines is not None:
             _, addresses = self.some(len(self._cosines))
             scores = [self._cosines[turn] for turn in self._values("turn", addresses)]
@@ -65,7 +71,7 @@ class Matches:
         ]
 
     def latest(self, limit: int, before: int | None = None) -> list[tuple[int, DocAddress]]:
-        """Each with the `before` that goes on after it."""
+        """The latest matches, each with the value to pass as `before` for those that follow it."""
         query = self.query
         if before is not None:
             query = all_of(query, Query.range_query(SCHEMA, "recency", FieldType.Integer, None, before - 1))
@@ -75,7 +81,7 @@ class Matches:
         return self._snapshot.ids_at(addresses)
 
     def paths(self, addresses: list[DocAddress]) -> list[str]:
-        """Of these articles' events or stories, each once, in order."""
+        """The paths of these articles' events or stories, each once, in order."""
         stories = self._values("story", addresses)
         if self._level == "story":
             return [path_of(story_id(story)) for story in dict.fromkeys(stories)]

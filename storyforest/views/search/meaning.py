@@ -25,7 +25,10 @@ _BLOCK = 512  # Vectors. So many stay in the processor's cache while they are tu
 
 
 def vector_of(text: str, store: Store, pipeline: Pipeline) -> Vector:
-    """It is read as a headline would be. The pipeline must be that of the forest's profile."""
+    """The vector of a search's text, read as a headline.
+
+    The pipeline must be that of the forest's profile.
+    """
     check_forest(Tables(store), pipeline.models)
     asked = ReceivedArticle(article=Article(id="about", title=text), received_at=datetime.now(UTC))
     (message,) = pipeline.analyse([asked])
@@ -43,7 +46,10 @@ class Vectors:
         self._start("")
 
     def near(self, searcher: "Searcher", position: Position, vector: Vector) -> dict[int, float]:
-        """From turn to cosine. It may name articles that the index has since lost."""
+        """The cosine of each article that is near the vector, by its number.
+
+        Some may have been removed since.
+        """
         with self._lock:
             self._read_new(searcher, position)
             if not self._turns:

@@ -21,7 +21,10 @@ _NAMES = {"article": (), "event": ("event_name",), "story": ("event_name", "stor
 
 
 class QueryBuilder:
-    """`level` is what the search is for: article, event or story. `languages` are those of the index."""
+    """Builds Tantivy's query for some filters.
+
+    `level` is what the search is for: article, event or story. `languages` are those of the index.
+    """
 
     def __init__(self, level: str, languages: Sequence[str]) -> None:
         self._languages = languages
@@ -90,7 +93,7 @@ def any_of(queries: Iterable[Query]) -> Query:
 
 
 def among(field: str, values: Sequence[str] | Sequence[int]) -> Query:
-    """A set is read into a bitmap of the whole index, which a few terms do without."""
+    """A query for any of these values. A few are asked one by one, which is quicker than a set."""
     if len(values) > 4:
         return unscored(Query.term_set_query(SCHEMA, field, values))
     return unscored(any_of(Query.term_query(SCHEMA, field, value, "basic") for value in values))

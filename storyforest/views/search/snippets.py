@@ -14,7 +14,7 @@ _MAX_STARTS = 200  # The matches that are tried as the first of the passage.
 
 
 def snippet_of(title: str, text: str, lang: str, queries: Sequence[str]) -> tuple[str, list[Span]]:
-    """From the text; from the headline if only that shows a match; and without a match, the opening."""
+    """The passage of the text that shows a match; failing that the headline's, or else the opening."""
     sought = list(dict.fromkeys(part for query in queries for part in sought_in(parse_query(query))))
     title, text = (" ".join(readable(it).split()) for it in (title, text))
     for field, whole in (("text", text), ("title", title)):

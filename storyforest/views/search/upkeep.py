@@ -19,7 +19,10 @@ log = logging.getLogger("storyforest")
 
 
 def tend_index(store: Store, *, at_once: bool = False) -> None:
-    """For whoever has removed articles. It does nothing if the forest has no index, and never fails."""
+    """Update the index after articles were removed.
+
+    It does nothing if there is no index, and never raises.
+    """
     if has_index(store):
         from storyforest.views.search.index import index_of  # It imports Tantivy.
 
@@ -31,7 +34,7 @@ def tend_index(store: Store, *, at_once: bool = False) -> None:
 
 @contextmanager
 def tending_indexes(store: Store) -> Iterator[None]:
-    """A server's thread. It builds the index of the server's own forest, and follows all that exist."""
+    """Run a server's thread that builds its own forest's index, and keeps the existing ones up to date."""
     store.index_home.patience = PATIENCE_SECONDS
     stopping = Event()
     thread = Thread(target=_keep_tending, args=(store, stopping), name="search", daemon=True)

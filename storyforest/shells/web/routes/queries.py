@@ -35,7 +35,7 @@ class ArticlesQuery(InForest):
 
 
 def redirect(request: Request, retired: str, survivor: str) -> RedirectResponse:
-    """No cache may keep it, because an undo can give the id back."""
+    """Send a merged id on to its survivor. No cache may keep that, because an undo can give the id back."""
     path, query = request.url.path.replace(f"/{retired}", f"/{survivor}"), request.url.query
     return RedirectResponse(f"{path}?{query}" if query else path, 308, {"Cache-Control": "no-store"})
 

@@ -42,7 +42,7 @@ MAX_WRITERS = 128
 
 
 async def writers_turn(request: Request) -> AsyncIterator[None]:
-    """Writers have threads of their own, so that however many wait, queries answer."""
+    """Count a writing request while it runs, and answer 429 if there are too many."""
     state = request.app.state
     if state.writers >= MAX_WRITERS:
         raise HTTPException(429, f"{MAX_WRITERS} requests are being worked on.", {"Retry-After": "1"})
@@ -183,6 +183,7 @@ async def compare(
 
 
 async def in_thread(work: Callable[[], T]) -> T:
+    """Run a write in a thread of its own, so that waiting writes never use up the threads of queries."""
     return await anyio.to_thread.run_sync(work, limiter=anyio.CapacityLimiter(1))
 
 

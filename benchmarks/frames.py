@@ -12,8 +12,8 @@ from storyforest.analysis.places import scene_of
 from storyforest.analysis.spellings import spelling
 from storyforest.domain.gist import spread
 from storyforest.forest.frames import JUDGED, VOTERS, frame_of
-from storyforest.training.entries import entries_of
 from storyforest.training.frames import read_labels, read_news
+from storyforest.training.indexed_articles import indexed_articles_of
 from storyforest_models.subjects import SUBJECTS
 from tests.data import DATA, ROOT
 
@@ -32,22 +32,26 @@ def shown_and_right():
     for profile, pipeline in PIPELINES.items():
         outcomes = defaultdict(list)
         for label in labels:
-            entries = entries_of(spread(members[label["set"], label["event"]], VOTERS), pipeline)
-            for field, outcome in _outcomes(label, entries, pipeline.models.background.encoder).items():
+            indexed_articles = indexed_articles_of(
+                spread(members[label["set"], label["event"]], VOTERS), pipeline
+            )
+            for field, outcome in _outcomes(
+                label, indexed_articles, pipeline.models.background.encoder
+            ).items():
                 outcomes[field].append((label["set"], *outcome))
         for field, rows in outcomes.items():
             by_set = "; ".join(f"{name} {_figures([it for it in rows if it[0] == name])}" for name in SETS)
             print(f"{profile}, {field}: {_figures(rows)}\n    {by_set}")
 
 
-def _outcomes(label, entries, encoder):
+def _outcomes(label, indexed_articles, encoder):
     """For each field: whether the event has one, whether one is shown, and whether that is right."""
-    frame = frame_of(entries, {}, encoder)
+    frame = frame_of(indexed_articles, {}, encoder)
     categories, topics = zip(*(SUBJECTS[it] for it in label["subjects"].split("|")), strict=True)
     chains = [chain.split(">") for chain in label["places"].split("|") if chain]
-    scene = scene_of(spread(entries, JUDGED))
-    voted_category = _vote(entry.account.category for entry in entries)
-    voted_place = _vote(entry.account.place for entry in entries)
+    scene = scene_of(spread(indexed_articles, JUDGED))
+    voted_category = _vote(indexed.account.category for indexed in indexed_articles)
+    voted_place = _vote(indexed.account.place for indexed in indexed_articles)
     # The vote gives a name alone, which is taken for right if any place of that name is.
     namesakes = gazetteer().named.get(listed_spelling(voted_place or ""), ())
     is_vote_right = any(_is_in(place, chains) for place in namesakes) or any(
@@ -108,11 +112,11 @@ def merges():
 
 def _drawn(news):
     mentions = defaultdict(dict)
-    entries = entries_of([row.received for row in news], PIPELINES["standard"])
-    for row, entry in zip(news, entries, strict=True):
-        for entity, written in entities_of(entry):
+    indexed_articles = indexed_articles_of([row.received for row in news], PIPELINES["standard"])
+    for row, indexed in zip(news, indexed_articles, strict=True):
+        for entity, written in entities_of(indexed):
             mentions[entity.id].setdefault(
-                (spelling(written), row.group), (entry.member.id, written, entry.title)
+                (spelling(written), row.group), (indexed.member.id, written, indexed.title)
             )
     rng, pairs = random.Random(0), defaultdict(list)
     for id, own in sorted(mentions.items()):

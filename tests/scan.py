@@ -45,17 +45,19 @@ def _stems(words, lang):
 def scan(store):
     tables, articles = Tables(store), []
     for summary in Reader(store).all_articles():
-        entry, article = tables.entries[summary.id], tables.articles[summary.id].received.article
+        indexed, article = tables.indexed_articles[summary.id], tables.articles[summary.id].received.article
         words = {
             field: list(map(intern, written_words(readable(getattr(article, field)))))
             for field in ("title", "text")
         }
-        stems = {field: _stems.__wrapped__(each, entry.lang) for field, each in words.items()}
+        stems = {field: _stems.__wrapped__(each, indexed.lang) for field, each in words.items()}
         # A keyword may be cut from the text otherwise than the index cuts it, and is searched too.
-        words["keywords"] = [word for label in entry.keywords.values() for word in written_words(label)]
-        labels = (_stems.__wrapped__(written_words(label), entry.lang) for label in entry.keywords.values())
+        words["keywords"] = [word for label in indexed.keywords.values() for word in written_words(label)]
+        labels = (
+            _stems.__wrapped__(written_words(label), indexed.lang) for label in indexed.keywords.values()
+        )
         stems["keywords"] = "\n".join(labels)
-        articles.append(Scanned(summary, entry.lang, entry.member.publisher, words, stems))
+        articles.append(Scanned(summary, indexed.lang, indexed.member.publisher, words, stems))
     return articles
 
 
@@ -189,7 +191,7 @@ def dead_keyword_links(store, articles=None):
     """The keywords that, as they stand, do not find their own article."""
     reader, tables = Reader(store), Tables(store)
     for article in islice(reader.all_articles(), articles):
-        for keyword in tables.entries[article.id].keywords.values():
+        for keyword in tables.indexed_articles[article.id].keywords.values():
             matches = reader.matching(Search(q=keyword))
-            if not matches.may_have([tables.entries[article.id].member.number]):
+            if not matches.may_have([tables.indexed_articles[article.id].member.number]):
                 yield article.id, keyword

@@ -36,7 +36,7 @@ def profile_of(terms, weights, vector):
 _PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(384))
 
 
-def entry_of(member, title, keywords=(), lang="en", account=None, places=(), actors=()):
+def indexed_article_of(member, title, keywords=(), lang="en", account=None, places=(), actors=()):
     keys, labels = bytes(4 * records.KEYWORDS), {word: word for word in keywords}
     return records.IndexedArticle(
         member, "", lang, title, _PROFILE, keys, b"", b"", labels, account, [*places], [*actors]
@@ -90,7 +90,9 @@ def _add_event(rng, tables, start, theme, lang, body):
         article = Article(id=member.id, title=title, text=text, published_at=moment, source=source)
         json = ReceivedArticle(article=article, received_at=moment).model_dump_json()
         tables.articles.put(member.id, records.StoredArticle(json, lang))
-        tables.entries.put(member.id, entry_of(member, title, rng.sample(words, 10), lang, account, **facts))
+        tables.indexed_articles.put(
+            member.id, indexed_article_of(member, title, rng.sample(words, 10), lang, account, **facts)
+        )
         tables.memberships.put(member.id, Membership(event.id, member))
         tables.links.put(member.id, {})
         event.articles, event.end, event.sample = event.articles + 1, time, sample_of([*event.sample, member])

@@ -25,25 +25,27 @@ _TOPIC_NAMES = {
 }
 
 
-def categories_of(entries: Sequence[IndexedArticle], encoder: str) -> tuple[str, str]:
+def categories_of(indexed_articles: Sequence[IndexedArticle], encoder: str) -> tuple[str, str]:
     """The category and the media topic of articles taken together. `encoder` made their vectors.
 
     Where users have trained their own categories, or use their own encoder, the articles' own vote stands.
     """
-    entries = [entry for entry in entries if entry.account.category]  # The others' languages have no frames.
-    if not entries:
+    indexed_articles = [
+        indexed for indexed in indexed_articles if indexed.account.category
+    ]  # The others' languages have no frames.
+    if not indexed_articles:
         return "", ""
-    ((voted, _),) = Counter(entry.account.category for entry in entries).most_common(1)
+    ((voted, _),) = Counter(indexed.account.category for indexed in indexed_articles).most_common(1)
     if not (model := _models().get(encoder)):
         return voted, ""
-    chances = [model.chances(evidence_of(entry)) for entry in entries]
+    chances = [model.chances(evidence_of(indexed)) for indexed in indexed_articles]
     category, topic = model.verdict(np.add.reduce(chances) / len(chances))
     return category if voted in CATEGORIES else voted, topic
 
 
-def category_keys(entry: IndexedArticle, encoder: str) -> list[str]:
+def category_keys(indexed: IndexedArticle, encoder: str) -> list[str]:
     """What an article is found and counted by."""
-    return [key for key in dict.fromkeys(categories_of([entry], encoder)) if key]
+    return [key for key in dict.fromkeys(categories_of([indexed], encoder)) if key]
 
 
 def categories_meant(value: str) -> list[str]:
@@ -52,13 +54,13 @@ def categories_meant(value: str) -> list[str]:
     return list(dict.fromkeys([_TOPIC_NAMES.get(name, name), name, value]))
 
 
-def evidence_of(entry: IndexedArticle) -> Evidence:
+def evidence_of(indexed: IndexedArticle) -> Evidence:
     """What the subject model reads of an article."""
-    gist = entry.gist
+    gist = indexed.gist
     vector = np.frombuffer(gist.vector, np.int8) * np.float32(1 / VECTOR_LENGTH)
     weights = np.frombuffer(gist.channel(LEAD), np.uint8)
     (held,) = weights.nonzero()
-    dense = np.concatenate([vector, _MARKS.get(entry.account.category, _MARKS["other"])])
+    dense = np.concatenate([vector, _MARKS.get(indexed.account.category, _MARKS["other"])])
     return Evidence(dense, gist.hashes[held], weights[held] * np.float32(TERMS_SCALE / FULL_WEIGHT))
 
 

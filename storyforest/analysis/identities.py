@@ -67,24 +67,26 @@ class Entity:
     type: EntityType | None  # None where the name does not tell.
 
 
-def entities_of(entry: IndexedArticle) -> list[tuple[Entity, str]]:
+def entities_of(indexed: IndexedArticle) -> list[tuple[Entity, str]]:
     """The people and organisations that an article names, each with the name as it is written there."""
-    written = " ".join([*entry.account.participants, entry.title, *entry.keywords.values()])
+    written = " ".join([*indexed.account.participants, indexed.title, *indexed.keywords.values()])
     listed, found = _listed(), []
-    for entity, span in _identified(entry):
+    for entity, span in _identified(indexed):
         name = _LOOSE_ENDS.sub("", span)
         start = written.casefold().find(name)
         as_written = written[start : start + len(name)] if start >= 0 else ""
-        is_telling = as_written.casefold() == name and not as_written.islower() and not entry.title.isupper()
+        is_telling = (
+            as_written.casefold() == name and not as_written.islower() and not indexed.title.isupper()
+        )
         shown = listed.forms.get(_spelt(name)) or (as_written if is_telling else string.capwords(name))
         is_own_name = spelling(entity.name) == spelling(name) and _spelt(name) not in listed.entities
         found.append((replace(entity, name=shown) if is_own_name else entity, shown))
     return found
 
 
-def entity_keys(entry: IndexedArticle) -> list[str]:
+def entity_keys(indexed: IndexedArticle) -> list[str]:
     """The ids of the entities that an article is found and counted by."""
-    return list(dict.fromkeys(entity.id for entity, _ in _identified(entry)))
+    return list(dict.fromkeys(entity.id for entity, _ in _identified(indexed)))
 
 
 def entities_meant(value: str) -> list[str]:
@@ -117,18 +119,18 @@ def identify(name: str) -> Entity | None:
     )
 
 
-def _identified(entry: IndexedArticle) -> list[tuple[Entity, str]]:
+def _identified(indexed: IndexedArticle) -> list[tuple[Entity, str]]:
     """The taggers miss many names in headlines, and take some for places, so both are searched too."""
-    listed, tokens = _listed(), tokens_of(entry.title)
+    listed, tokens = _listed(), tokens_of(indexed.title)
     names = [
-        *entry.actors,
-        *(it for it in entry.places if _spelt(it) in listed.entities and _spelt(it) not in _DOUBTFUL),
+        *indexed.actors,
+        *(it for it in indexed.places if _spelt(it) in listed.entities and _spelt(it) not in _DOUBTFUL),
     ]
     for start, end, name in find_listed(tokens, listed.entities, listed.begun):
         is_plain = name in _DOUBTFUL or tokens[start].islower() or (len(name) < 4 and name.isascii())
         if not is_plain and not any(name in _spelt(other) for other in names):
             names.append(_BETWEEN_HAN.sub("", " ".join(tokens[start:end])).casefold())
-    may_be_firms = entry.account.category in _NEWS_OF_FIRMS
+    may_be_firms = indexed.account.category in _NEWS_OF_FIRMS
     found = [
         (entity, name)
         for name in names

@@ -91,9 +91,9 @@ class Clues(NamedTuple):
     lang: str
 
     @classmethod
-    def of(cls, entry: IndexedArticle) -> "Clues":
-        names = tuple(entry.places), tuple(entry.actors), tuple(entry.keywords.values())
-        return cls(entry.title, *names, entry.account.place, entry.account.category, entry.lang)
+    def of(cls, indexed: IndexedArticle) -> "Clues":
+        names = tuple(indexed.places), tuple(indexed.actors), tuple(indexed.keywords.values())
+        return cls(indexed.title, *names, indexed.account.place, indexed.account.category, indexed.lang)
 
 
 def candidates_of(article: Clues) -> tuple[list[Place], Matrix]:

@@ -20,14 +20,14 @@ from storyforest_models.weights import find_weights
 QUORUM = 1 / 3
 
 
-def places_of(entry: IndexedArticle) -> list[Place]:
+def places_of(indexed: IndexedArticle) -> list[Place]:
     """The places that an article surely names, each followed by those that enclose it."""
-    return list(_named(Clues.of(entry)))
+    return list(_named(Clues.of(indexed)))
 
 
-def place_keys(entry: IndexedArticle) -> list[str]:
+def place_keys(indexed: IndexedArticle) -> list[str]:
     """The places that an article is found and counted by."""
-    return list(dict.fromkeys(place.key for place in places_of(entry)))
+    return list(dict.fromkeys(place.key for place in places_of(indexed)))
 
 
 def places_meant(value: str) -> list[str]:
@@ -49,14 +49,14 @@ def places_meant(value: str) -> list[str]:
     return [value] if value in keys else keys or [unlisted_name(listed_spelling(value))]
 
 
-def scene_of(entries: Sequence[IndexedArticle]) -> Place | None:
+def scene_of(indexed_articles: Sequence[IndexedArticle]) -> Place | None:
     """Where the articles' news happened: the smallest place that the model is sure of."""
-    votes = [vote for entry in entries if (vote := _named(Clues.of(entry)))]
+    votes = [vote for indexed in indexed_articles if (vote := _named(Clues.of(indexed)))]
     sums: defaultdict[Place, float] = defaultdict(float)
     for vote in votes:
         for place, chance in vote.items():
             sums[place] += chance
-    needed = _model().threshold(SCENE) * max(len(votes), QUORUM * len(entries))
+    needed = _model().threshold(SCENE) * max(len(votes), QUORUM * len(indexed_articles))
     return _narrowest({place: total for place, total in sums.items() if total >= needed})
 
 

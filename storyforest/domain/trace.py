@@ -30,7 +30,7 @@ class Trace(Record):
     events: dict[str, Move] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)  # Ids of events and stories.
     reprints: list[Member] = field(default_factory=list)  # As they were before they were made originals.
-    last_turn: int = 0  # An article with a greater `Member.number` has come or changed since.
+    last_number: int = 0  # An article with a greater `Member.number` has come or changed since.
     places: dict[str, Place] = field(default_factory=dict)  # Of the events that it touched, as they were.
     constrained: list[str] = field(default_factory=list)  # What its own decisions are about.
     displaced: list[Decision] = field(default_factory=list)  # Earlier ones, ended or passed to an heir.

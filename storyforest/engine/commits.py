@@ -25,15 +25,18 @@ def build_commit(tables: Tables, head: Head) -> Commit:
     commit = Commit(head)
     events, stories = list(tables.events.transitions()), list(tables.stories.transitions())
     enrichments = list(tables.enrichments.transitions())
-    entries, memberships = list(tables.entries.transitions()), list(tables.memberships.transitions())
-    for _, before, after in chain(entries, memberships, events, stories, enrichments):
+    indexed_articles, memberships = (
+        list(tables.indexed_articles.transitions()),
+        list(tables.memberships.transitions()),
+    )
+    for _, before, after in chain(indexed_articles, memberships, events, stories, enrichments):
         old, new = rows_of(before), rows_of(after)
         for index, member in old ^ new:
             commit.indexes[index][member] = (index, member) in new
-    originals = list(tables.articles.transitions())
+    articles = list(tables.articles.transitions())
     corrections = list(tables.corrections.transitions())
     for old, new in chain(
-        ((namesake_rows(id, was), namesake_rows(id, now)) for id, was, now in originals),
+        ((namesake_rows(id, was), namesake_rows(id, now)) for id, was, now in articles),
         ((correction_rows(id, was), correction_rows(id, now)) for id, was, now in corrections),
     ):
         for index, member in old ^ new:
@@ -41,14 +44,14 @@ def build_commit(tables: Tables, head: Head) -> Commit:
     outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
     updates = [
         *_updates(tables, memberships, events, stories, outdated),
-        *_articles_updated(tables, originals),
+        *_articles_updated(tables, articles),
         *_enriched(enrichments),
         *_corrections(corrections),
     ]
     if any(update["type"] == "story" and update.get("revived") for update in updates):
         tables.update_state(revived_at=head.seq)
     for seq, fields in enumerate(
-        noted_for_filters(tables, updates, entries, memberships, events, stories, enrichments),
+        noted_for_filters(tables, updates, indexed_articles, memberships, events, stories, enrichments),
         head.seq + 1,
     ):
         commit.changes.append(LogEntry(forest=tables.store.forest, seq=seq, **fields).body())
@@ -87,10 +90,10 @@ def _updates(
 
 
 def _articles_updated(
-    tables: Tables, originals: Sequence[tuple[str, StoredArticle | None, StoredArticle | None]]
+    tables: Tables, articles: Sequence[tuple[str, StoredArticle | None, StoredArticle | None]]
 ) -> Iterator[Fields]:
     by_event: defaultdict[str, list[str]] = defaultdict(list)
-    for id, before, after in originals:
+    for id, before, after in articles:
         if before and after and before.vector and after.vector and _shown(before) != _shown(after):
             by_event[tables.memberships[id].event].append(id)
     for event, ids in by_event.items():
@@ -98,10 +101,10 @@ def _articles_updated(
         yield from _in_parts(fields, ids)
 
 
-def _shown(original: StoredArticle) -> tuple[object, ...]:
+def _shown(stored: StoredArticle) -> tuple[object, ...]:
     """All that readers see of an article itself."""
-    received = original.received
-    return received.digest, received.time, received.article.url, received.article.metadata, original.lang
+    received = stored.received
+    return received.digest, received.time, received.article.url, received.article.metadata, stored.lang
 
 
 def _enriched(records: Sequence[tuple[str, Enrichment | None, Enrichment | None]]) -> Iterator[Fields]:

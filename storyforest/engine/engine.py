@@ -19,7 +19,7 @@ from storyforest.engine.models import (
     check_forest,
 )
 from storyforest.engine.steps import AnalysedArticle, Placer
-from storyforest.engine.versions import original_of, restated, tombstone, winner_of, with_history
+from storyforest.engine.versions import restated, stored_article_of, tombstone, winner_of, with_history
 from storyforest.linking.models import Models
 from storyforest.store.contract import Head, Store
 from storyforest.store.tables import Tables
@@ -134,7 +134,7 @@ class Engine:
     def transact(self, work: Callable[[Placer], T]) -> T:
         """Run `work` and commit what it changed. If another writer gets in first, run it again."""
         while True:
-            with self.store.turn(), _BLAS.limit(limits=1):
+            with self.store.writing(), _BLAS.limit(limits=1):
                 # 1. Take the cache, if the forest is as it was left. It is put back only after a commit.
                 head = self.store.head()
                 if self._epoch not in (None, head.epoch):
@@ -161,7 +161,7 @@ class Engine:
         tables = placer.tables
         bodies = [message.body for message in messages]
         placed: dict[int, Placed] = {}
-        arrivals: list[AnalysedArticle] = []
+        batch: list[AnalysedArticle] = []
         for identity in identify(tables, bodies):
             id, old = identity.id, identity.stored
             placed.update(dict.fromkeys(identity.rows, Placed("known", id)))
@@ -170,32 +170,32 @@ class Engine:
             outcome: Outcome
             received, analysis = winner.received, bodies[winner.row].analysis
             if analysis is None:
-                original = tombstone(received, old)
+                stored = tombstone(received, old)
                 placer.withdraw(id)
                 outcome = "withdrawn" if old and not old.received.article.withdrawn else "known"
             elif old and winner.change != "content":
-                original = restated(old, received)
+                stored = restated(old, received)
                 outcome = "updated" if winner.change == "own fields" else "known"
             else:
-                original = self._admit(tables, received, analysis)
-                arrivals.append((received, analysis))
+                stored = self._admit(tables, received, analysis)
+                batch.append((received, analysis))
                 outcome = "updated" if old else "new"
-            tables.articles.put(id, with_history(original, identity, bodies[winner.row].id))
+            tables.articles.put(id, with_history(stored, identity, bodies[winner.row].id))
             placed[winner.row] = Placed(outcome, id)
-        placer.place(arrivals)
+        placer.place(batch)
         return [placed[row] for row in range(len(messages))]
 
     def _admit(self, tables: Tables, received: ReceivedArticle, analysis: Analysis) -> StoredArticle:
         check_forest(tables, self.models)
         if misfit := self._misfit(analysis):
             raise misfit
-        original = original_of(received, analysis, self._keep_text)
+        stored = stored_article_of(received, analysis, self._keep_text)
         tables.update_state(
             profile=self.models.profile,
             encoder=analysis.encoder,
-            textless=tables.state.textless or bool(original.digest),
+            textless=tables.state.textless or bool(stored.digest),
         )
-        return original
+        return stored
 
     def _misfit(self, analysis: Analysis) -> ModelMismatch | None:
         background = self.models.background

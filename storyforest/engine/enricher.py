@@ -116,7 +116,7 @@ class Enricher:
         read = [
             (job.record.event, article)
             for job in jobs
-            for article in [it for it, original in job.sources if original.lang == "en"][:FACT_ARTICLES]
+            for article in [it for it, stored in job.sources if stored.lang == "en"][:FACT_ARTICLES]
             if profile == "deep"
         ]
         found = self._finder.find([article for _, article in read]) if read else []
@@ -150,7 +150,9 @@ def _records(tables: Tables, ids: Sequence[str]) -> Iterator[Enrichment]:
 
 
 def _read_sources(tables: Tables, jobs: Sequence[_Job]) -> None:
-    tables.entries.find([id for job in jobs if len(job.record.sources) > 2 for id in job.record.sources])
+    tables.indexed_articles.find(
+        [id for job in jobs if len(job.record.sources) > 2 for id in job.record.sources]
+    )
     chosen = [_most_central(tables, list(job.record.sources)) for job in jobs]
     tables.articles.find([id for ids in chosen for id in ids])
     for job, ids in zip(jobs, chosen, strict=True):
@@ -158,19 +160,19 @@ def _read_sources(tables: Tables, jobs: Sequence[_Job]) -> None:
 
 
 def _most_central(tables: Tables, ids: list[str]) -> list[str]:
-    if len(ids) <= 2 or not (entries := list(filter(None, tables.entries.find(ids)))):
+    if len(ids) <= 2 or not (indexed_articles := list(filter(None, tables.indexed_articles.find(ids)))):
         return ids[: summary.MAX_REPORTS]
-    profiles = [entry.gist for entry in entries]
-    ranks = np.argsort(-blend([profiles], MAX_TERMS)[0].compare(profiles).overall, kind="stable")
-    return [entries[row].member.id for row in ranks[: summary.MAX_REPORTS]]
+    gists = [indexed.gist for indexed in indexed_articles]
+    ranks = np.argsort(-blend([gists], MAX_TERMS)[0].compare(gists).overall, kind="stable")
+    return [indexed_articles[row].member.id for row in ranks[: summary.MAX_REPORTS]]
 
 
 def _reports(job: _Job) -> tuple[summary.Report, ...]:
     reports = []
-    for article, original in job.sources:
+    for article, stored in job.sources:
         evidence = cleaned(article)
         text = evidence.text[: summary.READ_CHARACTERS]
-        reports.append(summary.Report(article.id, evidence.title, text, triggers_of(original.predicates)))
+        reports.append(summary.Report(article.id, evidence.title, text, triggers_of(stored.predicates)))
     return tuple(reports)
 
 

@@ -19,13 +19,13 @@ T = TypeVar("T")
 Transitions = Sequence[tuple[str, T | None, T | None]]
 Fields = dict[str, Any]
 
-MAX_TURNS = 100  # The most articles that a shift lists.
+MAX_LISTED_ARTICLES = 100  # The most articles that a shift lists.
 
 
 def noted_for_filters(
     tables: Tables,
     updates: list[Fields],
-    entries: Transitions[IndexedArticle],
+    indexed_articles: Transitions[IndexedArticle],
     memberships: Transitions[Membership],
     events: Transitions[Event],
     stories: Transitions[Story],
@@ -42,7 +42,7 @@ def noted_for_filters(
     shifts.note_topics()
     shifts.note_names()
     shifts.note_facts(enrichments)
-    shifts.note_analyses(entries)
+    shifts.note_analyses(indexed_articles)
     last = {update["story"]: update for update in updates}
     unannounced = []
     for story, shift in shifts.finished():
@@ -72,7 +72,7 @@ class _Shifts:
     def __init__(self, tables: Tables, events: Transitions[Event], stories: Transitions[Story]) -> None:
         self._tables, self._events, self._stories = tables, events, stories
         self._before = {id: before for id, before, _ in events if before}
-        self._last_turn = (tables.states.stored([""])[0] or State()).articles
+        self._last_number = (tables.states.stored([""])[0] or State()).articles
         self._shifts: defaultdict[str, Shift] = defaultdict(Shift)
 
     def note_articles(self, memberships: Transitions[Membership]) -> None:
@@ -94,11 +94,11 @@ class _Shifts:
             if before and old:
                 self._shifts[old.story].left.append(before.member.number)
                 self._shifts[old.story].is_untold |= old.edited
-            if after and new and after.member.number <= self._last_turn:
+            if after and new and after.member.number <= self._last_number:
                 self._shifts[new.story].arrived.append(after.member.number)
                 self._shifts[new.story].is_untold |= new.edited
             elif new:
-                self._shifts[new.story].last_turn = self._last_turn
+                self._shifts[new.story].last_turn = self._last_number
 
     def note_topics(self) -> None:
         for _, before, after in (*self._events, *self._stories):
@@ -119,10 +119,10 @@ class _Shifts:
                 for story in {it.story for it in (before, record) if it}:
                     self._shifts[story].revised += quoted
 
-    def note_analyses(self, entries: Transitions[IndexedArticle]) -> None:
+    def note_analyses(self, indexed_articles: Transitions[IndexedArticle]) -> None:
         """A reanalysis changes what articles are found by, and gives them no new number."""
         tables = self._tables
-        for id, before, after in entries:
+        for id, before, after in indexed_articles:
             if (
                 before
                 and after
@@ -147,7 +147,11 @@ class _Shifts:
                 continue
             shift.before, shift.after = _extent(before), _extent(now or before)
             moved = len(shift.left) + len(shift.arrived)
-            if shift.is_untold or moved > MAX_TURNS or (moved and (before.edited or (now or before).edited)):
+            if (
+                shift.is_untold
+                or moved > MAX_LISTED_ARTICLES
+                or (moved and (before.edited or (now or before).edited))
+            ):
                 shift.is_untold, shift.left, shift.arrived = True, [], []
             shift.left, shift.arrived = sorted(shift.left), sorted(shift.arrived)
             shift.topics, shift.revised = sorted(set(shift.topics)), sorted(set(shift.revised))
@@ -163,8 +167,15 @@ def _topic_of(record: Event | Story | None) -> set[tuple[str, str]]:
     return {(record.id, topic_index("story", record.topic))}
 
 
-def _read(entry: IndexedArticle) -> tuple[object, ...]:
-    return entry.lang, entry.keywords, entry.account, entry.places, entry.actors, entry.gist.vector
+def _read(indexed: IndexedArticle) -> tuple[object, ...]:
+    return (
+        indexed.lang,
+        indexed.keywords,
+        indexed.account,
+        indexed.places,
+        indexed.actors,
+        indexed.gist.vector,
+    )
 
 
 def _extent(story: Story) -> Extent:

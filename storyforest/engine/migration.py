@@ -206,8 +206,8 @@ def _upgrade_links(tables: Tables, records: dict[str, bytes]) -> None:
 
 
 def _reworded(raw: bytes) -> bytes:
-    entry = msgpack.decode(raw, type=IndexedArticle)
-    return msgpack.encode(replace(entry, wording=wording_of(entry.title)))
+    indexed = msgpack.decode(raw, type=IndexedArticle)
+    return msgpack.encode(replace(indexed, wording=wording_of(indexed.title)))
 
 
 def _refile(store: Store) -> None:

@@ -72,12 +72,12 @@ class Previewer:
         changed = {json.loads(change.body).get("event") for change in log}
         self._events.catch_up(tables, sorted(filter(None, changed)))
 
-    def _match(self, arrival: AnalysedArticle, seq: int) -> Preview:
+    def _match(self, analysed: AnalysedArticle, seq: int) -> Preview:
         tables = Tables(self._store)
         check_forest(tables, self._models)
         events, stories = tables.state.events, tables.state.stories
         self._catch_up(tables, seq)
-        entry, links, event = Placer(tables, self._models, self._window, self._events).rehearse(arrival)
+        indexed, links, event = Placer(tables, self._models, self._window, self._events).rehearse(analysed)
         merges, is_new_story = age(event.id) <= events, age(event.story) > stories
         parent = event.parent if event.parent and age(event.parent) <= events else None
         return Preview(
@@ -85,10 +85,10 @@ class Previewer:
             story=None if is_new_story else event.story,
             event=event.id if merges else None,
             parent=parent,
-            duplicate_of=entry.member.duplicate_of or None,
+            duplicate_of=indexed.member.duplicate_of or None,
             links=links,
             story_scores={}
             if merges
             else {id: s for id, s in event.reason.stories.items() if age(id) <= stories},
-            keywords=entry.keywords,
+            keywords=indexed.keywords,
         )

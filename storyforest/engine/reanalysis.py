@@ -13,7 +13,7 @@ from storyforest.engine.engine import Engine
 from storyforest.engine.steps import Placer
 from storyforest.engine.versions import reanalysed
 from storyforest.linking.boilerplate import screen
-from storyforest.linking.term_weights import entry_of, weigh
+from storyforest.linking.term_weights import indexed_article_of, weigh
 from storyforest.store import indexes
 from storyforest.store.tables import Tables
 
@@ -41,8 +41,8 @@ def reanalyse(
         lambda placer: placer.tables.update_state(encoder=UNFINISHED, profile=engine.models.profile)
     )
     for ids in pages(indexes.ARTICLES):
-        originals = Tables(engine.store).articles.many(ids)
-        messages = analyse([original.received for original in originals])
+        articles = Tables(engine.store).articles.many(ids)
+        messages = analyse([stored.received for stored in articles])
         analyses = {message.id: message.body.analysis for message in messages if message.body.analysis}
         engine.transact(partial(_renew_articles, engine, analyses))
         yield len(ids)
@@ -59,12 +59,14 @@ def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Place
     """
     tables = placer.tables
     for id, analysis in analyses.items():
-        entry = tables.entries[id]
-        placer.window.move_to(entry.member.time // DAY)
+        indexed = tables.indexed_articles[id]
+        placer.window.move_to(indexed.member.time // DAY)
         received = tables.articles[id].received
-        ((screened, _),) = screen(placer.window, [(received, analysis)], [entry.member.number])
+        ((screened, _),) = screen(placer.window, [(received, analysis)], [indexed.member.number])
         (weighed,) = weigh([screened], [True], placer.window, engine.models.background)
-        tables.entries.put(id, entry_of(entry.member, entry.page, entry.title, screened, weighed))
+        tables.indexed_articles.put(
+            id, indexed_article_of(indexed.member, indexed.page, indexed.title, screened, weighed)
+        )
         tables.articles.put(id, reanalysed(tables.articles[id], analysis))
 
 

@@ -54,7 +54,7 @@ def _dated_before(store: Store, first_day: int) -> Iterator[list[str]]:
 
 
 def _expired(tables: Tables, ids: list[str], first_day: int) -> list[str]:
-    versions = (original.received for original in tables.articles.stored(ids) if original)
+    versions = (stored.received for stored in tables.articles.stored(ids) if stored)
     return [
         received.id
         for received in versions

@@ -20,7 +20,7 @@ from storyforest.linking.linker import SAME_EVENT, Linker
 from storyforest.linking.models import Models
 from storyforest.linking.reprints import hand_over
 from storyforest.linking.second_opinion import Reviewer
-from storyforest.linking.term_weights import entry_of, title_of, weigh
+from storyforest.linking.term_weights import indexed_article_of, title_of, weigh
 from storyforest.linking.window import Window
 from storyforest.linking.window_page import passages_in
 from storyforest.store.tables import Tables
@@ -51,12 +51,12 @@ class Placer:
         if models.second_opinion:
             self.linker.review = Reviewer(tables, models).review
 
-    def place(self, arrivals: Sequence[AnalysedArticle]) -> None:
+    def place(self, batch: Sequence[AnalysedArticle]) -> None:
         """Cut the articles into steps that span at most a day, and run them in (time, id) order."""
-        ordered = sorted(arrivals, key=lambda arrival: (arrival[0].time, arrival[0].id))
-        known = self.tables.entries.find([received.id for received, _ in ordered])
+        ordered = sorted(batch, key=lambda analysed: (analysed[0].time, analysed[0].id))
+        known = self.tables.indexed_articles.find([received.id for received, _ in ordered])
         self.tables.memberships.find([received.id for received, _ in ordered])  # One read for all.
-        corrected = {entry.member.id for entry in known if entry}
+        corrected = {indexed.member.id for indexed in known if indexed}
         # A correction is a step of its own: until it is placed, its old text must stay readable.
         steps = groupby(ordered, lambda it: (it[0].time // DAY, it[0].id if it[0].id in corrected else None))
         for (day, correction), grouped in steps:
@@ -69,13 +69,15 @@ class Placer:
 
     def withdraw(self, id: str) -> None:
         """Take an article out of its event and the window, if it is there."""
-        if self.tables.entries.get(id):
+        if self.tables.indexed_articles.get(id):
             hand_over(self.events, self.window, id)
-            entry = self.tables.entries[id]
+            indexed = self.tables.indexed_articles[id]
             if len(self.tables.events[self.tables.memberships[id].event].sampled_originals) > 2:
-                self._focus(entry.member.time // DAY)  # The rest may split, and is then compared with others.
-            self.linker.remove(entry)
-            self.window.remove(entry)
+                self._focus(
+                    indexed.member.time // DAY
+                )  # The rest may split, and is then compared with others.
+            self.linker.remove(indexed)
+            self.window.remove(indexed)
             self._file()
 
     def expire(self, ids: Iterable[str]) -> None:
@@ -91,55 +93,55 @@ class Placer:
                 m for m in tables.members(event) if m.duplicate_of in gone and m.id not in gone
             ]:
                 hand_over(self.events, self.window, orphans[0].duplicate_of)
-            entries = tables.entries.many(sorted(gone))
+            indexed_articles = tables.indexed_articles.many(sorted(gone))
             rest = [member for member in tables.members(event) if member.id not in gone]
-            self.events.amend(event, rest, lost=[it for it in entries if not it.member.duplicate_of])
+            self.events.amend(event, rest, lost=[it for it in indexed_articles if not it.member.duplicate_of])
             if not rest:
                 self.events.retire(event, None)
-            for entry in entries:
-                self.window.remove(entry)
-                tables.forget_article(entry.member.id)
+            for indexed in indexed_articles:
+                self.window.remove(indexed)
+                tables.forget_article(indexed.member.id)
             self._file()
 
     def describe(self) -> None:
         """Bring titles and keywords up to date, once for each commit."""
         describe_changes(self.tables, self._background.encoder, self._topics)
 
-    def rehearse(self, arrival: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
+    def rehearse(self, analysed: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
         """For a preview: an article as it would be indexed, its links, and the event that it would be in.
 
         The window and the index stay as they are, but the tables must then be thrown away.
         """
-        self._focus(arrival[0].time // DAY)
-        (entry,) = self._entries([arrival])
-        tables, member = self.tables, entry.member
+        self._focus(analysed[0].time // DAY)
+        (indexed,) = self._index_articles([analysed])
+        tables, member = self.tables, indexed.member
         if member.duplicate_of:
             links = {tables.memberships[member.duplicate_of].event: 1.0}
         else:
-            tables.articles.put(member.id, StoredArticle(arrival[0].model_dump_json()))
-            links = self.linker.links_of(entry, Group(signatures.of_article(entry), members=[member]))
+            tables.articles.put(member.id, StoredArticle(analysed[0].model_dump_json()))
+            links = self.linker.links_of(indexed, Group(signatures.of_article(indexed), members=[member]))
         if joined := next((id for id, score in links.items() if score >= SAME_EVENT), None):
-            return entry, links, tables.events[joined]
-        tables.entries.put(member.id, entry)
+            return indexed, links, tables.events[joined]
+        tables.indexed_articles.put(member.id, indexed)
         tables.links.put(member.id, links)
         apart = Events(tables)
-        apart.add(event := apart.new(), [member], signatures.of_article(entry))
+        apart.add(event := apart.new(), [member], signatures.of_article(indexed))
         apart.finish()
         self._story_linker.file(event)
         self.stories.finish()
-        return entry, links, event
+        return indexed, links, event
 
-    def _correct(self, day: int, arrival: AnalysedArticle) -> None:
+    def _correct(self, day: int, analysed: AnalysedArticle) -> None:
         """Place a new version of a stored article."""
-        id = arrival[0].id
-        passages = passages_in(self.tables.entries[id])
-        if size(set(passages).intersection(arrival[1].passages)) < COPIED * size(passages):
+        id = analysed[0].id
+        passages = passages_in(self.tables.indexed_articles[id])
+        if size(set(passages).intersection(analysed[1].passages)) < COPIED * size(passages):
             hand_over(self.events, self.window, id)
-        old = self.tables.entries[id]
+        old = self.tables.indexed_articles[id]
         self.window.remove(old)
         # So that a mended typo does not make an original the reprint of another.
         is_held = self.tables.is_held(self.tables.memberships[id].event)
-        self._step(day, [arrival], old, may_reprint=bool(old.member.duplicate_of and not is_held))
+        self._step(day, [analysed], old, may_reprint=bool(old.member.duplicate_of and not is_held))
         event = self.tables.events[self.tables.memberships[id].event]
         if [member.id for member in event.sampled_originals] == [id]:
             self._story_linker.refile(event)
@@ -147,27 +149,31 @@ class Placer:
     def _step(
         self,
         day: int,
-        arrivals: Sequence[AnalysedArticle],
+        batch: Sequence[AnalysedArticle],
         replaced: IndexedArticle | None = None,
         may_reprint: bool = True,
     ) -> None:
         # 1. Count the articles into the window and the keyword graph.
         self.window.move_to(day)
-        entries = self._entries(arrivals, may_reprint)
-        self.window.add(entries)
+        indexed_articles = self._index_articles(batch, may_reprint)
+        self.window.add(indexed_articles)
         # 2. Find the topics again, if they are due.
-        originals = sum(not entry.member.duplicate_of for entry in entries)
+        originals = sum(not indexed.member.duplicate_of for indexed in indexed_articles)
         topics = self._topics.advance(day, originals, self.window)
         # 3. Link them into events, and file the events in stories.
-        self._link(day, entries, topics, replaced)
+        self._link(day, indexed_articles, topics, replaced)
 
     def _link(
-        self, day: int, entries: list[IndexedArticle], topics: Topics, replaced: IndexedArticle | None
+        self,
+        day: int,
+        indexed_articles: list[IndexedArticle],
+        topics: Topics,
+        replaced: IndexedArticle | None,
     ) -> None:
         """Link the articles one by one, so that a batch's size hardly matters. Then update the stories."""
         self.events.focus(day, self.window, topics)
-        for entry in entries:
-            self.linker.place(entry, replaced)
+        for indexed in indexed_articles:
+            self.linker.place(indexed, replaced)
         self._file()
 
     def _focus(self, day: int) -> None:
@@ -177,23 +183,23 @@ class Placer:
     def _file(self) -> None:
         self._story_linker.follow(self.events.finish())
 
-    def _entries(self, arrivals: Sequence[AnalysedArticle], may_reprint: bool = True) -> list[IndexedArticle]:
-        turns = [self.tables.next_number("articles") for _ in arrivals]
+    def _index_articles(
+        self, batch: Sequence[AnalysedArticle], may_reprint: bool = True
+    ) -> list[IndexedArticle]:
+        numbers = [self.tables.next_number("articles") for _ in batch]
         members, analyses = [], []
-        for (received, _), turn, (analysis, original) in zip(
-            arrivals, turns, screen(self.window, arrivals, turns), strict=True
+        for (received, _), number, (analysis, original) in zip(
+            batch, numbers, screen(self.window, batch, numbers), strict=True
         ):
             publisher = received.article.publisher
             members.append(
-                Member(received.time, received.id, turn, publisher, original if may_reprint else "")
+                Member(received.time, received.id, number, publisher, original if may_reprint else "")
             )
             analyses.append(analysis)
         weighed = weigh(
             analyses, [not member.duplicate_of for member in members], self.window, self._background
         )
         return [
-            entry_of(member, "", title_of(received.article), analysis, each)
-            for member, (received, _), analysis, each in zip(
-                members, arrivals, analyses, weighed, strict=True
-            )
+            indexed_article_of(member, "", title_of(received.article), analysis, each)
+            for member, (received, _), analysis, each in zip(members, batch, analyses, weighed, strict=True)
         ]

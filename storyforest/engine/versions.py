@@ -74,7 +74,7 @@ def _own_fields(received: ReceivedArticle) -> str:
     return json.dumps(json.loads(received.article.model_dump_json(include={"metadata"})), sort_keys=True)
 
 
-def original_of(received: ReceivedArticle, analysis: Analysis, keep_text: bool) -> StoredArticle:
+def stored_article_of(received: ReceivedArticle, analysis: Analysis, keep_text: bool) -> StoredArticle:
     """The record to store for an analysed article."""
     stored_json, digest = _stored_form(received, keep_text)
     return StoredArticle(
@@ -114,20 +114,20 @@ def tombstone(withdrawal: ReceivedArticle, old: StoredArticle | None) -> StoredA
     return replace(buried, fingerprint=fingerprint_of_stored(old), given_id=old.given_id, earlier=old.earlier)
 
 
-def with_history(original: StoredArticle, identity: Identity, given_id: str) -> StoredArticle:
+def with_history(stored: StoredArticle, identity: Identity, given_id: str) -> StoredArticle:
     """Add what later versions, and replays of earlier ones, will find the record by."""
     old = identity.stored
     given_id = given_id if given_id != identity.id else old.given_id if old else ""
     if not (old or given_id or identity.arriving):
-        return original
+        return stored
     versions = [each for each in (identity.stored_fingerprint, *identity.arriving) if each]
-    is_tombstone = original.received.article.withdrawn
-    fingerprint = versions[-1] if is_tombstone and versions else fingerprint_of_stored(original)
+    is_tombstone = stored.received.article.withdrawn
+    fingerprint = versions[-1] if is_tombstone and versions else fingerprint_of_stored(stored)
     contents = dict.fromkeys([*(old.earlier if old else ()), *(each.content for each in versions)])
     earlier = [content for content in contents if not fingerprint or content != fingerprint.content]
     return replace(
-        original,
-        fingerprint=fingerprint if given_id or is_tombstone or original.digest else None,
+        stored,
+        fingerprint=fingerprint if given_id or is_tombstone or stored.digest else None,
         given_id=given_id,
         earlier=earlier[-_EARLIER_VERSIONS:],
     )

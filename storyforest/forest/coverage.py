@@ -19,7 +19,9 @@ READ_EVENTS = 32  # The most of a story that its heat, or its volume, reads.
 _REPRINTS = "\0"
 
 
-def extended(coverage: Coverage, members: Sequence[Member], entries: Sequence[IndexedArticle]) -> Coverage:
+def extended(
+    coverage: Coverage, members: Sequence[Member], indexed_articles: Sequence[IndexedArticle]
+) -> Coverage:
     """A large event's coverage with some more articles."""
     grain, volume = coverage.grain, Counter(coverage.volume)
     volume.update(member.time // grain for member in members)
@@ -31,7 +33,7 @@ def extended(coverage: Coverage, members: Sequence[Member], entries: Sequence[In
     return Coverage(
         grain,
         dict(volume),
-        latest_tolls(entries, coverage.tolls),
+        latest_tolls(indexed_articles, coverage.tolls),
         coverage.originals + len(originals),
         sorted(_publishers_of(originals).union(coverage.publishers))[:MAX_PUBLISHERS],
         sorted([*coverage.earliest, *originals])[:SAMPLE_SIZE],

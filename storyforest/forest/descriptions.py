@@ -37,8 +37,8 @@ def describe_changes(tables: DescriptionTables, encoder: str, topics: TopicTrack
         elif event.coverage is None or event.id in moves.left:
             event.coverage = coverage_of(tables, tables.members(event))
         elif joined := moves.joined.get(event.id):
-            entries = tables.entries.many(member.id for member in joined)
-            event.coverage = extended(event.coverage, joined, entries)
+            indexed_articles = tables.indexed_articles.many(member.id for member in joined)
+            event.coverage = extended(event.coverage, joined, indexed_articles)
         describe_event(tables, event, encoder, topics)
     changed = {event.id for event in events}
     for story in stories:
@@ -47,7 +47,7 @@ def describe_changes(tables: DescriptionTables, encoder: str, topics: TopicTrack
 
 def coverage_of(tables: DescriptionTables, members: Sequence[Member]) -> Coverage:
     """A large event's coverage, counted afresh from its members."""
-    latest = tables.entries.many(member.id for member in members[-RECOUNTED_ARTICLES:])
+    latest = tables.indexed_articles.many(member.id for member in members[-RECOUNTED_ARTICLES:])
     return extended(Coverage(), members, latest)
 
 
@@ -57,16 +57,18 @@ def describe_event(
     """Set an event's title, keywords, frame, heat and topic from its sample of articles."""
     constraint = tables.constraints.get(event.id)
     name = (constraint or Constraint()).title
-    entries = tables.entries.many(member.id for member in event.sample)
+    indexed_articles = tables.indexed_articles.many(member.id for member in event.sample)
     # A story shown as of an earlier time may have only reprints here, if one is dated before its original.
-    originals = [entry for entry in entries if not entry.member.duplicate_of] or entries
+    originals = [
+        indexed for indexed in indexed_articles if not indexed.member.duplicate_of
+    ] or indexed_articles
     # Keywords that changed with each article would make the story's title waver.
     steady = {member.id for member in sample_of((it.member for it in originals), DESCRIBED_ARTICLES)}
-    some = [entry for entry in originals if entry.member.id in steady]
+    some = [indexed for indexed in originals if indexed.member.id in steady]
     event.edited = constraint is not None
     event.title = name or _headline(tables, event, originals)
-    event.keywords = _leading([entry.keywords for entry in some])
-    tolls = event.coverage.tolls if event.coverage else latest_tolls(entries, {})
+    event.keywords = _leading([indexed.keywords for indexed in some])
+    tolls = event.coverage.tolls if event.coverage else latest_tolls(indexed_articles, {})
     event.frame = frame_of(originals, tolls, encoder)
     event.heat = heat_of([event])
     event.topic = _topic(event, topics)
@@ -101,7 +103,9 @@ def describe_story(
 
 def _headline(tables: DescriptionTables, event: Event, sampled: Sequence[IndexedArticle]) -> str:
     if event.coverage and event.coverage.earliest:
-        return event_title(tables.entries.many(member.id for member in event.coverage.earliest), sampled)
+        return event_title(
+            tables.indexed_articles.many(member.id for member in event.coverage.earliest), sampled
+        )
     return event_title(sampled)
 
 

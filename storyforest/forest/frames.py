@@ -17,13 +17,13 @@ VOTERS = 16
 JUDGED = 8  # Of those, how many the subject and place models read.
 
 
-def frame_of(entries: Sequence[IndexedArticle], tolls: dict[str, Toll], encoder: str) -> Frame:
+def frame_of(indexed_articles: Sequence[IndexedArticle], tolls: dict[str, Toll], encoder: str) -> Frame:
     """The frame that an event's articles vote for.
 
     Articles in a language without frames have no category, and no vote. `encoder` made their vectors.
     """
-    voters = spread([it for it in entries if it.account.category], VOTERS)
-    accounts = [entry.account for entry in voters]
+    voters = spread([it for it in indexed_articles if it.account.category], VOTERS)
+    accounts = [indexed.account for indexed in voters]
     category, media_topic = categories_of(spread(voters, JUDGED), encoder)
     place = scene_of(spread(voters, JUDGED))
     names = [name for account in accounts for name in account.participants]
@@ -60,15 +60,15 @@ def _winner(ranked: list[T]) -> T | None:
     return ranked[0] if ranked else None
 
 
-def latest_tolls(entries: Iterable[IndexedArticle], known: dict[str, Toll]) -> dict[str, Toll]:
+def latest_tolls(indexed_articles: Iterable[IndexedArticle], known: dict[str, Toll]) -> dict[str, Toll]:
     """The latest count of each kind, from these articles and the `known` counts.
 
     Among articles of one time, such as a date alone, the highest count is taken for the latest.
     """
     stated = [
-        (kind, Toll(count, entry.member.id, entry.member.publisher, entry.member.time))
-        for entry in entries
-        for kind, count in entry.account.tolls.items()
+        (kind, Toll(count, indexed.member.id, indexed.member.publisher, indexed.member.time))
+        for indexed in indexed_articles
+        for kind, count in indexed.account.tolls.items()
     ]
     return dict(
         sorted([*known.items(), *stated], key=lambda it: (it[1].time, it[1].count, it[0], it[1].article))

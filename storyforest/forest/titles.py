@@ -76,22 +76,22 @@ def _stepped_reach(node: Node) -> float:
     return float(2 ** (int(2 * log2(reach_of(node))) / 2))
 
 
-def _cleanest(entries: Sequence[IndexedArticle]) -> list[IndexedArticle]:
-    titles = sorted({entry.title for entry in entries})
+def _cleanest(indexed_articles: Sequence[IndexedArticle]) -> list[IndexedArticle]:
+    titles = sorted({indexed.title for indexed in indexed_articles})
     # A feed may cut a headline off without a sign. It shows when another has the rest of its last word.
     cut_off = {
         title
         for title, longer in pairwise(titles)
         if longer.startswith(title) and title[-1:].islower() and longer[len(title)].islower()
     }
-    flaws = [flaws_of(entry.title) + CUT_OFF * (entry.title in cut_off) for entry in entries]
+    flaws = [flaws_of(indexed.title) + CUT_OFF * (indexed.title in cut_off) for indexed in indexed_articles]
     fewest = min(flaws)
-    return [entry for entry, count in zip(entries, flaws, strict=True) if count == fewest]
+    return [indexed for indexed, count in zip(indexed_articles, flaws, strict=True) if count == fewest]
 
 
-def _centralities(entries: Sequence[IndexedArticle], among: Sequence[IndexedArticle]) -> list[float]:
-    (whole,) = blend([[entry.gist for entry in among]], _BLENDED_TERMS)
-    return list(whole.compare([entry.gist for entry in entries]).overall.clip(0).tolist())
+def _centralities(indexed_articles: Sequence[IndexedArticle], among: Sequence[IndexedArticle]) -> list[float]:
+    (whole,) = blend([[indexed.gist for indexed in among]], _BLENDED_TERMS)
+    return list(whole.compare([indexed.gist for indexed in indexed_articles]).overall.clip(0).tolist())
 
 
 def _first_good(scores: Sequence[float], share: float) -> int:

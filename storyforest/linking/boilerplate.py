@@ -42,14 +42,14 @@ class _Printed:
 
 
 def screen(
-    window: Window, step: Sequence[tuple[ReceivedArticle, Analysis]], turns: Sequence[int]
+    window: Window, step: Sequence[tuple[ReceivedArticle, Analysis]], numbers: Sequence[int]
 ) -> list[tuple[Analysis, str]]:
     """Each analysis without its boilerplate, and the id of the article that it reprints, or ""."""
     ends = [ends_of(analysis.passages) for _, analysis in step]
     keys = np.fromiter(chain.from_iterable(ends), np.int64)
-    stored = window.holding(keys, owners_of(sizes_of(ends)), np.array(turns), HOLDERS)
+    stored = window.holding(keys, owners_of(sizes_of(ends)), np.array(numbers), HOLDERS)
     reader = _Screen()
-    return [reader.read(*arrival, holders) for arrival, holders in zip(step, stored, strict=True)]
+    return [reader.read(*analysed, holders) for analysed, holders in zip(step, stored, strict=True)]
 
 
 class _Screen:

@@ -194,9 +194,9 @@ class Events:
         for event, gist in zip(several, gists, strict=True):
             event.gist = gist
         single = [event for event in changed if len(event.sampled_originals) == 1]
-        entries = tables.entries.many(event.sampled_originals[0].id for event in single)
-        for event, entry in zip(single, entries, strict=True):
-            event.gist = entry.gist
+        indexed_articles = tables.indexed_articles.many(event.sampled_originals[0].id for event in single)
+        for event, indexed in zip(single, indexed_articles, strict=True):
+            event.gist = indexed.gist
         for event, signature in zip(changed, self.signatures([it.id for it in changed]), strict=True):
             event.language = signatures.main_language(signature)
         # An event that came and went is no concern of the stories.

@@ -33,17 +33,17 @@ class Linker:
         self._models = models
         self.review: Review | None = None  # The deep profile's second opinion on an article's links.
 
-    def place(self, entry: IndexedArticle, replaced: IndexedArticle | None = None) -> None:
+    def place(self, indexed: IndexedArticle, replaced: IndexedArticle | None = None) -> None:
         """Put an article in an event. `replaced` is its earlier version, if it has been corrected."""
-        events, tables, member = self._events, self._events.tables, entry.member
+        events, tables, member = self._events, self._events.tables, indexed.member
         home = events.home(member.id) if replaced else None
         members = [member, *(self._take_out(home, replaced) if home and replaced else ())]
-        signature = None if member.duplicate_of else signatures.of_article(entry)
+        signature = None if member.duplicate_of else signatures.of_article(indexed)
         if signature is None:
             target = tables.events[tables.memberships[member.duplicate_of].event]
             links = {target.id: 1.0}
         else:
-            links = self.links_of(entry, Group(signature, members=[member]))
+            links = self.links_of(indexed, Group(signature, members=[member]))
             accepted = next((tables.events[id] for id, score in links.items() if score >= SAME_EVENT), None)
             stays = home and (self._is_in_held_story(home) or not (accepted or home.articles))
             target = home if home and stays else accepted or events.new()
@@ -59,28 +59,28 @@ class Linker:
             if has_doubled(size, events.signature(target).size):
                 self._split(target)
 
-    def remove(self, entry: IndexedArticle) -> None:
+    def remove(self, indexed: IndexedArticle) -> None:
         """Take out an article that has no reprints. It may have been all that held a small event together."""
-        events, id = self._events, entry.member.id
+        events, id = self._events, indexed.member.id
         home = events.tables.events[events.tables.memberships[id].event]
-        self._take_out(home, entry)
+        self._take_out(home, indexed)
         events.tables.forget_article(id)
         if not home.articles:
             events.retire(home, None)
-        elif not entry.member.duplicate_of and home.articles <= SAMPLE_SIZE:
+        elif not indexed.member.duplicate_of and home.articles <= SAMPLE_SIZE:
             self._split(home)
 
-    def links_of(self, entry: IndexedArticle, group: Group) -> Links:
+    def links_of(self, indexed: IndexedArticle, group: Group) -> Links:
         """An article's score for each candidate event. It changes nothing."""
         links = self._compare(group)
-        return self.review(entry, links) if self.review else links
+        return self.review(indexed, links) if self.review else links
 
-    def _take_out(self, home: Event, entry: IndexedArticle) -> list[Member]:
+    def _take_out(self, home: Event, indexed: IndexedArticle) -> list[Member]:
         """Take an article and its reprints out of their event. Returns the reprints."""
-        id = entry.member.id
+        id = indexed.member.id
         others = [member for member in self._events.tables.members(home) if member.id != id]
         staying = [member for member in others if member.duplicate_of != id]
-        self._events.amend(home, staying, lost=[] if entry.member.duplicate_of else [entry])
+        self._events.amend(home, staying, lost=[] if indexed.member.duplicate_of else [indexed])
         return [member for member in others if member.duplicate_of == id]
 
     def _merge_neighbours(self, event: Event, apart_from: Sequence[str] = ()) -> Event:
@@ -98,7 +98,7 @@ class Linker:
         events, tables = self._events, self._events.tables
         if len(event.sampled_originals) < 2 or tables.is_held(event.id):
             return
-        sample = tables.entries.many(member.id for member in event.sampled_originals)
+        sample = tables.indexed_articles.many(member.id for member in event.sampled_originals)
         communities = [[sample[row] for row in rows] for rows in communities_of([it.gist for it in sample])]
         parts = rejoined(
             [Group(signatures.of_articles(some), members=[it.member for it in some]) for some in communities],

@@ -23,6 +23,6 @@ def mark(events: Events, window: Window, event: Event, originals: dict[str, str]
     members = {member.id: member for member in tables.members(event)}
     for id, original in originals.items():
         members[id] = replace(members[id], duplicate_of=original)
-        window.replace(replace(tables.entries[id], member=members[id]))
-    gained = tables.entries.many(id for id, original in originals.items() if not original)
+        window.replace(replace(tables.indexed_articles[id], member=members[id]))
+    gained = tables.indexed_articles.many(id for id, original in originals.items() if not original)
     events.amend(event, list(members.values()), gained=gained)

@@ -21,7 +21,7 @@ from storyforest.linking import signatures
 from storyforest.linking.features import features_of
 from storyforest.linking.linker import SAME_EVENT, Links
 from storyforest.linking.models import Models
-from storyforest.linking.term_weights import entry_of, title_of, weigh
+from storyforest.linking.term_weights import indexed_article_of, title_of, weigh
 from storyforest.linking.window import REACH_DAYS
 from storyforest_models import ModelError
 from storyforest_models.background import Background
@@ -39,7 +39,7 @@ _CACHED_TEXTS = 2048
 class Side:
     """One article of a pair."""
 
-    entry: IndexedArticle
+    indexed: IndexedArticle
     reading: Reading | None  # None if its text is not kept, or is not to be read.
     is_undated: bool
 
@@ -73,46 +73,46 @@ class Reviewer:
         self._models = models
         self._texts: dict[tuple[int, int], tuple[Reading | None, bool]] = {}
 
-    def review(self, entry: IndexedArticle, links: Links) -> Links:
+    def review(self, indexed: IndexedArticle, links: Links) -> Links:
         """The links with the unsure scores replaced, the likeliest first."""
         unsure = [id for id, score in links.items() if UNSURE[0] <= score <= UNSURE[1]]
-        if not (questions := self.questions(entry, links, unsure[:PAIRS_AN_ARTICLE])):
+        if not (questions := self.questions(indexed, links, unsure[:PAIRS_AN_ARTICLE])):
             return links
         scores = answer(list(questions.values()), self._models)[:, 0].tolist()
         reviewed = links | dict(zip(questions, scores, strict=True))
         return dict(sorted(reviewed.items(), key=lambda link: -link[1]))
 
-    def questions(self, entry: IndexedArticle, links: Links, events: list[str]) -> dict[str, Question]:
+    def questions(self, indexed: IndexedArticle, links: Links, events: list[str]) -> dict[str, Question]:
         """The question for each of these events.
 
         The graph reads two articles, so each event is represented by its article most like the new one.
         """
-        if not events or not (one := self._side(entry)).reading:
+        if not events or not (one := self._side(indexed)).reading:
             return {}
         questions = {}
         for event in self._tables.events.many(events):
-            articles = self._tables.entries.many(member.id for member in event.sampled_originals)
-            nearest = articles[entry.gist.compare([it.gist for it in articles]).overall.argmax()]
+            articles = self._tables.indexed_articles.many(member.id for member in event.sampled_originals)
+            nearest = articles[indexed.gist.compare([it.gist for it in articles]).overall.argmax()]
             rival = max((score for id, score in links.items() if id != event.id), default=0)
             if question := ask(one, self._side(nearest), links[event.id], len(articles), rival):
                 questions[event.id] = question
         return questions
 
-    def _side(self, entry: IndexedArticle) -> Side:
-        original = self._tables.articles.get(entry.member.id)
-        if not original or original.digest:
-            return Side(entry, None, False)
-        key = entry.member.number, hash(original.json)
+    def _side(self, indexed: IndexedArticle) -> Side:
+        stored = self._tables.articles.get(indexed.member.id)
+        if not stored or stored.digest:
+            return Side(indexed, None, False)
+        key = indexed.member.number, hash(stored.json)
         if key not in self._texts:
             if len(self._texts) >= _CACHED_TEXTS:
                 del self._texts[next(iter(self._texts))]
-            received = original.received
+            received = stored.received
             # On brief items without headlines, which it was not trained on, it does worse than the SVM.
             reading = (
-                _read(received.article, entry, self._models.background) if received.article.title else None
+                _read(received.article, indexed, self._models.background) if received.article.title else None
             )
             self._texts[key] = reading, received.is_undated
-        return Side(entry, *self._texts[key])
+        return Side(indexed, *self._texts[key])
 
 
 def ask(one: Side, other: Side, score: float, event_size: int = 1, rival: float = 0) -> Question | None:
@@ -120,11 +120,11 @@ def ask(one: Side, other: Side, score: float, event_size: int = 1, rival: float 
 
     `score` is the SVM's for the other's event, and `rival` its best for any other event.
     """
-    is_chinese = one.entry.lang == "zh"
-    if not (one.reading and other.reading) or one.entry.lang != other.entry.lang:
+    is_chinese = one.indexed.lang == "zh"
+    if not (one.reading and other.reading) or one.indexed.lang != other.indexed.lang:
         return None  # They share no words.
     is_undated = one.is_undated or other.is_undated
-    gap = 0 if is_undated else _gap(one.entry, other.entry)
+    gap = 0 if is_undated else _gap(one.indexed, other.indexed)
     context = (
         _margin(score),
         np.log1p(gap),
@@ -183,19 +183,19 @@ def dated_alike(*articles: Article) -> list[ReceivedArticle]:
 def side_alone(received: ReceivedArticle, analysis: Analysis, background: Background) -> Side:
     """One side of a comparison outside any forest, where terms are weighed by the background alone."""
     (weighed,) = weigh([analysis], [True], None, background)
-    entry = entry_of(
+    indexed = indexed_article_of(
         Member(received.time, received.id, 0, ""), "", title_of(received.article), analysis, weighed
     )
-    return Side(entry, _read(received.article, entry, background), received.is_undated)
+    return Side(indexed, _read(received.article, indexed, background), received.is_undated)
 
 
 def score_alone(one: Side, other: Side, models: Models) -> float:
     """The SVM's score for two articles with no other candidates, averaged over both orders."""
-    gap = 0 if one.is_undated or other.is_undated else round(_gap(one.entry, other.entry) * DAY)
+    gap = 0 if one.is_undated or other.is_undated else round(_gap(one.indexed, other.indexed) * DAY)
     groups = [
         Group(
-            replace(signatures.of_article(side.entry), start=time, end=time, time_sum=time),
-            members=[side.entry.member],
+            replace(signatures.of_article(side.indexed), start=time, end=time, time_sum=time),
+            members=[side.indexed.member],
         )
         for side, time in ((one, 0), (other, gap))
     ]
@@ -206,8 +206,8 @@ def score_alone(one: Side, other: Side, models: Models) -> float:
     return round(float(np.mean(scores)), 3)
 
 
-def _read(article: Article, entry: IndexedArticle, background: Background) -> Reading | None:
-    return read_article(article, entry.lang, background, set(entry.gist.hashes.tolist()))
+def _read(article: Article, indexed: IndexedArticle, background: Background) -> Reading | None:
+    return read_article(article, indexed.lang, background, set(indexed.gist.hashes.tolist()))
 
 
 def _gap(one: IndexedArticle, other: IndexedArticle) -> float:

@@ -75,7 +75,9 @@ def weigh(
     ]
 
 
-def entry_of(member: Member, page: str, title: str, analysis: Analysis, weighed: Weighed) -> IndexedArticle:
+def indexed_article_of(
+    member: Member, page: str, title: str, analysis: Analysis, weighed: Weighed
+) -> IndexedArticle:
     gist, keywords = weighed
     return IndexedArticle(
         member,

@@ -37,11 +37,11 @@ class Window:
         self._moves = 0
         self._cached: dict[str, Page] = {}
         self._in_reach: dict[str, Page] = {}  # The nearest first.
-        self._by_turn: dict[int, WindowArticle] = {}
+        self._by_number: dict[int, WindowArticle] = {}
         self._term_counts = np.zeros(_TERM_SLOTS, np.int32)
 
     def __len__(self) -> int:
-        return len(self._by_turn)
+        return len(self._by_number)
 
     def move_to(self, day: int) -> None:
         """Centre the window on a day, and load the pages that come into reach.
@@ -66,10 +66,10 @@ class Window:
         for name in self._in_reach.keys() - before.keys():
             self._count(self._in_reach[name].window_articles, 1)
 
-    def add(self, entries: list[IndexedArticle]) -> None:
+    def add(self, indexed_articles: list[IndexedArticle]) -> None:
         """Write articles of the current day on its last page, and on new ones."""
         tables = self._tables
-        while entries:
+        while indexed_articles:
             pages = tables.days.get(str(self._day)) or 0
             name = f"{self._day}/{pages - 1}"
             if not pages or len(tables.pages[name]) >= PAGE_SIZE:
@@ -80,24 +80,26 @@ class Window:
                 self._in_reach = {name: page, **self._in_reach}
                 self._reach(name, page, is_near=True)
             room = PAGE_SIZE - len(tables.pages[name])
-            some, entries = entries[:room], entries[room:]
-            for entry in some:
-                entry.page = name
-                tables.entries.put(entry.member.id, entry)
-            tables.pages.put(name, tables.pages[name] + [entry.member.id for entry in some])
-            self._index(name, [entry.window_article for entry in some])
+            some, indexed_articles = indexed_articles[:room], indexed_articles[room:]
+            for indexed in some:
+                indexed.page = name
+                tables.indexed_articles.put(indexed.member.id, indexed)
+            tables.pages.put(name, tables.pages[name] + [indexed.member.id for indexed in some])
+            self._index(name, [indexed.window_article for indexed in some])
 
-    def remove(self, entry: IndexedArticle) -> None:
+    def remove(self, indexed: IndexedArticle) -> None:
         """Take out an article of any day. The window must then be moved before it is read."""
-        id = entry.member.id
-        self._tables.pages.put(entry.page, [other for other in self._tables.pages[entry.page] if other != id])
-        self._tables.entries.put(id, None)
-        self._renew(entry.page, id, None)
+        id = indexed.member.id
+        self._tables.pages.put(
+            indexed.page, [other for other in self._tables.pages[indexed.page] if other != id]
+        )
+        self._tables.indexed_articles.put(id, None)
+        self._renew(indexed.page, id, None)
 
-    def replace(self, entry: IndexedArticle) -> None:
+    def replace(self, indexed: IndexedArticle) -> None:
         """Store a changed article. As after `remove`, the window must then be moved before it is read."""
-        self._tables.entries.put(entry.member.id, entry)
-        self._renew(entry.page, entry.member.id, entry.window_article)
+        self._tables.indexed_articles.put(indexed.member.id, indexed)
+        self._renew(indexed.page, indexed.member.id, indexed.window_article)
 
     def catch_up(self, tables: WindowTables) -> None:
         """For a window that only reads: take in what the writer has committed since, and then move it."""
@@ -126,7 +128,7 @@ class Window:
         owners = owners[order]
         lows, highs = posting(keys[order], 0), posting(keys[order], before[owners])
         room = np.full(len(keys), MAX_POSTINGS)
-        found_rows, found_turns = [order[:0]], [order[:0]]
+        found_rows, found_numbers = [order[:0]], [order[:0]]
         for page in self._in_reach.values():
             if not len(postings := page.postings):
                 continue
@@ -136,12 +138,14 @@ class Window:
                 sizes = np.minimum(ends - postings.searchsorted(lows[rows]), room[rows])
                 room[rows] -= sizes
                 found_rows.append(rows.repeat(sizes))
-                found_turns.append(postings[ranges(ends - sizes, sizes)])
+                found_numbers.append(postings[ranges(ends - sizes, sizes)])
         rows, worth = np.concatenate(found_rows), (4096 / np.log(8 + MAX_POSTINGS - room)).astype(np.int64)
         # Inverted, so that the latest article wins a tie.
-        votes = Tally.of(owners[rows] << 32 | ~np.concatenate(found_turns) & LOW_HALF, worth[rows])
+        votes = Tally.of(owners[rows] << 32 | ~np.concatenate(found_numbers) & LOW_HALF, worth[rows])
         best = votes.keys[best_of(votes.keys >> 32, votes.totals, count)]
-        return split([self._by_turn[turn] for turn in (~best & LOW_HALF).tolist()], best >> 32, len(before))
+        return split(
+            [self._by_number[number] for number in (~best & LOW_HALF).tolist()], best >> 32, len(before)
+        )
 
     def pages(self) -> list[tuple[str, Page, bool]]:
         """The pages in reach, the nearest first: each with its name, and whether it is one of the NEAR."""
@@ -163,7 +167,11 @@ class Window:
             np.array(keys, np.int64), np.arange(len(keys)), np.full(len(keys), LOW_HALF), 1
         )
         ids = dict.fromkeys(window_article.member.id for window_article in chain.from_iterable(holders))
-        labels = dict(chain.from_iterable(entry.keywords.items() for entry in self._tables.entries.many(ids)))
+        labels = dict(
+            chain.from_iterable(
+                indexed.keywords.items() for indexed in self._tables.indexed_articles.many(ids)
+            )
+        )
         return dict(zip(hash_terms(list(labels)).tolist(), labels.items(), strict=True))
 
     def _pages_nearest_first(self) -> list[tuple[int, str]]:
@@ -205,9 +213,9 @@ class Window:
     def _count(self, window_articles: list[WindowArticle], change: int) -> None:
         for window_article in window_articles:
             if change > 0:
-                self._by_turn[window_article.member.number] = window_article
+                self._by_number[window_article.member.number] = window_article
             else:
-                del self._by_turn[window_article.member.number]
+                del self._by_number[window_article.member.number]
         terms = np.frombuffer(
             b"".join([window_article.gist.terms for window_article in window_articles]), "<u4"
         )

@@ -23,13 +23,13 @@ def keys_of(window_articles: Sequence[WindowArticle]) -> NDArray[np.uint32]:
     ).reshape(-1, KEYWORDS)
 
 
-def turns_of(window_articles: Sequence[WindowArticle]) -> Ints:
+def numbers_of(window_articles: Sequence[WindowArticle]) -> Ints:
     return np.array([window_article.member.number for window_article in window_articles], np.int64)
 
 
-def posting(keys: Ints, turns: Ints | int) -> Ints:
+def posting(keys: Ints, numbers: Ints | int) -> Ints:
     """Pack a key and an article's number into one integer, which sorts by key and then by number."""
-    return keys >> 1 << 32 | turns
+    return keys >> 1 << 32 | numbers
 
 
 class Page:
@@ -62,11 +62,11 @@ class Page:
     def postings(self) -> Ints:
         """The sorted `posting` of each article under each of its keywords, and its first and last clauses."""
         if new := self.window_articles[self._posted :]:
-            keys, turns = keys_of(new).astype(np.int64), turns_of(new)
+            keys, numbers = keys_of(new).astype(np.int64), numbers_of(new)
             ends = [ends_of(passages_in(window_article)) for window_article in new]
             passages = np.array([passage for some in ends for passage in some], np.int64)
             added = np.append(
-                posting(keys, turns[:, None])[keys != 0], posting(passages, turns.repeat(sizes_of(ends)))
+                posting(keys, numbers[:, None])[keys != 0], posting(passages, numbers.repeat(sizes_of(ends)))
             )
             added.sort()
             self._postings = np.insert(self._postings, self._postings.searchsorted(added), added)

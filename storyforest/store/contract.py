@@ -165,11 +165,11 @@ class Store(ABC):
         """Start a new epoch and return it. A new owner calls this to fence off the last one."""
 
     @abstractmethod
-    def turn(self) -> AbstractContextManager[object]:
+    def writing(self) -> AbstractContextManager[object]:
         """Wraps a writer's reads and its commit. A store that can make writers queue does so here."""
 
     def confirm(self) -> None:
-        """Wait until a failover could lose nothing that the forest now holds. A commit and a turn do this."""
+        """Wait until a failover could lose nothing that the forest now holds. Every write does this."""
         return
 
     @abstractmethod

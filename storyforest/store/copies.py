@@ -40,7 +40,7 @@ def copy(
         raise StoreError(f"{source.address} and {target.address} are the same store.")
     # Read first, so that no cursor among them is ahead of its forest.
     notes, lives = ({}, {}) if forest else (source.notes(""), source.note_lives())
-    with target.turn():
+    with target.writing():
         if not replace:
             _refuse_taken(target, forests)
         taken = target.forests()

@@ -18,11 +18,11 @@ def prefix_of(given_id: str, clue: str) -> str:
     return blake2b(f"{clue} {given_id}".encode(), digest_size=8).hexdigest()
 
 
-def namesake_rows(id: str, original: StoredArticle | None) -> Rows:
+def namesake_rows(id: str, stored: StoredArticle | None) -> Rows:
     """An article's rows in the index. It has none unless it is a namesake."""
-    if not (original and original.given_id and (fingerprint := original.fingerprint)):
+    if not (stored and stored.given_id and (fingerprint := stored.fingerprint)):
         return set()
     return {
-        (NAMESAKES, f"{prefix_of(original.given_id, clue)}{rank(fingerprint.time)} {id}")
+        (NAMESAKES, f"{prefix_of(stored.given_id, clue)}{rank(fingerprint.time)} {id}")
         for clue in (ANY_CLUE, *fingerprint.clues)
     }

@@ -168,7 +168,7 @@ class RedisStore(Store):
                 return head.epoch + 1
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
         yield
         # A batch that is tried again finds itself stored, and commits nothing. It is not safe for all that.
         self.confirm()

@@ -93,7 +93,7 @@ class SqliteStore(Store):
         return [Logged(*row) for row in self._run(query, self.forest, after, limit)]
 
     def commit(self, commit: Commit) -> Head:
-        with self.turn():
+        with self.writing():
             piece = commit.writes(self.head())
             if not even_when_full.get():
                 self._file.require_room()
@@ -101,11 +101,11 @@ class SqliteStore(Store):
         return commit.head
 
     def trim(self, first: int) -> None:
-        with self.turn():
+        with self.writing():
             self._run("DELETE FROM changes WHERE forest = ? AND seq < ?", self.forest, first)
 
     def rewrite_log(self, rewrite: Callable[[bytes], bytes]) -> None:
-        with self.turn():
+        with self.writing():
             after = 0
             while log := self.log(after, PAGE):
                 rows = [(rewrite(change.body), self.forest, change.seq) for change in log]
@@ -114,16 +114,16 @@ class SqliteStore(Store):
 
     def drop_indexes(self, prefix: str) -> None:
         query = "DELETE FROM members WHERE forest = ?1 AND name >= ?2 AND name < ?2 || x'FF'"
-        with self.turn():
+        with self.writing():
             self._run(query, self.forest, prefix)
 
     def claim(self) -> int:
-        with self.turn():
+        with self.writing():
             head = self.head()
             self._write(Piece(head=Head(head.revision, head.epoch + 1, head.seq)))
         return head.epoch + 1
 
-    def turn(self) -> AbstractContextManager[object]:
+    def writing(self) -> AbstractContextManager[object]:
         if self._file.is_backup:
             self._file.verify()
             with self._file.transaction():
@@ -146,7 +146,7 @@ class SqliteStore(Store):
             yield from self.dump_log(head)
 
     def load(self, pieces: Iterable[Piece], replace: bool) -> None:
-        with self.turn():
+        with self.writing():
             before = self.head()
             if before.revision and not replace:
                 raise StoreError(f"{self.address} already has the forest {self.forest!r}.")
@@ -180,7 +180,7 @@ class SqliteStore(Store):
         seconds: float | None = None,
         only_if: Sequence[bytes | None] = (),
     ) -> bool:
-        with self.turn():
+        with self.writing():
             if only_if and self.note(key) not in only_if:
                 return False
             now = time.time()

@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 _CACHED_RECORDS = 20_000  # Of one kind. Past it, the older half is dropped.
 _ENCODER = msgpack.Encoder()
-_decode_brief = msgpack.Decoder(WindowArticle).decode
+_decode_window_article = msgpack.Decoder(WindowArticle).decode
 
 
 class CachedTable(Generic[T]):
@@ -103,7 +103,7 @@ class Tables:
         self.states = CachedTable(store, "state", State)
         # By article id:
         self.articles = CachedTable(store, "original", StoredArticle, cached=0)
-        self.entries = CachedTable(store, "entry", IndexedArticle, cached=12_000)
+        self.indexed_articles = CachedTable(store, "entry", IndexedArticle, cached=12_000)
         self.memberships = CachedTable(store, "membership", Membership, cached=50_000)
         self.links = CachedTable(
             store, "links", dict[str, float]
@@ -137,12 +137,15 @@ class Tables:
 
         They are read in bulk, and not cached.
         """
-        written = [self.entries.uncommitted(id) for id in ids]
-        unread = [id for id, entry in zip(ids, written, strict=True) if not entry]
-        stored = dict(zip(unread, self.store.get(self.entries.kind, unread), strict=True))
+        written = [self.indexed_articles.uncommitted(id) for id in ids]
+        unread = [id for id, indexed in zip(ids, written, strict=True) if not indexed]
+        stored = dict(zip(unread, self.store.get(self.indexed_articles.kind, unread), strict=True))
         if missing := [id for id, raw in stored.items() if raw is None]:
             raise MissingRecord(f"entry {missing[0]}")
-        return [entry or _decode_brief(stored[id] or b"") for id, entry in zip(ids, written, strict=True)]
+        return [
+            indexed or _decode_window_article(stored[id] or b"")
+            for id, indexed in zip(ids, written, strict=True)
+        ]
 
     def members(self, event: Event) -> list[Member]:
         """All of an event's members, in order of time."""

@@ -18,7 +18,7 @@ from storyforest.domain.records import Event, IndexedArticle, Reason, event_id
 from storyforest.intake.files import read_files
 from storyforest.intake.validation import receive
 from storyforest.linking import signatures
-from storyforest.linking.term_weights import entry_of, weigh
+from storyforest.linking.term_weights import indexed_article_of, weigh
 from storyforest_models.background import Background
 
 ARTICLES_READ = 4  # Of an event. The engine settles on a parent while the event is this small.
@@ -60,13 +60,15 @@ def read_trees(
     for label in labels:
         by_set[label.set] += [id for event in label.events for id in spread(event.articles, ARTICLES_READ)]
     articles = _read_articles(files[1:], {id for ids in by_set.values() for id in ids})
-    entries = {}
+    indexed_articles = {}
     for ids in by_set.values():
         analyses = analyser.analyse([articles[id] for id in ids])
         weighed = weigh(analyses, [True] * len(ids), None, background)
         for id, analysis, each in zip(ids, analyses, weighed, strict=True):
-            entries[id] = entry_of(Member(articles[id].time, id, 0, "", ""), "", "", analysis, each)
-    return [_tree_of(label, entries) for label in labels]
+            indexed_articles[id] = indexed_article_of(
+                Member(articles[id].time, id, 0, "", ""), "", "", analysis, each
+            )
+    return [_tree_of(label, indexed_articles) for label in labels]
 
 
 def _read_labels(path: Path) -> list[StoryLabel]:
@@ -89,10 +91,10 @@ def _read_articles(paths: Sequence[Path], ids: set[str]) -> dict[str, ReceivedAr
     return found
 
 
-def _tree_of(label: StoryLabel, entries: dict[str, IndexedArticle]) -> LabelledTree:
+def _tree_of(label: StoryLabel, indexed_articles: dict[str, IndexedArticle]) -> LabelledTree:
     events: list[Event] = []
     for number, labelled in enumerate(label.events):
-        read = [entries[id] for id in spread(labelled.articles, ARTICLES_READ)]
+        read = [indexed_articles[id] for id in spread(labelled.articles, ARTICLES_READ)]
         signature = signatures.of_articles(read)
         if events and signature.start < events[-1].start:
             raise StoryForestError(f"In {label.story!r}, event {number} starts before the one above it.")

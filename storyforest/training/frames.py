@@ -24,7 +24,7 @@ from storyforest.engine.pipeline import Pipeline
 from storyforest.intake.files import read_files
 from storyforest.intake.validation import receive
 from storyforest.linking.models import ProfileName
-from storyforest.training.entries import entries_of
+from storyforest.training.indexed_articles import indexed_articles_of
 from storyforest.training.labelled import Labelled
 from storyforest_models import places, subjects
 from storyforest_models.places.recipe import INVENTED_NEWS, fit_places
@@ -39,7 +39,7 @@ PUPIL_ARTICLES = 30  # Of a gold event or story, those that the standard model l
 PUPIL_WEIGHT = 0.3
 SCENE_COVERAGE = 0.73  # Of the articles that have a scene, the share for which one must be shown.
 
-Entries = dict[ProfileName, dict[str, IndexedArticle]]
+ByProfile = dict[ProfileName, dict[str, IndexedArticle]]
 
 
 def read_labels(path: Path) -> list[dict[str, str]]:
@@ -67,22 +67,22 @@ def train_frames(labels: Path, folder: Path, news: Sequence[Labelled]) -> None:
         for id, row in made_up.items()
     ]
     pipelines = {profile: Pipeline(profile=profile) for profile in PROFILES}
-    entries = {
-        profile: {entry.member.id: entry for entry in entries_of(articles, pipeline)}
+    indexed_articles = {
+        profile: {indexed.member.id: indexed for indexed in indexed_articles_of(articles, pipeline)}
         for profile, pipeline in pipelines.items()
     }
     encoders = {profile: pipeline.models.background.encoder for profile, pipeline in pipelines.items()}
 
     # The thresholds come from a trial on stories that it has not seen.
     held = [id for id in read if _fold(groups[id]) == 0]
-    every = [id for id in entries["fast"] if id not in made_up]
+    every = [id for id in indexed_articles["fast"] if id not in made_up]
     seen = [id for id in every if _fold(groups[id]) or id in invented]
-    trials = _fit_profiles(entries, seen, gold, encoders)
-    for profile, model in _fit_profiles(entries, every, gold, encoders).items():
-        unseen = [evidence_of(entries[profile][id]) for id in held]
+    trials = _fit_profiles(indexed_articles, seen, gold, encoders)
+    for profile, model in _fit_profiles(indexed_articles, every, gold, encoders).items():
+        unseen = [evidence_of(indexed_articles[profile][id]) for id in held]
         model = calibrated(model, trials[profile], unseen, [gold[id] for id in held])
         model.save(weights_in(folder, model_for(profile, subjects.MODEL)))
-    _train_places(entries, located, groups).save(weights_in(folder, places.MODEL))
+    _train_places(indexed_articles, located, groups).save(weights_in(folder, places.MODEL))
 
 
 def _fold(group: str) -> int:
@@ -108,7 +108,7 @@ def _pupils(read: dict[str, str], news: Sequence[Labelled]) -> list[str]:
 
 
 def _fit_profiles(
-    entries: Entries, ids: list[str], gold: dict[str, str], encoders: dict[ProfileName, str]
+    indexed_articles: ByProfile, ids: list[str], gold: dict[str, str], encoders: dict[ProfileName, str]
 ) -> dict[ProfileName, subjects.SubjectModel]:
     """The fast profile's vectors say less, so it also learns from the standard model's answers."""
     known = [id for id in ids if id in gold]
@@ -117,12 +117,17 @@ def _fit_profiles(
     weight = {subject: (len(known) / len(counts) / count) ** 0.5 for subject, count in counts.items()}
     answers, weights = [gold[id] for id in known], [weight[gold[id]] for id in known]
     teacher = fit_subjects(
-        [evidence_of(entries["standard"][id]) for id in known], answers, weights, encoders["standard"]
+        [evidence_of(indexed_articles["standard"][id]) for id in known],
+        answers,
+        weights,
+        encoders["standard"],
     )
-    chances = {id: teacher.chances(evidence_of(entries["standard"][id])) for id in ids if id not in gold}
+    chances = {
+        id: teacher.chances(evidence_of(indexed_articles["standard"][id])) for id in ids if id not in gold
+    }
     taught = {id: list(subjects.SUBJECTS)[it.argmax()] for id, it in chances.items() if it.max() >= FLOOR}
     pupil = fit_subjects(
-        [evidence_of(entries["fast"][id]) for id in [*known, *taught]],
+        [evidence_of(indexed_articles["fast"][id]) for id in [*known, *taught]],
         [*answers, *taught.values()],
         [*weights, *(PUPIL_WEIGHT * weight[subject] for subject in taught.values())],
         encoders["fast"],
@@ -131,10 +136,10 @@ def _fit_profiles(
 
 
 def _train_places(
-    entries: Entries, labels: list[dict[str, str]], groups: dict[str, str]
+    indexed_articles: ByProfile, labels: list[dict[str, str]], groups: dict[str, str]
 ) -> places.PlaceModel:
     """One model for both profiles. A scene's threshold comes from cross-validation."""
-    examples = [(Clues.of(own[row["id"]]), row) for own in entries.values() for row in labels]
+    examples = [(Clues.of(own[row["id"]]), row) for own in indexed_articles.values() for row in labels]
     folds = np.array([_fold(groups[row["id"]]) for _, row in examples])
     found = [candidates_of(clues) for clues, _ in examples]
     features = np.vstack([rows for _, rows in found])

@@ -148,7 +148,7 @@ def _syllabus(files: list[list[Lesson]], analyser: Analyser, models: Models) -> 
 
 def _is_small_file(plain: Rehearsal) -> bool:
     """Whether a file's plain episode has few articles, in one language or two."""
-    languages = {entry.lang for _, entries, _ in plain.steps for entry in entries}
+    languages = {indexed.lang for _, indexed_articles, _ in plain.steps for indexed in indexed_articles}
     return len(plain.gold) <= variants.SMALL_FILE and len(languages) <= 2
 
 

@@ -16,7 +16,7 @@ from storyforest.domain.errors import BadArticle
 from storyforest.domain.gist import vectors_of
 from storyforest.domain.records import IndexedArticle
 from storyforest.engine.models import check_models, load_models
-from storyforest.engine.versions import original_of
+from storyforest.engine.versions import stored_article_of
 from storyforest.intake.files import read_lines
 from storyforest.intake.validation import decode, receive
 from storyforest.linking.linker import SAME_EVENT, Links
@@ -133,17 +133,17 @@ def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -
     rehearsal = Rehearsal.of(lesson, models)
     asked: list[Asked] = []
 
-    def note(entry: IndexedArticle, links: Links) -> Links:
-        own = rehearsal.gold[entry.member.id]
+    def note(indexed: IndexedArticle, links: Links) -> Links:
+        own = rehearsal.gold[indexed.member.id]
         events = [id for id, score in links.items() if band[0] <= score <= band[1] and own.event]
-        for question in reviewer.questions(entry, links, events).values():
-            if theirs := rehearsal.gold[question.other.entry.member.id].event:
+        for question in reviewer.questions(indexed, links, events).values():
+            if theirs := rehearsal.gold[question.other.indexed.member.id].event:
                 asked.append(Asked(question, theirs == own.event, own.group))
         return links
 
     with scratch_tables() as tables:
         for row, analysis in lesson:
-            tables.articles.put(row.received.id, original_of(row.received, analysis, keep_text=True))
+            tables.articles.put(row.received.id, stored_article_of(row.received, analysis, keep_text=True))
         reviewer = Reviewer(tables, models)
         rehearsal.run(tables, models, note)
     return asked
@@ -164,7 +164,7 @@ def neighbours(lesson: Lesson, models: Models) -> list[Pair]:
     sides = [side_alone(row.received, analysis, models.background) for row, analysis in lesson if row.event]
     if not sides:
         return []
-    vectors = vectors_of([side.entry.gist for side in sides]).astype(np.float32)
+    vectors = vectors_of([side.indexed.gist for side in sides]).astype(np.float32)
     found = {
         (min(row, near), max(row, near))
         for row, vector in enumerate(vectors)

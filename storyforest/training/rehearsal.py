@@ -36,9 +36,13 @@ class Rehearsal:
 
         class Recorder(Placer):
             def _link(
-                self, day: int, entries: list[IndexedArticle], topics: Topics, replaced: IndexedArticle | None
+                self,
+                day: int,
+                indexed_articles: list[IndexedArticle],
+                topics: Topics,
+                replaced: IndexedArticle | None,
             ) -> None:
-                steps.append((day, entries, topics))
+                steps.append((day, indexed_articles, topics))
 
         with scratch_tables() as tables:
             Recorder(tables, models).place([(row.received, analysis) for row, analysis in lesson])
@@ -50,12 +54,12 @@ class Rehearsal:
         linker = Linker(events, models)
         linker.review = review
         articles = 0
-        for day, entries, topics in self.steps:
+        for day, indexed_articles, topics in self.steps:
             events.index.focus(day, topics)
-            for entry in entries:
-                tables.entries.put(entry.member.id, entry)
-                linker.place(entry)
-            if (articles := articles + len(entries)) >= most:
+            for indexed in indexed_articles:
+                tables.indexed_articles.put(indexed.member.id, indexed)
+                linker.place(indexed)
+            if (articles := articles + len(indexed_articles)) >= most:
                 break
         return articles
 

@@ -164,7 +164,7 @@ class _FilteredPage:
             matches and shift.last_turn is not None and not matches.has_one_in(entry.story, shift.last_turn)
         )
 
-    def _may_have_changed(self, entry: LogEntry, shift: Shift, turns: list[int]) -> bool:
+    def _may_have_changed(self, entry: LogEntry, shift: Shift, numbers: list[int]) -> bool:
         """Whether the filters may tell the story from what it was, given some articles that came or went."""
         following = self._following
         if not self._finder.topics.isdisjoint(shift.topics):
@@ -175,7 +175,7 @@ class _FilteredPage:
             return True
         # The articles are tested as they are now, which says nothing of facts and analyses that have changed.
         is_testable = not following.fact and entry.seq > self._tables.state.reanalysed_at
-        return bool(turns) and (not is_testable or self._articles.may_have(turns))
+        return bool(numbers) and (not is_testable or self._articles.may_have(numbers))
 
     @cached_property
     def _articles(self) -> "Matches":

@@ -17,10 +17,10 @@ def article_of(store: Store, given: object) -> Article:
     """The stored article with this id or, given an article's fields, that article."""
     if not isinstance(given, str | int):
         return receive(given, DEFAULT_FOREST, datetime.now(UTC)).article
-    original = Tables(store).articles.get(str(given))
-    if not original or original.received.article.withdrawn:
+    stored = Tables(store).articles.get(str(given))
+    if not stored or stored.received.article.withdrawn:
         raise NotFound(f"The forest {store.forest!r} has no article {given!r}.")
-    return original.received.article
+    return stored.received.article
 
 
 def comparison(pipeline: Pipeline, a: Article, b: Article) -> schemas.Comparison:

@@ -60,8 +60,15 @@ def _naming(store: Store, id: str) -> Matches:
 
 
 def _mentions(store: Store, matches: Matches, id: str, articles: int) -> list[tuple[Entity, str]]:
-    entries = Tables(store).entries.find(matches.ids([address for _, address in matches.latest(articles)]))
-    return [pair for entry in filter(None, entries) for pair in entities_of(entry) if pair[0].id == id]
+    indexed_articles = Tables(store).indexed_articles.find(
+        matches.ids([address for _, address in matches.latest(articles)])
+    )
+    return [
+        pair
+        for indexed in filter(None, indexed_articles)
+        for pair in entities_of(indexed)
+        if pair[0].id == id
+    ]
 
 
 def _summary(mentions: list[tuple[Entity, str]], articles: int) -> schemas.EntitySummary:

@@ -100,10 +100,10 @@ def _labels(reader: Reader, stories: Iterable[schemas.Story]) -> Iterator[str]:
     """Articles as `train` and `evaluate` read them."""
     for story in stories:
         for event in story.events:
-            for original in Tables(reader.store).articles.stored(event.articles):
-                if original is None or (received := original.received).article.withdrawn:
+            for stored in Tables(reader.store).articles.stored(event.articles):
+                if stored is None or (received := stored.received).article.withdrawn:
                     continue  # Since the tree was read.
-                if original.digest:
+                if stored.digest:
                     raise StoryForestError(
                         f"The text of {received.id!r} was not kept, so it can teach nothing."
                     )

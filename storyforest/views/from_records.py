@@ -124,8 +124,8 @@ def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSumma
     events = tables.events.many(placed.values())
     frames = {id: _frame(tables.events[id].frame) for id in set(placed.values())}
     reprinted = {row.member.id: row.member.duplicate_of for row in rows if row.member.duplicate_of}
-    for original, event in zip(tables.articles.many(placed), events, strict=True):
-        received = original.received
+    for stored, event in zip(tables.articles.many(placed), events, strict=True):
+        received = stored.received
         article = received.article
         summaries.append(
             schemas.ArticleSummary(
@@ -135,7 +135,7 @@ def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSumma
                 undated=received.is_undated,
                 source=article.source,
                 url=article.url,
-                lang=article.lang or original.lang,
+                lang=article.lang or stored.lang,
                 event=event.id,
                 story=event.story,
                 duplicate_of=reprinted.get(article.id),

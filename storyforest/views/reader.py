@@ -161,14 +161,14 @@ class Reader:
         def read(tables: Tables) -> schemas.ArticleDetail:
             if not (found := articles_of(tables, [id])):
                 raise self._not_found("article", id)
-            entry, original = tables.entries[id], tables.articles[id]
-            matches = matches_of(tables, entry.keywords, tables.links[id], entry.member)
+            indexed, stored = tables.indexed_articles[id], tables.articles[id]
+            matches = matches_of(tables, indexed.keywords, tables.links[id], indexed.member)
             return schemas.ArticleDetail(
                 **dict(found[0]),
-                text=original.received.article.text,
-                model=original.model,
-                keywords=list(entry.keywords.values()),
-                reason=reason_of(tables, entry, tables.events[found[0].event], matches),
+                text=stored.received.article.text,
+                model=stored.model,
+                keywords=list(indexed.keywords.values()),
+                reason=reason_of(tables, indexed, tables.events[found[0].event], matches),
                 matches=matches,
             )
 
@@ -179,8 +179,10 @@ class Reader:
 
     def titled(self, articles: Sequence[A]) -> list[A]:
         """The articles for display: one without a title gets its opening words for one."""
-        entries = Tables(self.store).entries.find([each.id for each in articles if not each.title])
-        titles = {entry.member.id: {"title": entry.title} for entry in entries if entry}
+        indexed_articles = Tables(self.store).indexed_articles.find(
+            [each.id for each in articles if not each.title]
+        )
+        titles = {indexed.member.id: {"title": indexed.title} for indexed in indexed_articles if indexed}
         return [each.model_copy(update=titles[each.id]) if each.id in titles else each for each in articles]
 
     def articles_in(self, story: schemas.Story) -> list[schemas.ArticleSummary]:
@@ -258,10 +260,8 @@ class Reader:
 def _with_snippets(tables: Tables, ids: Sequence[str], queries: Sequence[str]) -> list[schemas.FoundArticle]:
     found = []
     for summary in articles_of(tables, ids):
-        original = tables.articles[summary.id]
-        snippet, highlights = snippet_of(
-            summary.title, original.received.article.text, original.lang, queries
-        )
+        stored = tables.articles[summary.id]
+        snippet, highlights = snippet_of(summary.title, stored.received.article.text, stored.lang, queries)
         found.append(schemas.FoundArticle(**dict(summary), snippet=snippet, highlights=highlights))
     return found
 

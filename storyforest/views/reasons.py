@@ -18,7 +18,9 @@ def matches_of(
         event = tables.events.get(tables.resolve(id))
         others = [it.id for it in event.sampled_originals if not own or it.id != own.id] if event else []
         if event and others and event.id not in matches:
-            nearest = max(tables.entries.many(others), key=lambda it: len(keywords.keys() & it.keywords))
+            nearest = max(
+                tables.indexed_articles.many(others), key=lambda it: len(keywords.keys() & it.keywords)
+            )
             matches[event.id] = schemas.Match(
                 article=nearest.member.id,
                 title=nearest.title,
@@ -30,19 +32,20 @@ def matches_of(
 
 
 def reason_of(
-    tables: Tables, entry: IndexedArticle, event: Event, matches: list[schemas.Match]
+    tables: Tables, indexed: IndexedArticle, event: Event, matches: list[schemas.Match]
 ) -> schemas.ArticleReason:
     """Why an article is in its event, with a sentence for readers."""
-    member = entry.member
+    member = indexed.member
     accepted = matches[0] if matches and matches[0].score >= SAME_EVENT else None
-    others = tables.entries.many(it.id for it in event.sampled_originals if it.id != member.id)
-    holders = {term: sum(term in other.keywords for other in others) for term in entry.keywords}
+    others = tables.indexed_articles.many(it.id for it in event.sampled_originals if it.id != member.id)
+    holders = {term: sum(term in other.keywords for other in others) for term in indexed.keywords}
     commonest = sorted(filter(holders.get, holders), key=lambda term: -holders[term])
-    shared = _distinct([entry.keywords[term] for term in commonest])[:SHARED_KEYWORDS]
+    shared = _distinct([indexed.keywords[term] for term in commonest])[:SHARED_KEYWORDS]
     evidence = f" They share {', '.join(shared)}." if shared else ""
 
     if member.duplicate_of:
-        sentence = f"It reprints “{tables.entries[member.duplicate_of].title}”, and goes wherever that goes."
+        title = tables.indexed_articles[member.duplicate_of].title
+        sentence = f"It reprints “{title}”, and goes wherever that goes."
         return schemas.ArticleReason(action="reprint", sentence=sentence)
     if accepted and accepted.event == event.id:
         likely = f"{min(accepted.score, 0.99):.0%} likely"

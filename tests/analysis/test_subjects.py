@@ -17,7 +17,7 @@ from storyforest.analysis.places import place_keys, places_meant, scene_of
 from storyforest.analysis.spellings import spelling
 from storyforest.domain.analysis import Account
 from storyforest.engine.pipeline import Pipeline
-from storyforest.training.entries import entries_of
+from storyforest.training.indexed_articles import indexed_articles_of
 from storyforest_models.category import CATEGORIES
 from storyforest_models.subjects import MEDIA_TOPICS, SUBJECTS, Evidence
 from storyforest_models.subjects.recipe import fit_subjects
@@ -27,13 +27,15 @@ from tests.news import received
 FAST = Pipeline(profile="fast")
 
 
-def entry(title, text="", pipeline=FAST, **changes):
-    return replace(entries_of([received({"id": "a", "title": title, "text": text})], pipeline)[0], **changes)
+def indexed(title, text="", pipeline=FAST, **changes):
+    return replace(
+        indexed_articles_of([received({"id": "a", "title": title, "text": text})], pipeline)[0], **changes
+    )
 
 
 def ids(*actors, category="politics"):
     account = Account(category, None, [], None, None, {})
-    return entity_keys(entry("News", actors=list(actors), account=account))
+    return entity_keys(indexed("News", actors=list(actors), account=account))
 
 
 @pytest.mark.parametrize(
@@ -68,8 +70,8 @@ def test_namesakes_stay_apart_and_a_name_that_fits_many_has_no_identity():
 
 
 def test_a_listed_name_is_found_in_a_headline_unless_it_is_a_plain_word():
-    assert entity_keys(entry("奥巴马会见普京", actors=[])) == ["barack-obama", "vladimir-putin"]
-    assert entity_keys(entry("Apple Prices Trump Fears", actors=[], places=[])) == []
+    assert entity_keys(indexed("奥巴马会见普京", actors=[])) == ["barack-obama", "vladimir-putin"]
+    assert entity_keys(indexed("Apple Prices Trump Fears", actors=[], places=[])) == []
 
 
 def test_no_listed_name_belongs_to_two_and_every_region_is_found_in_geonames():
@@ -112,7 +114,7 @@ def test_any_names_give_keys_that_fit_in_a_url_and_lead_back_to_themselves():
         "İ",
         "7",
     ]
-    plain = entry("News")
+    plain = indexed("News")
     for _ in range(1000):
         names = [rng.choice(" -").join(rng.choices(parts, k=rng.randrange(5))) for _ in range(3)]
         folded = [name.casefold() for name in names]
@@ -144,7 +146,7 @@ def test_every_place_is_meant_by_its_own_key():
     ],
 )
 def test_a_place_is_resolved_with_all_that_encloses_it(title, text, keys):
-    article = entry(title, text)
+    article = indexed(title, text)
     assert sorted(place_keys(article)) == sorted(keys)
     scene = scene_of([article])
     assert [place.key for place in (scene.lineage if scene else ())] == keys
@@ -158,17 +160,17 @@ def test_a_filter_means_every_place_of_a_name_unless_it_says_which():
 
 
 def test_one_report_among_many_does_not_place_their_event():
-    placed, unplaced = entry("Fire in Osaka kills two"), entry("Two die in warehouse blaze")
+    placed, unplaced = indexed("Fire in Osaka kills two"), indexed("Two die in warehouse blaze")
     assert scene_of([placed, unplaced]).name == "Osaka"
     assert scene_of([placed, *[unplaced] * 7]) is None
 
 
 def test_categories_are_shown_when_sure_and_users_own_are_kept(pipeline):
     encoder = pipeline.models.background.encoder
-    car = entry("Driverless car completes its first trip across the city", pipeline=pipeline)
-    quake = entry("Strong earthquake shakes the coast, toppling houses", pipeline=pipeline)
-    vote = entry("Voters go to the polls in general election", pipeline=pipeline)
-    probe = entry("Space probe sends back its first images of Saturn's moon", pipeline=pipeline)
+    car = indexed("Driverless car completes its first trip across the city", pipeline=pipeline)
+    quake = indexed("Strong earthquake shakes the coast, toppling houses", pipeline=pipeline)
+    vote = indexed("Voters go to the polls in general election", pipeline=pipeline)
+    probe = indexed("Space probe sends back its first images of Saturn's moon", pipeline=pipeline)
     assert categories_of([car], encoder)[0] in ("science", "")
     assert categories_of([probe], encoder) == ("science", "science and technology")
     assert category_keys(quake, encoder) == ["earthquake", MEDIA_TOPICS["03000000"]]

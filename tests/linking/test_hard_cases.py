@@ -59,7 +59,7 @@ def test_reprints_add_no_weight(store, pipeline, ingest):
     ingest([DAM] + [DAM | {"id": f"dam{number}", "source": f"paper {number}"} for number in range(40)])
     ingest([DAM_AGAIN])
     assert Tables(store).signatures["event-1"].size == 2
-    week = Tables(store).entries["dam"].member.time // DAY // DAYS_A_WEEK
+    week = Tables(store).indexed_articles["dam"].member.time // DAY // DAYS_A_WEEK
     assert Tables(store).schedules[str(week)].arrivals == 2
     assert len(groups(store)) == 1
 

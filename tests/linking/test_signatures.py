@@ -13,15 +13,15 @@ from tests.news import SAMPLE
 
 
 @pytest.fixture(scope="module")
-def entries(fast):
+def indexed_articles(fast):
     rows = read_labelled(SAMPLE)
     lesson = list(zip(rows, fast.analyser.analyse([row.received for row in rows]), strict=True))
-    return [entry for _, some, _ in Rehearsal.of(lesson, fast.models).steps for entry in some]
+    return [indexed for _, some, _ in Rehearsal.of(lesson, fast.models).steps for indexed in some]
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_sums_depend_on_no_order_and_can_be_taken_apart(entries, seed):
-    one, other, *rest = Random(seed).sample(entries, 5)
+def test_sums_depend_on_no_order_and_can_be_taken_apart(indexed_articles, seed):
+    one, other, *rest = Random(seed).sample(indexed_articles, 5)
     whole = signatures.of_articles([one, other, *rest])
     assert signatures.add(signatures.of_articles(rest[::-1]), signatures.of_articles([other, one])) == whole
     left, expected = (
@@ -31,9 +31,9 @@ def test_sums_depend_on_no_order_and_can_be_taken_apart(entries, seed):
     assert replace(left, start=expected.start, end=expected.end) == expected
 
 
-def test_a_signature_is_capped_and_keeps_its_heaviest_terms(entries):
-    often = entries[0]
-    signature = signatures.of_articles([often] * 20 + entries * 3)
+def test_a_signature_is_capped_and_keeps_its_heaviest_terms(indexed_articles):
+    often = indexed_articles[0]
+    signature = signatures.of_articles([often] * 20 + indexed_articles * 3)
     assert len(signature.terms) // 4 <= signatures.MAX_SUMMED_TERMS
     assert len(signature.traits) // 8 <= signatures.MAX_TRAITS
     (gist,) = signatures.gists_of([signature])
@@ -41,8 +41,8 @@ def test_a_signature_is_capped_and_keeps_its_heaviest_terms(entries):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_features_of_sums_are_those_of_the_articles(entries, fast, seed):
-    some = Random(seed).sample(entries, 5)
+def test_features_of_sums_are_those_of_the_articles(indexed_articles, fast, seed):
+    some = Random(seed).sample(indexed_articles, 5)
     small, large = some[:2], some[2:]
     (row,) = features_of(signatures.of_articles(small), [signatures.of_articles(large)], [False], fast.models)
     found = dict(zip(FEATURES, row, strict=True))

@@ -36,7 +36,7 @@ class Damage:
         self.event = tables.events[self.story.nodes[-1].event]
         self.member = self.event.sample[0]
         self.id = self.member.id
-        self.entry = tables.entries[self.id]
+        self.indexed = tables.indexed_articles[self.id]
 
     def event_with(self, **fields):
         self.tables.events.put(self.event.id, replace(self.event, **fields))
@@ -53,11 +53,11 @@ class Damage:
 
 DAMAGES = {
     "no such original": lambda it: it.tables.articles.put(it.id, None),
-    "no such entry": lambda it: it.tables.entries.put(it.id, None),
+    "no such entry": lambda it: it.tables.indexed_articles.put(it.id, None),
     "no such membership": lambda it: it.tables.memberships.put(it.id, None),
     "no such event's article": lambda it: it.tables.events.put(it.event.id, None),
     "no such story's node": lambda it: it.tables.stories.put(it.story.id, None),
-    "no such page's article": lambda it: it.tables.pages.put(it.entry.page, []),
+    "no such page's article": lambda it: it.tables.pages.put(it.indexed.page, []),
     "no such day's page": lambda it: it.tables.days.put(str(it.member.time // DAY), None),
     "no such page$": lambda it: it.tables.days.put("1", 1),
     "no such topics": lambda it: it.tables.topics.put(str(it.member.time // DAY // 7), None),

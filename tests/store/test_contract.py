@@ -107,7 +107,7 @@ def test_seeking_finds_the_first_member_with_each_prefix(connect):
 
 def test_a_reader_does_not_wait_for_a_writers_turn(connect):
     store = connect()
-    with ThreadPoolExecutor(1) as thread, store.turn():
+    with ThreadPoolExecutor(1) as thread, store.writing():
         assert thread.submit(store.head).result(30) == Head()
 
 

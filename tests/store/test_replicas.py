@@ -39,7 +39,7 @@ def log(store, body):
     """Like the engine: what is already there is not written again."""
 
     def once():
-        with store.turn():
+        with store.writing():
             if store.get("kind", [body.decode()]) == [None]:
                 store.commit(Commit(store.head(), {"kind": {body.decode(): b""}}, changes=[body]))
 
@@ -52,7 +52,7 @@ def test_nothing_is_acknowledged_or_shown_until_a_lagging_replica_has_it(pair, s
     with pytest.raises(StoreAway, match="waits for 1 of its replicas"), manner():
         store.commit(Commit(store.head(), changes=[b"two"]))
     with opened(pair.primary.address) as other:
-        with pytest.raises(StoreAway), other.turn():
+        with pytest.raises(StoreAway), other.writing():
             pass  # A second try, which finds its batch stored.
         with pytest.raises(StoreAway):
             other.changes(1, 10)

@@ -70,7 +70,7 @@ class Edit:
         home, target = home_of(tables, correction.article), event_of(tables, correction.event)
         if home is not target:
             leaving, staying = self._part(home, {correction.article})
-            originals = tables.entries.many(member.id for member in originals_among(leaving))
+            originals = tables.indexed_articles.many(member.id for member in originals_among(leaving))
             events.amend(home, staying, lost=originals)
             events.amend(target, tables.members(target) + leaving, gained=originals)
             if not staying:

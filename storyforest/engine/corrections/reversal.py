@@ -98,9 +98,9 @@ class Reversal:
             is_unchanged = by_id.get(old.id) == replace(old, duplicate_of="") and old.id not in reprinted
             if not (is_unchanged and original) or original.duplicate_of:
                 continue
-            if original.number <= self._trace.last_turn:
+            if original.number <= self._trace.last_number:
                 by_id[old.id] = old
-                self._placer.window.replace(replace(self._tables.entries[old.id], member=old))
+                self._placer.window.replace(replace(self._tables.indexed_articles[old.id], member=old))
         return list(by_id.values())
 
     def _return_events(self) -> None:

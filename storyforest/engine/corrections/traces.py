@@ -12,7 +12,7 @@ def trace_of(tables: Tables, correction: str) -> Trace:
     articles = _moves_of_articles(tables)
     groups = [*tables.events.transitions(), *tables.stories.transitions()]
     trace = Trace(articles, _moves_of_events(tables, articles), places=places_before(tables))
-    trace.last_turn = tables.state.articles
+    trace.last_number = tables.state.articles
     trace.retired = [id for id, before, after in groups if before and not after]
     for _, before, after in tables.memberships.transitions():
         if before and after and before.member.duplicate_of != after.member.duplicate_of:

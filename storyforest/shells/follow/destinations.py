@@ -40,8 +40,8 @@ class ToStore:
         self._engine: Engine | None = None
 
     def stored(self, id: str) -> ReceivedArticle | None:
-        (original,) = Tables(self._store).articles.stored([id])
-        return original.received if original else None
+        (stored,) = Tables(self._store).articles.stored([id])
+        return stored.received if stored else None
 
     def deliver(self, batch: Sequence[ReceivedArticle], warn: Warn) -> None:
         engine = self._engine = self._engine or self._pipeline.engine(self._store)

@@ -72,8 +72,8 @@ def change_digest(store: Store, seq: int) -> str:
 
 def article_digest(store: Store, id: str) -> str:
     """A hash of an article's content and time, which cannot change without an entry in the log."""
-    (original,) = Tables(store).articles.stored([id])
-    if not original or (received := original.received).article.withdrawn:
+    (stored,) = Tables(store).articles.stored([id])
+    if not stored or (received := stored.received).article.withdrawn:
         return ""
     return _digest((received.digest, received.time))
 

@@ -16,7 +16,7 @@ from storyforest.views.search.facets import FACETS, facets_of, names_of
 HOUR = 3600
 # The fields that `q` reads. Each holds stems in order, and has another with its forms, for prefixes.
 SEARCHED = ("title", "text", "keywords", "event_name", "story_name")
-_TURN_BITS = 24
+_NUMBER_BITS = 24
 
 
 def _schema() -> Schema:
@@ -28,7 +28,7 @@ def _schema() -> Schema:
         builder.add_text_field(forms_field(name), tokenizer_name="whitespace", index_option="basic")
     for name in FACETS:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-    for name in ("turn", "event", "story"):
+    for name in ("turn", "event", "story"):  # "turn" holds `Member.number`.
         builder.add_integer_field(name, indexed=True, fast=True)
     # `generation` is the update of the index that wrote the document.
     for name in ("time", "hour", "day", "recency", "generation"):
@@ -57,26 +57,28 @@ def documents_of(store: Store, ids: Sequence[str], encoder: str, generation: int
     tables.constraints.find([id for event in events for id in (event.id, event.story)])  # One read for all.
     tables.enrichments.find(list(placed.values()))
     documents = {}
-    for id, event, entry, original in zip(
-        placed, events, tables.entries.many(placed), tables.articles.many(placed), strict=True
+    for id, event, indexed, stored in zip(
+        placed, events, tables.indexed_articles.many(placed), tables.articles.many(placed), strict=True
     ):
-        article, member = original.received.article, entry.member
+        article, member = stored.received.article, indexed.member
         facts = (tables.enrichments.get(event.id) or Enrichment(event.id, event.story)).facts
-        texts = names_of(entry) | {
+        texts = names_of(indexed) | {
             "title": [article.title],
             "text": [article.text],
-            "keywords": list(entry.keywords.values()),
+            "keywords": list(indexed.keywords.values()),
             "event_name": [(tables.constraints.get(event.id) or Constraint()).title],
             "story_name": [(tables.constraints.get(event.story) or Constraint()).title],
             "facts": [
                 f"{it.subject}, {it.relation}, {it.object}" for it in facts if it.sentence.article == id
             ],
         }
-        fields = _words(texts, entry.lang) | facets_of(article, entry, encoder)
+        fields = _words(texts, indexed.lang) | facets_of(article, indexed, encoder)
         fields |= {"id": id, "turn": member.number, "event": age(event.id), "story": age(event.story)}
         fields |= {"time": member.time, "hour": member.time // HOUR, "day": member.time // DAY}
-        fields["recency"] = member.time << _TURN_BITS | member.number % (1 << _TURN_BITS)  # It has no ties.
-        fields |= {"generation": generation, "vector": entry.gist.vector, "is_article": True}
+        fields["recency"] = member.time << _NUMBER_BITS | member.number % (
+            1 << _NUMBER_BITS
+        )  # It has no ties.
+        fields |= {"generation": generation, "vector": indexed.gist.vector, "is_article": True}
         documents[id] = Document.from_dict(fields, SCHEMA)
     return documents
 

@@ -15,22 +15,25 @@ FACETS = ("source", "publisher", "lang", "category", "entity", "place")
 NAMED_IN = {"entity": ("actors", "title", "keywords"), "place": ("places", "title", "keywords")}
 
 
-def facets_of(article: Article, entry: IndexedArticle, encoder: str) -> dict[str, list[str]]:
-    publisher, written = entry.member.publisher, (article.source or "").strip()
+def facets_of(article: Article, indexed: IndexedArticle, encoder: str) -> dict[str, list[str]]:
+    publisher, written = indexed.member.publisher, (article.source or "").strip()
     return {
         "source": [written if written.casefold() == publisher else publisher] if publisher else [],
         # "BBC News" at bbc.co.uk is the publisher "bbc", and is found by either name.
         "publisher": sorted({publisher, publisher_of(written, None)} - {""}),
-        "lang": [entry.lang],
-        "category": category_keys(entry, encoder),
-        "entity": entity_keys(entry),
-        "place": place_keys(entry),
+        "lang": [indexed.lang],
+        "category": category_keys(indexed, encoder),
+        "entity": entity_keys(indexed),
+        "place": place_keys(indexed),
     }
 
 
-def names_of(entry: IndexedArticle) -> dict[str, list[str]]:
-    account = entry.account
-    return {"actors": [*entry.actors, *account.participants], "places": [*entry.places, account.place or ""]}
+def names_of(indexed: IndexedArticle) -> dict[str, list[str]]:
+    account = indexed.account
+    return {
+        "actors": [*indexed.actors, *account.participants],
+        "places": [*indexed.places, account.place or ""],
+    }
 
 
 def values_meant(name: str, value: str) -> tuple[str, list[str]]:

@@ -55,7 +55,7 @@ class Matches:
         """
         if self._cosines is not None:
             _, addresses = self.some(len(self._cosines))
-            scores = [self._cosines[turn] for turn in self._values("turn", addresses)]
+            scores = [self._cosines[number] for number in self._values("turn", addresses)]
         else:
             # All that tie with the last are read, so that the order does not depend on the index's files.
             asked = limit + 1
@@ -94,15 +94,15 @@ class Matches:
         found = self.tally(self._level, MAX_BUCKETS, among(self._level, list(numbers))) if ids else {}
         return {numbers[number] for number in found}
 
-    def has_one_in(self, story: str, last_turn: int) -> bool:
+    def has_one_in(self, story: str, last_number: int) -> bool:
         """Whether the story has such an article that was placed by then."""
-        earlier = Query.range_query(SCHEMA, "turn", FieldType.Integer, None, last_turn)
+        earlier = Query.range_query(SCHEMA, "turn", FieldType.Integer, None, last_number)
         return bool(self._count(all_of(self.query, among("story", [age(story)]), earlier)))
 
-    def may_have(self, turns: Sequence[int]) -> bool:
+    def may_have(self, numbers: Sequence[int]) -> bool:
         """Whether one of these is a match, or has been removed or corrected, and so cannot be tested."""
-        wanted = among("turn", turns)
-        return self._count(wanted) < len(turns) or bool(self._count(all_of(self.query, wanted)))
+        wanted = among("turn", numbers)
+        return self._count(wanted) < len(numbers) or bool(self._count(all_of(self.query, wanted)))
 
     def tally(self, field: str, limit: int, within: Query | None = None) -> dict[Any, int]:
         """The commonest values of a field, with their numbers of articles."""

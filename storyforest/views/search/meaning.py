@@ -52,19 +52,19 @@ class Vectors:
         """
         with self._lock:
             self._read_new(searcher, position)
-            if not self._turns:
+            if not self._numbers:
                 return {}
-            matrix = np.frombuffer(self._bytes, np.int8).reshape(len(self._turns), -1)
+            matrix = np.frombuffer(self._bytes, np.int8).reshape(len(self._numbers), -1)
             blocks = [matrix[start : start + _BLOCK] @ vector for start in range(0, len(matrix), _BLOCK)]
             del matrix  # A bytearray cannot grow while it is viewed.
             cosines = np.concatenate(blocks) / VECTOR_LENGTH
             rows = (cosines >= LEAST_COSINE).nonzero()[0].tolist()
-            return dict(zip(map(self._turns.__getitem__, rows), cosines[rows].tolist(), strict=True))
+            return dict(zip(map(self._numbers.__getitem__, rows), cosines[rows].tolist(), strict=True))
 
     def _start(self, build: str) -> None:
         self._build, self._generation = build, 0
         self._bytes = bytearray()
-        self._turns: list[int] = []
+        self._numbers: list[int] = []
         self._rows: dict[int, int] = {}
 
     def _read_new(self, searcher: "Searcher", position: Position) -> None:
@@ -72,16 +72,16 @@ class Vectors:
 
         from storyforest.views.search.documents import SCHEMA
 
-        if position.build != self._build or len(self._turns) > 2 * searcher.num_docs:
+        if position.build != self._build or len(self._numbers) > 2 * searcher.num_docs:
             self._start(position.build)
         if position.generation <= self._generation:
             return
         new = Query.range_query(SCHEMA, "generation", FieldType.Integer, self._generation + 1)
         addresses = [address for _, address in searcher.search(new, searcher.num_docs).hits]
-        for address, turn in zip(addresses, searcher.fast_field_values("turn", addresses), strict=True):
+        for address, number in zip(addresses, searcher.fast_field_values("turn", addresses), strict=True):
             (vector,) = searcher.doc(address)["vector"]
-            assert isinstance(turn, int)
-            if (row := self._rows.setdefault(turn, len(self._turns))) == len(self._turns):
-                self._turns.append(turn)
+            assert isinstance(number, int)
+            if (row := self._rows.setdefault(number, len(self._numbers))) == len(self._numbers):
+                self._numbers.append(number)
             self._bytes[row * len(vector) : (row + 1) * len(vector)] = vector
         self._generation = position.generation

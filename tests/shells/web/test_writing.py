@@ -142,7 +142,7 @@ def test_many_writers_at_once_lose_nothing(writing):
 
 def test_it_shares_the_store_with_another_writer_and_answers_during_its_turn(writing, pipeline):
     (dam,) = writing.post("/v1/articles", json=DAM).json()["items"]
-    with writing.store.turn():
+    with writing.store.writing():
         assert len(writing.get("/v1/stories").json()["items"]) == 1
     Engine(writing.store, pipeline.models).apply(analyse(pipeline, [VOTE]))
     assert len(writing.get("/v1/stories").json()["items"]) == 2

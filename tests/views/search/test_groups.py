@@ -49,31 +49,31 @@ def random_filters(rng):
     return {name: [each[name] for each in options[: rng.choice([1, 1, 2, 3])]] for name in names}
 
 
-def holds(name, value, entry):
+def holds(name, value, indexed):
     """Whether an article meets a filter, read from its entry and not from any index."""
-    words = {*entry.title.split(), *entry.keywords}
+    words = {*indexed.title.split(), *indexed.keywords}
     match name:
         case "q":
             return words.issuperset(value.split())
         case "entity" | "place":
-            return value in words or value in (entry.actors if name == "entity" else entry.places)
+            return value in words or value in (indexed.actors if name == "entity" else indexed.places)
         case "since":
-            return moment(entry.member.time) >= value
+            return moment(indexed.member.time) >= value
         case "until":
-            return moment(entry.member.time) <= value
+            return moment(indexed.member.time) <= value
         case "source":
-            return entry.member.publisher.upper() == value
-    return value == (entry.lang if name == "lang" else entry.account.category)
+            return indexed.member.publisher.upper() == value
+    return value == (indexed.lang if name == "lang" else indexed.account.category)
 
 
-def is_found(record, entries, filters):
+def is_found(record, indexed_articles, filters):
     of_articles = {name: values for name, values in filters.items() if name not in ("topic", "min_sources")}
     return (
         record.topic in filters.get("topic", [record.topic])
         and record.source_count >= min(filters.get("min_sources", [0]))
         and any(
-            all(any(holds(name, value, entry) for value in values) for name, values in of_articles.items())
-            for entry in entries
+            all(any(holds(name, value, indexed) for value in values) for name, values in of_articles.items())
+            for indexed in indexed_articles
         )
     )
 
@@ -82,8 +82,12 @@ def test_every_search_pages_through_what_a_full_scan_finds(grown, monkeypatch):
     tables, reader, rng = Tables(grown), Reader(grown), random.Random(4)
     events = tables.events.many(f"event-{n + 1}" for n in range(tables.state.events))
     stories = tables.stories.many(f"story-{n + 1}" for n in range(tables.state.stories))
-    entries = {it.id: tables.entries.many(member.id for member in tables.members(it)) for it in events}
-    entries |= {it.id: [entry for node in it.nodes for entry in entries[node.event]] for it in stories}
+    indexed_articles = {
+        it.id: tables.indexed_articles.many(member.id for member in tables.members(it)) for it in events
+    }
+    indexed_articles |= {
+        it.id: [indexed for node in it.nodes for indexed in indexed_articles[node.event]] for it in stories
+    }
     monkeypatch.setattr(groups, "_LISTED_AT_ONCE", 100)  # So that a small forest takes both plans.
     keys = {"latest": "end", "size": "articles", "trending": "heat"}
     found_some = 0
@@ -93,7 +97,7 @@ def test_every_search_pages_through_what_a_full_scan_finds(grown, monkeypatch):
         expected = {
             record.id: getattr(record, keys[sort])
             for record in records
-            if is_found(record, entries[record.id], filters)
+            if is_found(record, indexed_articles[record.id], filters)
         }
         ids, cursor = [], ""
         while cursor is not None:
@@ -106,7 +110,9 @@ def test_every_search_pages_through_what_a_full_scan_finds(grown, monkeypatch):
         if records is events:
             articles = reader.counts(Counting(**filters, by="lang"))
             assert sum(count.articles for count in articles) == sum(
-                is_found(event, [entry], filters) for event in events for entry in entries[event.id]
+                is_found(event, [indexed], filters)
+                for event in events
+                for indexed in indexed_articles[event.id]
             )
     assert found_some > 100
 

@@ -169,7 +169,7 @@ def _served(location, size, folder):
         grow(store, size, size // A_DAY, body=BODY)
         encoder = FAST.models.background.encoder
         FAST.engine(store).transact(
-            lambda placer: placer.tables.update_state(profile="fast", encoder=encoder)
+            lambda clusterer: clusterer.tables.update_state(profile="fast", encoder=encoder)
         )
         cpu, start = process_time(), perf_counter()
         index_of(store).current()

@@ -92,7 +92,7 @@ def _take_over(url, forest):
     batch, before = list(map(parse_message, sys.stdin.buffer)), _resident()
     engine.claim()
     engine.apply(batch)
-    held = engine.transact(lambda placer: len(placer.window))
+    held = engine.transact(lambda clusterer: len(clusterer.window))
     print(
         f"a new owner holds {held:,} articles in {(_resident() - before) / held / 1000:.1f} kB each (aim: 6)"
     )

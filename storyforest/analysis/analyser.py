@@ -10,7 +10,6 @@ from storyforest.analysis.lang.languages import language
 from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
 from storyforest.analysis.mentions import Mentions, gather
 from storyforest.analysis.passages import passages_of
-from storyforest.analysis.predicates import predicates_of
 from storyforest.analysis.relative_dates import writers_day
 from storyforest.analysis.terms import (
     CAPITALISED,
@@ -23,13 +22,14 @@ from storyforest.analysis.terms import (
     read_terms,
 )
 from storyforest.analysis.tolls import find_tolls
+from storyforest.analysis.trigger_offsets import predicates_of
 from storyforest.domain.analysis import (
     MAX_TERMS,
     Analysis,
 )
 from storyforest.domain.article import Article, ReceivedArticle
 from storyforest_models.background import Background, hash_terms
-from storyforest_models.reader import Reader, Reading
+from storyforest_models.reader import Reading, TextReader
 
 KEYWORD_CANDIDATES = 32
 
@@ -37,7 +37,7 @@ KEYWORD_CANDIDATES = 32
 class Analyser:
     """Turns articles into analyses, with the models' `reader`. `Pipeline` builds it."""
 
-    def __init__(self, reader: Reader, background: Background) -> None:
+    def __init__(self, reader: TextReader, background: Background) -> None:
         self.reader = reader
         self._background = background
 

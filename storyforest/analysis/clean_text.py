@@ -5,7 +5,12 @@ What is no evidence becomes spaces, so that offsets into the rest are still the 
 
 import re
 
-from storyforest.analysis.labels import is_standing, letters_of, without_live_label, without_publisher
+from storyforest.analysis.headline_labels import (
+    is_standing,
+    letters_of,
+    without_live_label,
+    without_publisher,
+)
 from storyforest.analysis.lead import body_of, opening
 from storyforest.analysis.terms import READ_CHARACTERS, search_words
 from storyforest.domain.article import Article

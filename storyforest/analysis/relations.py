@@ -16,7 +16,7 @@ from storyforest.analysis.relation_wordings import ALSO, OBJECT, SUBJECT, WORDIN
 from storyforest.analysis.terms import read_terms
 from storyforest.domain.article import Article
 from storyforest_models.gcgcn import Document, Entity, Place, Relation, Support, load_extractor
-from storyforest_models.reader import Reader
+from storyforest_models.reader import TextReader
 from storyforest_models.tagging.sentences import sentence_ends
 
 OPENING_CHARACTERS = 1600
@@ -52,7 +52,7 @@ class _Opening:
 class FactFinder:
     """Finds facts with GCGCN, and keeps those whose sentence confirms them. The enricher calls it."""
 
-    def __init__(self, reader: Reader, models_folder: Path | None = None) -> None:
+    def __init__(self, reader: TextReader, models_folder: Path | None = None) -> None:
         self._reader = reader
         self._extractor = load_extractor(reader, models_folder)
 

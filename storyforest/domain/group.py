@@ -10,7 +10,7 @@ from storyforest.domain.signature import Signature
 
 
 @dataclass(slots=True)
-class Group:
+class ArticleGroup:
     """Articles that the same-event SVM sees as one: a stored event, a new article or a part of an event.
 
     A stored event has an `id`. The other two list their `members`.

@@ -18,7 +18,7 @@ from storyforest.engine.identity import identify
 from storyforest.engine.models import (
     check_forest,
 )
-from storyforest.engine.steps import AnalysedArticle, Placer
+from storyforest.engine.steps import AnalysedArticle, Clusterer
 from storyforest.engine.versions import restated, stored_article_of, tombstone, winner_of, with_history
 from storyforest.linking.models import Models
 from storyforest.store.contract import Head, Store
@@ -64,7 +64,7 @@ class Engine:
         self._keep_text = keep_text
         self.models = models
         self._epoch: int | None = None
-        self._cache: tuple[Head, Placer] | None = None
+        self._cache: tuple[Head, Clusterer] | None = None
 
     def claim(self) -> None:
         """Become the forest's owner. Once another claims it, every write here raises StaleWriter."""
@@ -76,13 +76,13 @@ class Engine:
 
     def place(self, messages: Sequence[Analysed]) -> list[Placed]:
         """Like `apply`, with what became of each."""
-        return self.transact(lambda placer: self._place(placer, messages))
+        return self.transact(lambda clusterer: self._place(clusterer, messages))
 
     def correct(self, message: Corrected) -> Applied:
         """Make a correction, once however often it comes. Raises NotFound or BadCorrection."""
 
-        def work(placer: Placer) -> Applied:
-            return placer.tables.corrections.get(message.id) or corrections.make(placer, message)
+        def work(clusterer: Clusterer) -> Applied:
+            return clusterer.tables.corrections.get(message.id) or corrections.make(clusterer, message)
 
         # Refused here, a bad correction does not cost the cache.
         if not Tables(self.store).corrections.get(message.id):
@@ -91,7 +91,7 @@ class Engine:
 
     def enrich(self, messages: Sequence[Enriched]) -> None:
         """Store summaries and facts. One whose event has changed since it was made is dropped."""
-        self.transact(lambda placer: enrichment.take(placer.tables, messages))
+        self.transact(lambda clusterer: enrichment.take(clusterer.tables, messages))
 
     def unknown(self, batch: Sequence[ReceivedArticle]) -> list[ReceivedArticle]:
         """The articles that may change the forest. Only these are worth analysing."""
@@ -125,13 +125,13 @@ class Engine:
 
     def mark_relayed(self, seq: int) -> None:
         """Record that the changes up to `seq` have reached `news.updates`."""
-        self.transact(lambda placer: placer.tables.update_state(relayed=seq))
+        self.transact(lambda clusterer: clusterer.tables.update_state(relayed=seq))
 
     def forget(self) -> None:
         """Drop the cache. The next write reads the store again."""
         self._cache = None
 
-    def transact(self, work: Callable[[Placer], T]) -> T:
+    def transact(self, work: Callable[[Clusterer], T]) -> T:
         """Run `work` and commit what it changed. If another writer gets in first, run it again."""
         while True:
             with self.store.writing(), _BLAS.limit(limits=1):
@@ -140,25 +140,27 @@ class Engine:
                 if self._epoch not in (None, head.epoch):
                     raise StaleWriter(f"Another worker now owns the forest {self.store.forest!r}.")
                 cache, self._cache = self._cache, None
-                placer = cache[1] if cache and cache[0] == head else Placer(Tables(self.store), self.models)
+                clusterer = (
+                    cache[1] if cache and cache[0] == head else Clusterer(Tables(self.store), self.models)
+                )
                 try:
                     # 2. Work in memory.
-                    result = work(placer)
-                    placer.describe()
-                    enrichment.follow_events(placer.tables)
+                    result = work(clusterer)
+                    clusterer.describe()
+                    enrichment.follow_events(clusterer.tables)
                     # 3. Write records, indexes and updates together, if the head has not moved.
-                    commit = build_commit(placer.tables, head)
+                    commit = build_commit(clusterer.tables, head)
                     after = self.store.commit(commit) if commit.records else head
                 except (StaleWriter, MissingRecord):
                     # On Redis, another writer's commit can also make a record vanish under a reader.
                     if self.store.head() == head:
                         raise
                     continue
-            self._cache = after, placer
+            self._cache = after, clusterer
             return result
 
-    def _place(self, placer: Placer, messages: Sequence[Analysed]) -> list[Placed]:
-        tables = placer.tables
+    def _place(self, clusterer: Clusterer, messages: Sequence[Analysed]) -> list[Placed]:
+        tables = clusterer.tables
         bodies = [message.body for message in messages]
         placed: dict[int, Placed] = {}
         batch: list[AnalysedArticle] = []
@@ -171,7 +173,7 @@ class Engine:
             received, analysis = winner.received, bodies[winner.row].analysis
             if analysis is None:
                 stored = tombstone(received, old)
-                placer.withdraw(id)
+                clusterer.withdraw(id)
                 outcome = "withdrawn" if old and not old.received.article.withdrawn else "known"
             elif old and winner.change != "content":
                 stored = restated(old, received)
@@ -182,7 +184,7 @@ class Engine:
                 outcome = "updated" if old else "new"
             tables.articles.put(id, with_history(stored, identity, bodies[winner.row].id))
             placed[winner.row] = Placed(outcome, id)
-        placer.place(batch)
+        clusterer.place(batch)
         return [placed[row] for row in range(len(messages))]
 
     def _admit(self, tables: Tables, received: ReceivedArticle, analysis: Analysis) -> StoredArticle:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from storyforest.analysis.clean_text import cleaned
-from storyforest.analysis.predicates import triggers_of
 from storyforest.analysis.relations import FactFinder
+from storyforest.analysis.trigger_offsets import triggers_of
 from storyforest.domain.analysis import MAX_TERMS
 from storyforest.domain.article import Article
 from storyforest.domain.errors import StoryForestError
@@ -22,7 +22,7 @@ from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest_models import summary
 from storyforest_models.memory import lack_of_memory
-from storyforest_models.reader import Reader
+from storyforest_models.reader import TextReader
 
 EVENTS_AT_ONCE = 512
 FACT_ARTICLES = 2
@@ -49,7 +49,7 @@ def due_stories(store: Store) -> Iterator[list[str]]:
 class Enricher:
     """Makes the messages that `Engine.enrich` stores. `Pipeline.enrich` and the enrich worker call it."""
 
-    def __init__(self, reader: Reader, models_folder: Path | None) -> None:
+    def __init__(self, reader: TextReader, models_folder: Path | None) -> None:
         self._reader = reader
         self._folder = models_folder
 

@@ -32,7 +32,7 @@ def reader_for(
     device: Device,
     folder: Path | None,
     tagger: Architecture | None = None,
-) -> reader.Reader:
+) -> reader.TextReader:
     """What reads articles in this profile: the lexicon, or the encoder with its heads."""
     return LexiconReader(folder) if profile == "fast" else reader.load_reader(encoder, device, folder, tagger)
 

@@ -8,7 +8,7 @@ from storyforest.domain.errors import BadArticle, MissingRecord
 from storyforest.domain.messages import Analysed
 from storyforest.domain.records import age
 from storyforest.engine.models import check_forest
-from storyforest.engine.steps import AnalysedArticle, Placer
+from storyforest.engine.steps import AnalysedArticle, Clusterer
 from storyforest.linking.events import Events
 from storyforest.linking.models import Models
 from storyforest.linking.window import Window
@@ -77,7 +77,7 @@ class Previewer:
         check_forest(tables, self._models)
         events, stories = tables.state.events, tables.state.stories
         self._catch_up(tables, seq)
-        indexed, links, event = Placer(tables, self._models, self._window, self._events).rehearse(analysed)
+        indexed, links, event = Clusterer(tables, self._models, self._window, self._events).preview(analysed)
         merges, is_new_story = age(event.id) <= events, age(event.story) > stories
         parent = event.parent if event.parent and age(event.parent) <= events else None
         return Preview(

@@ -10,7 +10,7 @@ from storyforest.domain.messages import Analysed
 from storyforest.domain.records import DAY
 from storyforest.engine import enrichment
 from storyforest.engine.engine import Engine
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Clusterer
 from storyforest.engine.versions import reanalysed
 from storyforest.linking.boilerplate import screen
 from storyforest.linking.term_weights import indexed_article_of, weigh
@@ -38,7 +38,7 @@ def reanalyse(
             "Articles were stored without their text. Ingest them again into a new forest."
         )
     engine.transact(
-        lambda placer: placer.tables.update_state(encoder=UNFINISHED, profile=engine.models.profile)
+        lambda clusterer: clusterer.tables.update_state(encoder=UNFINISHED, profile=engine.models.profile)
     )
     for ids in pages(indexes.ARTICLES):
         articles = Tables(engine.store).articles.many(ids)
@@ -48,35 +48,35 @@ def reanalyse(
         yield len(ids)
     for ids in pages(indexes.LATEST):
         engine.transact(partial(_renew_stories, ids))
-    engine.transact(lambda placer: placer.tables.update_state(encoder=engine.models.background.encoder))
+    engine.transact(lambda clusterer: clusterer.tables.update_state(encoder=engine.models.background.encoder))
     engine.forget()
 
 
-def _renew_articles(engine: Engine, analyses: dict[str, Analysis], placer: Placer) -> None:
+def _renew_articles(engine: Engine, analyses: dict[str, Analysis], clusterer: Clusterer) -> None:
     """Replace the articles' analyses and gists.
 
     The window keeps the old gists, which is enough to count terms.
     """
-    tables = placer.tables
+    tables = clusterer.tables
     for id, analysis in analyses.items():
         indexed = tables.indexed_articles[id]
-        placer.window.move_to(indexed.member.time // DAY)
+        clusterer.window.move_to(indexed.member.time // DAY)
         received = tables.articles[id].received
-        ((screened, _),) = screen(placer.window, [(received, analysis)], [indexed.member.number])
-        (weighed,) = weigh([screened], [True], placer.window, engine.models.background)
+        ((screened, _),) = screen(clusterer.window, [(received, analysis)], [indexed.member.number])
+        (weighed,) = weigh([screened], [True], clusterer.window, engine.models.background)
         tables.indexed_articles.put(
             id, indexed_article_of(indexed.member, indexed.page, indexed.title, screened, weighed)
         )
         tables.articles.put(id, reanalysed(tables.articles[id], analysis))
 
 
-def _renew_stories(ids: list[str], placer: Placer) -> None:
-    tables = placer.tables
+def _renew_stories(ids: list[str], clusterer: Clusterer) -> None:
+    tables = clusterer.tables
     stories = tables.stories.many(ids)
     for story in stories:
         for event in tables.events.many(node.event for node in story.nodes):
             event.coverage = None  # Its tolls and languages are read again.
-            placer.events.regroup([event], [tables.members(event)])
+            clusterer.events.regroup([event], [tables.members(event)])
         enrichment.outdate(tables, [node.event for node in story.nodes])
-    placer.events.finish()
-    placer.stories.save(stories)
+    clusterer.events.finish()
+    clusterer.stories.save(stories)

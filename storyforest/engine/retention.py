@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from storyforest.domain.records import DAY
 from storyforest.engine.engine import Engine
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Clusterer
 from storyforest.store import indexes
 from storyforest.store.contract import PAGE, Store, making_room
 from storyforest.store.tables import Tables
@@ -63,16 +63,18 @@ def _expired(tables: Tables, ids: list[str], first_day: int) -> list[str]:
     ]
 
 
-def _remove_articles(candidates: list[str], first_day: int, placer: Placer) -> int:
-    ids = _expired(placer.tables, candidates, first_day)  # Again, since another writer may have come first.
-    placer.expire(ids)
+def _remove_articles(candidates: list[str], first_day: int, clusterer: Clusterer) -> int:
+    ids = _expired(
+        clusterer.tables, candidates, first_day
+    )  # Again, since another writer may have come first.
+    clusterer.expire(ids)
     for id in ids:
-        placer.tables.articles.put(id, None)
+        clusterer.tables.articles.put(id, None)
     return len(ids)
 
 
-def _sweep(sweep: Sweep, keys: list[str], first_day: int, placer: Placer) -> None:
-    sweep(placer.tables, keys, first_day)
+def _sweep(sweep: Sweep, keys: list[str], first_day: int, clusterer: Clusterer) -> None:
+    sweep(clusterer.tables, keys, first_day)
 
 
 def _sweep_days(tables: Tables, days: list[str], first_day: int) -> None:

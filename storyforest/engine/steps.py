@@ -7,7 +7,7 @@ from itertools import groupby
 from storyforest.analysis.passages import size
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ReceivedArticle
-from storyforest.domain.group import Group
+from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import Member
 from storyforest.domain.records import DAY, Event, IndexedArticle, StoredArticle
 from storyforest.forest.descriptions import describe_changes
@@ -31,7 +31,7 @@ MAX_STEP = 128
 AnalysedArticle = tuple[ReceivedArticle, Analysis]
 
 
-class Placer:
+class Clusterer:
     """A forest's window, topics, linkers and tables, put together. `Engine` keeps one between commits.
 
     Its methods change the tables in memory, and never commit. `_step` lists what happens to an article.
@@ -107,7 +107,7 @@ class Placer:
         """Bring titles and keywords up to date, once for each commit."""
         describe_changes(self.tables, self._background.encoder, self._topics)
 
-    def rehearse(self, analysed: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
+    def preview(self, analysed: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
         """For a preview: an article as it would be indexed, its links, and the event that it would be in.
 
         The window and the index stay as they are, but the tables must then be thrown away.
@@ -119,7 +119,9 @@ class Placer:
             links = {tables.memberships[member.duplicate_of].event: 1.0}
         else:
             tables.articles.put(member.id, StoredArticle(analysed[0].model_dump_json()))
-            links = self.linker.links_of(indexed, Group(signatures.of_article(indexed), members=[member]))
+            links = self.linker.links_of(
+                indexed, ArticleGroup(signatures.of_article(indexed), members=[member])
+            )
         if joined := next((id for id, score in links.items() if score >= SAME_EVENT), None):
             return indexed, links, tables.events[joined]
         tables.indexed_articles.put(member.id, indexed)

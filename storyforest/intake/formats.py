@@ -5,8 +5,8 @@ import zipfile
 from functools import partial
 
 from storyforest.intake import documents, feeds, jsons, tables, wires, workbooks
+from storyforest.intake.column_check import FormatReader, checked_rows
 from storyforest.intake.source import NOT_TEXT, BadFile, Source, check_unpacked
-from storyforest.intake.survey import Reader, surveyed
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _TABLES = (".csv", ".tsv", ".tab")
@@ -59,7 +59,7 @@ def suffix_for(media_type: str) -> str:
     return next((suffix for word, suffix in _MEDIA_TYPES.items() if word in media_type), "")
 
 
-def format_of(source: Source) -> tuple[str, Reader | None]:
+def format_of(source: Source) -> tuple[str, FormatReader | None]:
     """The name of the source's format and its reader; for a zip of other files, no reader. Raises BadFile."""
     magic = source.start(4)
     if magic == b"%PDF":
@@ -98,7 +98,7 @@ def format_of(source: Source) -> tuple[str, Reader | None]:
     )
 
 
-def _marked_up(head: str, suffix: str) -> tuple[str, Reader]:
+def _marked_up(head: str, suffix: str) -> tuple[str, FormatReader]:
     root = next((tag[1] for tag in _FIRST_TAG.finditer(head) if tag[1]), "")
     if root in wires.FORMATS:
         return wires.FORMATS[root], wires.read_wire
@@ -117,7 +117,7 @@ def _marked_up(head: str, suffix: str) -> tuple[str, Reader]:
     raise BadFile(f"it is XML that starts with <{root[:50]}>, and not RSS, Atom, NITF or NewsML")
 
 
-def _zipped(source: Source) -> tuple[str, Reader | None]:
+def _zipped(source: Source) -> tuple[str, FormatReader | None]:
     with zipfile.ZipFile(source.file) as archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()), source.size)
         names = archive.namelist()
@@ -133,5 +133,5 @@ def _zipped(source: Source) -> tuple[str, Reader | None]:
     return "zip", None
 
 
-def _with_columns(reader: Reader) -> Reader:
-    return partial(surveyed, reader=reader)
+def _with_columns(reader: FormatReader) -> FormatReader:
+    return partial(checked_rows, reader=reader)

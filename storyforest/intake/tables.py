@@ -13,9 +13,9 @@ from pydantic_core import to_jsonable_python
 from storyforest.domain.article import ROW_NUMBER
 from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import BadArticle
+from storyforest.intake.column_check import no_usable_column
 from storyforest.intake.layouts import fields_among, is_usable, locate
 from storyforest.intake.source import MAX_RECORD, MAX_UNPACKED_BYTES, Item, Source, check_unpacked
-from storyforest.intake.survey import no_usable_column
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50

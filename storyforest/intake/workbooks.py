@@ -11,9 +11,9 @@ from tempfile import TemporaryFile
 from warnings import catch_warnings
 
 from storyforest.intake import calamine_child
+from storyforest.intake.column_check import NoUsableColumn
 from storyforest.intake.markup import html_rows
 from storyforest.intake.source import BadFile, Item, Source
-from storyforest.intake.survey import NoUsableColumn
 from storyforest.intake.tables import Cells, under_header
 
 MAX_WORKBOOK_MEMORY = 1_000_000_000

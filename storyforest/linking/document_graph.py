@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from storyforest.domain.gist import Gist, compare
-from storyforest.domain.group import Group
+from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import Member
 from storyforest.domain.records import WindowArticle
 from storyforest.linking.signatures import gists_of
@@ -39,7 +39,7 @@ def nearest_parts(parts: Sequence[Gist], members: Sequence[Gist]) -> list[int]:
 
 
 def divide(
-    members: Sequence[Member], originals: Sequence[WindowArticle], parts: Sequence[Group]
+    members: Sequence[Member], originals: Sequence[WindowArticle], parts: Sequence[ArticleGroup]
 ) -> list[list[Member]]:
     """Share out a whole event among the parts of its sample. Reprints go with their original."""
     nearest = nearest_parts(gists_of([it.signature for it in parts]), [it.gist for it in originals])

@@ -14,10 +14,8 @@ from numpy.typing import NDArray
 from storyforest.domain.gist import CHANNELS, FACT_KINDS
 from storyforest.domain.records import DAY
 from storyforest.domain.signature import Signature
-from storyforest.linking.claims import claims_on
-from storyforest.linking.jit import compiled
-from storyforest.linking.models import Models
-from storyforest.linking.products import (
+from storyforest.linking.claim_features import claims_on
+from storyforest.linking.dot_products import (
     AMOUNT_A,
     AMOUNT_B,
     PARTS,
@@ -28,6 +26,8 @@ from storyforest.linking.products import (
     VECTOR,
     sum_products,
 )
+from storyforest.linking.jit import compiled
+from storyforest.linking.models import Models
 from storyforest.linking.signatures import TRAIT_KINDS
 from storyforest_models.background import THEMES
 from storyforest_models.svm import Matrix

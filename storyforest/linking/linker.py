@@ -8,7 +8,7 @@ groups in place of single articles.
 
 from collections.abc import Callable, Sequence
 
-from storyforest.domain.group import Group
+from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
 from storyforest.domain.records import Event, IndexedArticle, age
 from storyforest.linking import signatures
@@ -43,7 +43,7 @@ class Linker:
             target = tables.events[tables.memberships[member.duplicate_of].event]
             links = {target.id: 1.0}
         else:
-            links = self.links_of(indexed, Group(signature, members=[member]))
+            links = self.links_of(indexed, ArticleGroup(signature, members=[member]))
             accepted = next((tables.events[id] for id, score in links.items() if score >= SAME_EVENT), None)
             stays = home and (self._is_in_held_story(home) or not (accepted or home.articles))
             target = home if home and stays else accepted or events.new()
@@ -70,7 +70,7 @@ class Linker:
         elif not indexed.member.duplicate_of and home.articles <= SAMPLE_SIZE:
             self._split(home)
 
-    def links_of(self, indexed: IndexedArticle, group: Group) -> Links:
+    def links_of(self, indexed: IndexedArticle, group: ArticleGroup) -> Links:
         """An article's score for each candidate event. It changes nothing."""
         links = self._compare(group)
         return self.review(indexed, links) if self.review else links
@@ -87,7 +87,7 @@ class Linker:
         """Merge an event that has grown with each neighbour that the SVM now accepts, the best first."""
         events = self._events
         while True:
-            links = self._compare(Group(events.signature(event), event.id), apart_from)
+            links = self._compare(ArticleGroup(events.signature(event), event.id), apart_from)
             accepted = (events.tables.events[id] for id, score in links.items() if score >= SAME_EVENT)
             if not (other := next((it for it in accepted if self._may_merge(event, it)), None)):
                 return event
@@ -101,10 +101,13 @@ class Linker:
         sample = tables.indexed_articles.many(member.id for member in event.sampled_originals)
         communities = [[sample[row] for row in rows] for rows in communities_of([it.gist for it in sample])]
         parts = rejoined(
-            [Group(signatures.of_articles(some), members=[it.member for it in some]) for some in communities],
+            [
+                ArticleGroup(signatures.of_articles(some), members=[it.member for it in some])
+                for some in communities
+            ],
             size=lambda part: part.signature.size,
             score=lambda part, siblings: self._rejoining_scores(part, siblings, event),
-            join=lambda one, other: Group(
+            join=lambda one, other: ArticleGroup(
                 signatures.add(one.signature, other.signature), members=[*one.members, *other.members]
             ),
             threshold=SAME_EVENT,
@@ -117,26 +120,30 @@ class Linker:
                 if part is not event and part.articles:
                     self._merge_neighbours(part, [it.id for it in found])
 
-    def _compare(self, group: Group, apart_from: Sequence[str] = ()) -> Links:
+    def _compare(self, group: ArticleGroup, apart_from: Sequence[str] = ()) -> Links:
         candidates, same_topic = self._candidates(group, [group.id, *apart_from] if group.id else ())
         if not candidates:
             return {}
         scores = self._score(group, candidates, same_topic, is_split=False)
         return dict(sorted(zip([it.id for it in candidates], scores, strict=True), key=lambda link: -link[1]))
 
-    def _rejoining_scores(self, part: Group, siblings: list[Group], event: Event) -> list[float]:
+    def _rejoining_scores(
+        self, part: ArticleGroup, siblings: list[ArticleGroup], event: Event
+    ) -> list[float]:
         """The event's neighbours are scored too, but only so that the siblings have rivals."""
         neighbours, same_topic = self._candidates(part, [event.id])
         scores = self._score(part, siblings + neighbours, [True] * len(siblings) + same_topic, is_split=True)
         return scores[: len(siblings)]
 
-    def _candidates(self, group: Group, excluded: Sequence[str]) -> tuple[list[Group], list[bool]]:
+    def _candidates(
+        self, group: ArticleGroup, excluded: Sequence[str]
+    ) -> tuple[list[ArticleGroup], list[bool]]:
         same_topic = self._events.index.propose(Sketch.of(group.signature), excluded)
         ids = list(same_topic)
-        return list(map(Group, self._events.signatures(ids), ids)), list(same_topic.values())
+        return list(map(ArticleGroup, self._events.signatures(ids), ids)), list(same_topic.values())
 
     def _score(
-        self, group: Group, candidates: list[Group], same_topic: list[bool], is_split: bool
+        self, group: ArticleGroup, candidates: list[ArticleGroup], same_topic: list[bool], is_split: bool
     ) -> list[float]:
         theirs = [candidate.signature for candidate in candidates]
         features = features_of(group.signature, theirs, same_topic, self._models, is_split)

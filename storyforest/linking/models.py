@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from storyforest.domain.group import EventGroup, Group
+from storyforest.domain.group import ArticleGroup, EventGroup
 from storyforest_models.background import Background
 from storyforest_models.cig.graph import Graph
 from storyforest_models.svm import Matrix
@@ -13,7 +13,9 @@ ProfileName = Literal["fast", "standard", "deep"]
 
 
 class EventJudge(Protocol):
-    def __call__(self, features: Matrix, group: Group, candidates: Sequence[Group], /) -> Matrix:
+    def __call__(
+        self, features: Matrix, group: ArticleGroup, candidates: Sequence[ArticleGroup], /
+    ) -> Matrix:
         """For each row, the probability that the group and that candidate report the same happening.
 
         The groups are for training, which looks up their labels. A shipped judge ignores them.

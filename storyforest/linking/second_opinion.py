@@ -13,7 +13,7 @@ from storyforest.analysis.concepts import Concept, Reading, concepts_of, read_ar
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import Article, ReceivedArticle
 from storyforest.domain.errors import BadArticle
-from storyforest.domain.group import Group
+from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import Member
 from storyforest.domain.records import DAY, IndexedArticle
 from storyforest.domain.tables import TextTables
@@ -193,7 +193,7 @@ def score_alone(one: Side, other: Side, models: Models) -> float:
     """The SVM's score for two articles with no other candidates, averaged over both orders."""
     gap = 0 if one.is_undated or other.is_undated else round(_gap(one.indexed, other.indexed) * DAY)
     groups = [
-        Group(
+        ArticleGroup(
             replace(signatures.of_article(side.indexed), start=time, end=time, time_sum=time),
             members=[side.indexed.member],
         )

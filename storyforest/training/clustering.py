@@ -30,7 +30,7 @@ from storyforest_models.background.recipe import Document, fit_background
 from storyforest_models.encoder import Encoder, load_encoder
 from storyforest_models.fast.lexicon import Lexicon
 from storyforest_models.fast.reader import LexiconReader
-from storyforest_models.reader import Reader
+from storyforest_models.reader import TextReader
 from storyforest_models.weights import weights_in
 
 Stream = list[Labelled]
@@ -61,7 +61,7 @@ def train(model: str, streams: Sequence[Stream], pipeline: Pipeline, folder: Pat
     return path
 
 
-def train_lexicon(streams: Sequence[Stream], teacher: Reader) -> Lexicon:
+def train_lexicon(streams: Sequence[Stream], teacher: TextReader) -> Lexicon:
     """Distil the fast profile's lexicon from what the `teacher`, the standard reader, finds in the leads."""
     from storyforest_models.fast.recipe import fit_lexicon  # It imports scikit-learn.
 

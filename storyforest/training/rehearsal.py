@@ -7,7 +7,7 @@ from math import inf
 
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.records import IndexedArticle
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Clusterer
 from storyforest.engine.stores import open_store
 from storyforest.linking.events import Events
 from storyforest.linking.linker import Linker, Review
@@ -34,7 +34,7 @@ class Rehearsal:
     def of(cls, lesson: Lesson, models: Models) -> "Rehearsal":
         steps: list[Step] = []
 
-        class Recorder(Placer):
+        class Recorder(Clusterer):
             def _link(
                 self,
                 day: int,

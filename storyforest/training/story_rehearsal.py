@@ -9,7 +9,7 @@ from msgspec import structs
 
 from storyforest.domain.gist import Gist, vectors_of
 from storyforest.domain.records import Event, Reason
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Clusterer
 from storyforest.forest.linker import StoryLinker
 from storyforest.forest.stories import Stories
 from storyforest.linking.events import Regrouping
@@ -43,7 +43,7 @@ class StoryRehearsal:
     def of(cls, lesson: Lesson, models: Models) -> "StoryRehearsal":
         steps: list[Step] = []
 
-        class Recorder(Placer):
+        class Recorder(Clusterer):
             def _file(self) -> None:
                 regrouping, tables = self.events.finish(), self.tables
                 latest = [event.sampled_originals[-1].id for event in regrouping.changed]

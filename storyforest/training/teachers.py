@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storyforest.domain.gist import spread
-from storyforest.domain.group import EventGroup, Group
+from storyforest.domain.group import ArticleGroup, EventGroup
 from storyforest.domain.records import DAY
 from storyforest.store.tables import Tables
 from storyforest.training.labelled import Labelled
@@ -79,7 +79,7 @@ class EventTeacher(Teacher):
     # The first article of each event of some size, and the share that each label has of it.
     _known: dict[tuple[str, int], tuple[Labelled, Shares]] = field(default_factory=dict)
 
-    def __call__(self, features: Matrix, group: Group, candidates: Sequence[Group]) -> Matrix:
+    def __call__(self, features: Matrix, group: ArticleGroup, candidates: Sequence[ArticleGroup]) -> Matrix:
         own, size = self._labels(group), group.signature.size
         answers = [self._answer(*own, *self._labels(candidate)) for candidate in candidates]
         # What a wrong answer costs in B-cubed grows with the harmonic mean of the sizes.
@@ -89,7 +89,7 @@ class EventTeacher(Teacher):
         )
         return self.pupil.probability(features) if self.pupil else np.array(list(map(bool, answers)), float)
 
-    def _labels(self, group: Group) -> tuple[Labelled, Shares]:
+    def _labels(self, group: ArticleGroup) -> tuple[Labelled, Shares]:
         key = group.id, group.signature.time_sum
         if group.members or key not in self._known:
             rows = [self.gold[member.id] for member in group.members or self.tables.events[group.id].sample]

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from storyforest.domain import corrections
 from storyforest.domain.records import Applied, Event, moment
+from storyforest.engine.corrections.checks import obstacle_to_undoing
 from storyforest.engine.corrections.edits import shown_at
 from storyforest.engine.corrections.lookups import story_of
-from storyforest.engine.corrections.objections import obstacle_to_undoing
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables

@@ -15,11 +15,11 @@ def overtaken(fast, store, monkeypatch):
     def run(read):
         tries, head = [], store.head()
 
-        def work(placer):
-            tries.append(placer)
+        def work(clusterer):
+            tries.append(clusterer)
             if len(tries) == 1:
                 monkeypatch.setattr(store, "head", lambda: replace(head, revision=head.revision + 1))
-                read(placer.tables)
+                read(clusterer.tables)
             return len(tries)
 
         return fast.engine(store).transact(work)
@@ -38,7 +38,7 @@ def test_a_key_error_is_not_retried_even_then(overtaken):
 
 def test_a_record_that_is_missing_though_nobody_committed_is_a_fault(fast, store):
     with pytest.raises(MissingRecord, match="event-1"):
-        fast.engine(store).transact(lambda placer: placer.tables.events.many(["event-1"]))
+        fast.engine(store).transact(lambda clusterer: clusterer.tables.events.many(["event-1"]))
 
 
 def test_a_reader_does_not_hide_a_key_error(store, monkeypatch):

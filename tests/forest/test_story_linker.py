@@ -43,7 +43,7 @@ class Desk:
                 "published_at": moment.isoformat(),
             }
             self._tables = self.engine.transact(
-                lambda placer: placer.tables
+                lambda clusterer: clusterer.tables
             )  # The one that the engine keeps.
             self.engine.apply(analyse(self.pipeline, [row]))
 

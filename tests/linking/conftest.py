@@ -36,7 +36,9 @@ class Newsroom:
         return rows
 
     def add(self, rows):
-        self._tables = self.engine.transact(lambda placer: placer.tables)  # The one that the engine keeps.
+        self._tables = self.engine.transact(
+            lambda clusterer: clusterer.tables
+        )  # The one that the engine keeps.
         self.engine.apply(analyse(self.pipeline, rows))
         return rows
 

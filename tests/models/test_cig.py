@@ -12,7 +12,7 @@ from storyforest_models.cig import recipe
 from storyforest_models.cig.graph import BM25_B, BM25_K, VIEWS, Text, build_graph, communities, similarities
 from storyforest_models.cig.judge import CigJudge
 from storyforest_models.cig.network import HIDDEN, Batch, Combined, GraphConvolution, SiameseEncoder
-from storyforest_models.tagging.fitting import seeded
+from storyforest_models.tagging.training_loop import seeded
 
 VOCABULARY = np.sort(hash_terms(["dam", "flood", "vote"]))
 DOUBLE = torch.zeros(1, dtype=torch.float64)

@@ -11,7 +11,7 @@ from storyforest_models.gcgcn import Document, Entity
 from storyforest_models.gcgcn.docred import read_records
 from storyforest_models.gcgcn.extractor import NeuralExtractor
 from storyforest_models.gcgcn.recipe import evaluate_relations, train_relations
-from storyforest_models.tagging.fitting import Schedule
+from storyforest_models.tagging.training_loop import Schedule
 
 SHORT = Schedule(epochs=8, batch_size=6)
 LABELS = {"buys": "buyer of", "fights": "R2"}

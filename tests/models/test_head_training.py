@@ -15,8 +15,8 @@ from storyforest_models.entities.recipe import evaluate_entities, train_entities
 from storyforest_models.pos.recipe import evaluate_pos, train_pos
 from storyforest_models.tagging.batch import Batch
 from storyforest_models.tagging.corpus import read_windows, trigger_documents
-from storyforest_models.tagging.fitting import Schedule
 from storyforest_models.tagging.lexicon import Lexicon
+from storyforest_models.tagging.training_loop import Schedule
 from storyforest_models.triggers.recipe import RECIPES, evaluate_triggers, train_triggers
 from storyforest_models.triggers.tagger import Tagger
 from storyforest_models.word2vec import Word2vec, hash_word

@@ -5,7 +5,7 @@ from prometheus_client import CollectorRegistry
 
 from storyforest.engine.engine import Engine
 from storyforest.shells.web import webhooks
-from storyforest_workers.patience import patiently
+from storyforest_workers.retries import with_retries
 from tests.commands import command
 from tests.news import feed
 from tests.serving import serving, wait_for
@@ -37,7 +37,7 @@ def test_the_api_the_webhooks_and_the_relay_after_a_restore(tmp_path, fast, news
         ahead = store.head().seq
         command("restore", backup, "--store", location, "--replace", "--forest", "default")
         assert changes(ahead).status_code == 410
-        patiently(lambda: owner.step.tend({OWN}), owner.monitor)
+        with_retries(lambda: owner.step.tend({OWN}), owner.monitor)
         place_and_announce(news[20:])
         assert changes(ahead).status_code == 410
         followed = [update["seq"] for update in changes(saved).json()["items"]]

@@ -22,8 +22,8 @@ from storyforest.store.integrity import check
 from storyforest_workers.analyse import AnalyseStep
 from storyforest_workers.cluster import ClusterStep
 from storyforest_workers.ownership import Forests
-from storyforest_workers.patience import patiently
 from storyforest_workers.retention import Expiry
+from storyforest_workers.retries import with_retries
 from storyforest_workers.step import Incoming, NotOwner
 from tests.invariants import rebuild, shapes
 from tests.news import DAM, NOW, VOTE, export
@@ -112,7 +112,7 @@ def test_an_owner_paused_just_before_its_claim_writes_nothing_and_the_true_one_r
     answers = iter([{OWN}, set()])
     with pytest.raises(NotOwner):
         Forests(lambda _: Engine(store, pipeline.models), lambda: 6, lambda: next(answers)).own("default")
-    assert patiently(lambda: owner.handle(sample[5:10]), owner.monitor).given == 5
+    assert with_retries(lambda: owner.handle(sample[5:10]), owner.monitor).given == 5
 
 
 def test_a_message_in_the_wrong_partition_is_passed_to_the_owner(store, pipeline, sample):
@@ -169,7 +169,7 @@ def test_a_full_redis_is_waited_out_and_said_so(store, url, pipeline, sample):
             client.config_set("maxmemory", 1 if len(seen) == 1 else 0)
         return owner.handle(sample[5:10])
 
-    assert patiently(work, owner.monitor).given == 5
+    assert with_retries(work, owner.monitor).given == 5
     assert "full" in seen[1][0] and seen[1][1] == 5
     assert owner.monitor.problem is None and list(check(store)) == []
 

@@ -13,8 +13,8 @@ from storyforest.shells.kafka.settings import KafkaAway
 from storyforest.shells.monitoring import Monitor
 from storyforest.shells.monitoring.logs import LogFormat, configure_logs, log
 from storyforest_workers.agent import serve
-from storyforest_workers.patience import patiently
 from storyforest_workers.probes import serve_probes
+from storyforest_workers.retries import with_retries
 from storyforest_workers.step import Step
 from storyforest_workers.worker import Worker
 
@@ -47,10 +47,10 @@ def run_worker(
         monitor.set_problem("starting", "Starting.")
         serve_probes(*probes_at, monitor, lambda: worker.is_stuck)
         # Wrong settings must not wait for the models to load, and Faust needs a broker at its start.
-        patiently(reach_kafka, monitor)
+        with_retries(reach_kafka, monitor)
         with monitor:
-            patiently(get_ready, monitor)
-            patiently(reach_kafka, monitor)
+            with_retries(get_ready, monitor)
+            with_retries(reach_kafka, monitor)
             asyncio.new_event_loop().run_until_complete(serve(worker, kafka, batch_size))
     except KafkaAway as error:
         # Faust gives up if Kafka goes just as it joins the group, and it cannot be started twice.

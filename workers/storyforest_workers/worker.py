@@ -15,7 +15,7 @@ from storyforest.shells.kafka.publisher import Outgoing
 from storyforest.shells.monitoring import Monitor
 from storyforest.shells.monitoring.logs import log
 from storyforest_workers.offsets import Offsets
-from storyforest_workers.patience import patiently
+from storyforest_workers.retries import with_retries
 from storyforest_workers.sender import Sender
 from storyforest_workers.step import Incoming, Outcome, Step
 
@@ -64,12 +64,12 @@ class Worker:
 
     def work(self, batch: Sequence[Incoming], offsets: Offsets) -> None:
         """Handle a batch, and try again until it is done or the partitions have been let go."""
-        patiently(lambda: self._try(batch, offsets), self._monitor, lambda: self.offsets is offsets)
+        with_retries(lambda: self._try(batch, offsets), self._monitor, lambda: self.offsets is offsets)
 
     def keep_tending(self) -> None:
         """Do the step's housekeeping about once a second, until the worker stops."""
         while not self._stopping.wait(1):
-            patiently(self._tend, self._monitor, lambda: not self._stopping.is_set())
+            with_retries(self._tend, self._monitor, lambda: not self._stopping.is_set())
 
     def _try(self, batch: Sequence[Incoming], offsets: Offsets) -> None:
         with self._turn():

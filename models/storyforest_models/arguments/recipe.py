@@ -23,10 +23,10 @@ from storyforest_models.tagging.corpus import (
     read_windows,
     trigger_documents,
 )
-from storyforest_models.tagging.fitting import Schedule, fit, seeded
 from storyforest_models.tagging.labeller import fit_span_labeller
 from storyforest_models.tagging.scoring import run_over, score_sets
 from storyforest_models.tagging.storage import save_head
+from storyforest_models.tagging.training_loop import Schedule, fit, seeded
 
 VARIANTS = 2
 SCHEDULE = Schedule(epochs=8)

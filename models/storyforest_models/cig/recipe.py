@@ -15,7 +15,7 @@ from storyforest_models.cig.judge import CigJudge
 from storyforest_models.cig.network import Batch, Combined
 from storyforest_models.encoder import Device
 from storyforest_models.svm import Matrix
-from storyforest_models.tagging.fitting import seeded
+from storyforest_models.tagging.training_loop import seeded
 
 logger = logging.getLogger(__name__)
 

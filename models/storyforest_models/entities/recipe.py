@@ -9,9 +9,9 @@ from storyforest_models.entities import MODEL
 from storyforest_models.entities.finder import NUMBER, EntityFinder
 from storyforest_models.spans import ENTITY_TYPES, ORGANISATION, OTHER, PERSON, PLACE, TIME, Span
 from storyforest_models.tagging.corpus import Document, Record, read_windows
-from storyforest_models.tagging.fitting import Schedule
 from storyforest_models.tagging.labeller import fit_span_labeller
 from storyforest_models.tagging.scoring import run_over, score_spans
+from storyforest_models.tagging.training_loop import Schedule
 
 SCHEDULE = Schedule(epochs=4)
 

@@ -26,7 +26,7 @@ PARTICULAR = 0.8  # The length of the words' random directions, beside a meaning
 
 
 class LexiconReader:
-    """The fast profile's `Reader`."""
+    """The fast profile's `TextReader`."""
 
     device = "cpu"
 

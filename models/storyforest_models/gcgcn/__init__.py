@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from storyforest_models import ModelError
-from storyforest_models.reader import Reader
+from storyforest_models.reader import TextReader
 
 MODEL = "gcgcn/en"
 
@@ -54,7 +54,7 @@ class Extractor(Protocol):
         """For each document, the relations that have at least that confidence."""
 
 
-def load_extractor(reader: Reader, models_folder: Path | None = None) -> Extractor:
+def load_extractor(reader: TextReader, models_folder: Path | None = None) -> Extractor:
     """It shares the reader's encoder and device."""
     from storyforest_models.gcgcn.extractor import NeuralExtractor
     from storyforest_models.reader.neural import NeuralReader

@@ -19,8 +19,8 @@ from storyforest_models.gcgcn.graph import TYPES
 from storyforest_models.gcgcn.network import BLOCKS, Network, Shape, threshold_loss
 from storyforest_models.spans import OTHER
 from storyforest_models.tagging.corpus import Record
-from storyforest_models.tagging.fitting import Schedule, seeded
 from storyforest_models.tagging.scoring import score_sets
+from storyforest_models.tagging.training_loop import Schedule, seeded
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from storyforest_models.pos import MODEL, TAGS
 from storyforest_models.pos.head import PosHead
 from storyforest_models.spans import Span
 from storyforest_models.tagging.corpus import Document, Record, Window, join_documents, read_windows
-from storyforest_models.tagging.fitting import Schedule, seeded
 from storyforest_models.tagging.labeller import Labeller
 from storyforest_models.tagging.scoring import run_over
+from storyforest_models.tagging.training_loop import Schedule, seeded
 
 SCHEDULE = Schedule(epochs=5)
 

@@ -25,7 +25,7 @@ class Reading:
     characters: int  # How much of the text was read.
 
 
-class Reader(Encoder, Protocol):
+class TextReader(Encoder, Protocol):
     """Turns texts into readings: `neural.NeuralReader`, or `LexiconReader` in the fast profile."""
 
     @property
@@ -52,7 +52,7 @@ def load_reader(
     models_folder: Path | None = None,
     tagger: Architecture | None = None,
     languages: Sequence[str] = LANGUAGES,
-) -> Reader:
+) -> TextReader:
     """Load the encoder and its heads.
 
     Heads come from `models_folder` where it has them. `tagger` forces one architecture everywhere.

@@ -69,7 +69,7 @@ class Heads:
 
 
 class NeuralReader:
-    """The `Reader` of the standard and deep profiles: one pass of the encoder, and each language's heads."""
+    """The `TextReader` of the standard and deep profiles: the encoder, and each language's heads."""
 
     def __init__(
         self,

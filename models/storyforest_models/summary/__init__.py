@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from storyforest_models import ModelError
-from storyforest_models.reader import Reader
+from storyforest_models.reader import TextReader
 from storyforest_models.spans import Trigger
 
 MAX_SENTENCES = 3
@@ -54,7 +54,7 @@ class Summarising(Protocol):
         """A summary for each event that has reports. Parents come before their children."""
 
 
-def load_summariser(reader: Reader, models_folder: Path | None = None) -> Summarising:
+def load_summariser(reader: TextReader, models_folder: Path | None = None) -> Summarising:
     """It shares the reader's encoder and device."""
     from storyforest_models.reader.neural import NeuralReader
     from storyforest_models.summary.summariser import Summariser

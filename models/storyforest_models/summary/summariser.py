@@ -10,8 +10,8 @@ from torch.nn.functional import normalize
 from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.summary import MAX_ANCESTORS, Event, Quote
 from storyforest_models.summary.candidates import Candidate, Offer, Sentence, offers_of
-from storyforest_models.summary.choosing import choose
 from storyforest_models.summary.repetition import Asking
+from storyforest_models.summary.selection import choose
 from storyforest_models.wmd.matcher import Match, Matcher, Pair
 from storyforest_models.wmd.vectors import Vocabulary
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from storyforest_models import ModelError
 from storyforest_models.svm import Matrix, Svm, standardise
-from storyforest_models.tagging.fitting import seeded
+from storyforest_models.tagging.training_loop import seeded
 
 KERNELS, AXES, LANDMARKS = 6, 16, 64
 BATCH, ROUNDS = 512, 6

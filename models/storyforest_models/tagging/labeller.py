@@ -14,10 +14,10 @@ from storyforest_models.spans import Span
 from storyforest_models.tagging.batch import Batch
 from storyforest_models.tagging.bio import count_tags, spans_of, tags_of
 from storyforest_models.tagging.corpus import Window
-from storyforest_models.tagging.fitting import Schedule, fit, seeded
 from storyforest_models.tagging.layers import FeatureDropout, Projection, neighbours
 from storyforest_models.tagging.passage import PARTS_OF_SPEECH, SHAPES, Passage
 from storyforest_models.tagging.storage import load_head, save_head
+from storyforest_models.tagging.training_loop import Schedule, fit, seeded
 
 
 class Labeller(nn.Module):

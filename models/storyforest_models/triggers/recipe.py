@@ -15,10 +15,10 @@ from storyforest_models.tagging import Architecture
 from storyforest_models.tagging.batch import Batch
 from storyforest_models.tagging.bio import count_tags, tags_of
 from storyforest_models.tagging.corpus import Record, Window, language_of, read_windows, trigger_documents
-from storyforest_models.tagging.fitting import Schedule, fit, seeded
 from storyforest_models.tagging.lexicon import FOLDS, Lexicon
 from storyforest_models.tagging.passage import CONTEXTS
 from storyforest_models.tagging.scoring import run_over, score_spans
+from storyforest_models.tagging.training_loop import Schedule, fit, seeded
 from storyforest_models.triggers.network import Design, TriggerNetwork
 from storyforest_models.triggers.tagger import Tagger, choose_architecture
 from storyforest_models.word2vec import Word2vec

@@ -13,8 +13,8 @@ from scipy.optimize import linprog
 
 from storyforest_models.encoder.transformer import TransformerEncoder
 from storyforest_models.tagging.corpus import Record
-from storyforest_models.tagging.fitting import Schedule, seeded
 from storyforest_models.tagging.storage import save_head
+from storyforest_models.tagging.training_loop import Schedule, seeded
 from storyforest_models.wmd import MODEL
 from storyforest_models.wmd.corpus import Example, Forms, read_examples
 from storyforest_models.wmd.factorization import Factorization

@@ -9,11 +9,11 @@ import time
 from storyforest.domain.corrections import Correction, Undo
 from storyforest.domain.messages import Corrected
 from storyforest.domain.records import Applied
+from storyforest.engine.corrections.checks import check
 from storyforest.engine.corrections.edits import Edit
-from storyforest.engine.corrections.objections import check
 from storyforest.engine.corrections.reversal import Reversal
 from storyforest.engine.corrections.traces import trace_of
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Clusterer
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 
@@ -23,17 +23,17 @@ def vet(store: Store, correction: Correction) -> None:
     check(Tables(store), correction)
 
 
-def make(placer: Placer, message: Corrected) -> Applied:
+def make(clusterer: Clusterer, message: Corrected) -> Applied:
     """Make and record a correction.
 
     Its trace is read from the commit's changes, so those must hold no others.
     """
-    tables, correction = placer.tables, message.body
+    tables, correction = clusterer.tables, message.body
     check(tables, correction)
     if isinstance(correction, Undo):
-        story, event = Reversal(placer, correction.correction).make(message.id)
+        story, event = Reversal(clusterer, correction.correction).make(message.id)
     else:
-        story, event = Edit(placer, message.id).make(correction)
+        story, event = Edit(clusterer, message.id).make(correction)
         tables.traces.put(message.id, trace_of(tables, message.id))
     made = Applied(
         correction.model_dump_json(),

@@ -6,7 +6,7 @@ from storyforest.domain import corrections
 from storyforest.domain.membership import Decision, Member, originals_among
 from storyforest.domain.records import Event, Story
 from storyforest.engine.corrections.lookups import event_of, group_of, home_of, story_of
-from storyforest.engine.steps import Placer
+from storyforest.engine.steps import Clusterer
 from storyforest.engine.versions import tombstone
 from storyforest.linking import reprints
 from storyforest.store.tables import Tables
@@ -20,9 +20,9 @@ class Edit:
     The events and stories that it regroups are held from then on; see `Constraint.is_held`.
     """
 
-    def __init__(self, placer: Placer, id: str) -> None:
-        self._placer, self._id = placer, id
-        self._tables, self._events, self._stories = placer.tables, placer.events, placer.stories
+    def __init__(self, clusterer: Clusterer, id: str) -> None:
+        self._clusterer, self._id = clusterer, id
+        self._tables, self._events, self._stories = clusterer.tables, clusterer.events, clusterer.stories
 
     def make(self, correction: corrections.Edit) -> Shown:
         tables = self._tables
@@ -44,7 +44,7 @@ class Edit:
             case corrections.DeleteArticle():
                 shown, old = home_of(tables, correction.article), tables.articles[correction.article]
                 tables.articles.put(correction.article, replace(tombstone(old.received, old), deleted=True))
-                self._placer.withdraw(correction.article)
+                self._clusterer.withdraw(correction.article)
         return shown_at(shown)
 
     def _merge_events(self, correction: corrections.MergeEvents) -> Event:
@@ -121,7 +121,7 @@ class Edit:
         """Those that leave, and those that stay. Reprints follow their original, unless they leave alone."""
         named = [member for member in self._tables.members(event) if member.id in ids]
         alone = [member.id for member in named if member.duplicate_of and member.duplicate_of not in ids]
-        reprints.mark(self._events, self._placer.window, event, dict.fromkeys(alone, ""))
+        reprints.mark(self._events, self._clusterer.window, event, dict.fromkeys(alone, ""))
         members = self._tables.members(event)
         leaving = {it.id: it for it in members if not ids.isdisjoint((it.id, it.duplicate_of))}
         return list(leaving.values()), [member for member in members if member.id not in leaving]

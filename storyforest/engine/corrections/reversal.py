@@ -11,21 +11,21 @@ from storyforest.domain.membership import Decision, Member, originals_among
 from storyforest.domain.records import Event, Story, age
 from storyforest.domain.trace import Move
 from storyforest.engine.corrections.edits import Shown, describe_again, shown_at
-from storyforest.engine.corrections.returns import claimed_by, share_out, skip_over
 from storyforest.engine.corrections.traces import later_traces, places_before
-from storyforest.engine.steps import Placer
+from storyforest.engine.corrections.undo_targets import claimed_by, share_out, skip_over
+from storyforest.engine.steps import Clusterer
 
 
 class Reversal:
     """Undoes one correction, once `checks.obstacle_to_undoing` has found no obstacle."""
 
-    def __init__(self, placer: Placer, id: str) -> None:
-        self._placer, self._id = placer, id
-        self._tables, self._events, self._stories = placer.tables, placer.events, placer.stories
-        self._made, self._trace = placer.tables.corrections[id], placer.tables.traces[id]
+    def __init__(self, clusterer: Clusterer, id: str) -> None:
+        self._clusterer, self._id = clusterer, id
+        self._tables, self._events, self._stories = clusterer.tables, clusterer.events, clusterer.stories
+        self._made, self._trace = clusterer.tables.corrections[id], clusterer.tables.traces[id]
         moves = [*self._trace.articles.values(), *self._trace.events.values()]
-        groups = {placer.tables.resolve(id) for move in moves for id in (move.before, move.after)}
-        self._later = later_traces(placer.tables, self._made, groups)
+        groups = {clusterer.tables.resolve(id) for move in moves for id in (move.before, move.after)}
+        self._later = later_traces(clusterer.tables, self._made, groups)
         self._revived_events: set[str] = set()
 
     def make(self, undo: str) -> Shown:
@@ -100,7 +100,7 @@ class Reversal:
                 continue
             if original.number <= self._trace.last_number:
                 by_id[old.id] = old
-                self._placer.window.replace(replace(self._tables.indexed_articles[old.id], member=old))
+                self._clusterer.window.replace(replace(self._tables.indexed_articles[old.id], member=old))
         return list(by_id.values())
 
     def _return_events(self) -> None:

@@ -55,12 +55,12 @@ def follow(
     """Poll feeds, and place their articles in a store, or send them to a server or to Kafka."""
     import asyncio
 
-    from storyforest.shells.follow.courier import Courier
+    from storyforest.shells.follow.delivery import Deliverer
     from storyforest.shells.follow.destinations import Destination, ToKafka, ToServer, ToStore
     from storyforest.shells.follow.follower import Follower, Plan
+    from storyforest.shells.follow.history import DeliveryHistory
     from storyforest.shells.follow.http_client import Fetcher, shown
     from storyforest.shells.follow.lists import is_address
-    from storyforest.shells.follow.memory import Memory
 
     if server and kafka:
         raise typer.BadParameter("Give --server or --kafka, not both.")
@@ -80,10 +80,10 @@ def follow(
         connect, target = partial(ToStore, store, forest, Pipeline(settings)), safe_address(store)
     state = state or f"{(DEFAULT_STORE if '://' in store else store).removesuffix('.db')}.follow.db"
     with (
-        closing(Courier(connect, lambda place, reason: note(f"{place}: rejected: {reason}"))) as courier,
-        closing(Memory(state, f"{target} {forest}")) as memory,
+        closing(Deliverer(connect, lambda place, reason: note(f"{place}: rejected: {reason}"))) as deliverer,
+        closing(DeliveryHistory(state, f"{target} {forest}")) as history,
     ):
-        follower = Follower(plan, Fetcher(timeout, allowed or ()), memory, courier, note)
+        follower = Follower(plan, Fetcher(timeout, allowed or ()), history, deliverer, note)
         asyncio.run(follower.run(feeds))
     counts = {name: follower.counts[name] for name in ("delivered", "read", "unchanged", "failed")}
     summary = "{delivered} delivered; feeds: {read} read, {unchanged} unchanged, {failed} failed"

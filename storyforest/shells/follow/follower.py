@@ -12,10 +12,10 @@ from storyforest.domain.article import DEFAULT_FOREST, ReceivedArticle
 from storyforest.domain.dialect import PLAIN, Dialect
 from storyforest.domain.errors import BadArticle, StoryForestError
 from storyforest.shells.follow import items
-from storyforest.shells.follow.courier import Courier
+from storyforest.shells.follow.delivery import Deliverer
+from storyforest.shells.follow.history import DeliveryHistory, key_of
 from storyforest.shells.follow.http_client import MAX_BYTES, Fetched, Fetcher, Unreachable, shown
 from storyforest.shells.follow.lists import is_address, listed_in
-from storyforest.shells.follow.memory import Memory, key_of
 
 MAX_FEEDS = 10_000
 MAX_PAUSE_SECONDS = 6 * 3600
@@ -44,13 +44,18 @@ class Follower:
     """Polls feeds and delivers their new articles. A feed that fails is tried again later."""
 
     def __init__(
-        self, plan: Plan, fetcher: Fetcher, memory: Memory, courier: Courier, say: Callable[[str], None]
+        self,
+        plan: Plan,
+        fetcher: Fetcher,
+        history: DeliveryHistory,
+        deliverer: Deliverer,
+        say: Callable[[str], None],
     ) -> None:
         self.counts: Counter[str] = Counter()
         self._plan = plan
         self._fetcher = fetcher
-        self._memory = memory
-        self._courier = courier
+        self._history = history
+        self._deliverer = deliverer
         self._say = say
         self._followed: set[str] = set()
         self._tasks = asyncio.TaskGroup()
@@ -60,8 +65,8 @@ class Follower:
         """Follow the feeds, for good or for one poll. It raises only if the destination refuses for good."""
         # Look-ups of names run on these threads, and a dead name server must not take them all.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * _REQUESTS_AT_ONCE))
-        if self._courier.can_look_up:
-            self._memory.forget_unless(lambda id: bool(self._courier.stored(id)))
+        if self._deliverer.can_look_up:
+            self._history.forget_unless(lambda id: bool(self._deliverer.stored(id)))
         try:
             async with self._tasks:
                 for address in addresses:
@@ -99,7 +104,7 @@ class Follower:
         # 1. Fetch it, if it has changed.
         if feed.is_listed or is_address(feed.address):
             async with self._requests:
-                fetched = await self._fetcher.get(feed.address, feed.named, self._memory.validators(key))
+                fetched = await self._fetcher.get(feed.address, feed.named, self._history.validators(key))
         else:
             fetched = await asyncio.to_thread(_read_file, feed.address)
         if fetched.body is None:
@@ -111,16 +116,16 @@ class Follower:
         # 2. Keep what is new or corrected.
         plan = self._plan
         articles = await asyncio.to_thread(items.articles_in, fetched, plan.forest, plan.dialect, self._warn)
-        fresh = items.unseen(articles, key, self._memory)
+        fresh = items.unseen(articles, key, self._history)
         # 3. Deliver it, and only then remember that.
         if fresh:
             turns = asyncio.Semaphore(_PAGES_AT_ONCE)
             whole = await asyncio.gather(*(self._completed(received, turns) for received in fresh))
             self.counts["undelivered"] += len(fresh)
-            await self._courier.deliver(whole)
+            await self._deliverer.deliver(whole)
             self.counts.update(delivered=len(fresh), undelivered=-len(fresh))
             self._say(f"{shown(feed.address)}: {len(fresh)} delivered")
-        self._memory.remember(key, fetched.validators or {}, fresh)
+        self._history.remember(key, fetched.validators or {}, fresh)
         self.counts["read"] += 1
 
     def _start_listed(self, feed: Feed, listed: list[str]) -> None:

@@ -11,8 +11,8 @@ from storyforest.intake.files import read_bytes, source_of
 from storyforest.intake.source import BadFile, Source
 from storyforest.intake.validation import receive, receive_all
 from storyforest.shells.follow.destinations import Warn
+from storyforest.shells.follow.history import DeliveryHistory, digest_of
 from storyforest.shells.follow.http_client import Fetched, Unreachable
-from storyforest.shells.follow.memory import Memory, digest_of
 
 
 def articles_in(fetched: Fetched, forest: str, dialect: Dialect, warn: Warn) -> list[ReceivedArticle]:
@@ -33,16 +33,16 @@ def articles_in(fetched: Fetched, forest: str, dialect: Dialect, warn: Warn) -> 
     return articles
 
 
-def unseen(articles: Sequence[ReceivedArticle], feed: str, memory: Memory) -> list[ReceivedArticle]:
+def unseen(articles: Sequence[ReceivedArticle], feed: str, history: DeliveryHistory) -> list[ReceivedArticle]:
     """The articles that are new or corrected since they were last delivered.
 
     A different article at a known link counts as new, and the engine gives it its own id.
     """
     fresh = []
     for received in articles:
-        article, seen = received.article, memory.by_id(received.id)
+        article, seen = received.article, history.by_id(received.id)
         if not seen and has_doubtful_id(article):
-            moved = memory.by_guid(feed, article.metadata.get("guid"))
+            moved = history.by_guid(feed, article.metadata.get("guid"))
             if moved and not is_other_news(_with(received, url="").article, moved.lead):
                 received, seen = _with(received, id=moved.lead.id), moved  # The same news, at a new link.
         if not seen:

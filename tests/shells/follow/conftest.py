@@ -9,10 +9,10 @@ import pytest
 
 from storyforest.engine.identity import identify
 from storyforest.engine.stores import open_store
-from storyforest.shells.follow.courier import Courier
+from storyforest.shells.follow.delivery import Deliverer
 from storyforest.shells.follow.follower import Follower, Plan
+from storyforest.shells.follow.history import DeliveryHistory
 from storyforest.shells.follow.http_client import Fetcher
-from storyforest.shells.follow.memory import Memory
 from storyforest.store.tables import Tables
 
 
@@ -95,8 +95,11 @@ class Desk:
             with suppress(asyncio.CancelledError):
                 await running
 
-        with closing(Courier(lambda: self, print)) as courier, closing(Memory(self._state, "desk")) as memory:
-            follower = Follower(Plan(**plan), Fetcher(timeout, allowed), memory, courier, self.said.append)
+        with (
+            closing(Deliverer(lambda: self, print)) as deliverer,
+            closing(DeliveryHistory(self._state, "desk")) as history,
+        ):
+            follower = Follower(Plan(**plan), Fetcher(timeout, allowed), history, deliverer, self.said.append)
             asyncio.run(run(follower))
         return +follower.counts
 

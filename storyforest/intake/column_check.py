@@ -12,14 +12,14 @@ from storyforest.domain.errors import BadArticle
 from storyforest.intake.layouts import DATES, Path, is_usable, locate, plain_name
 from storyforest.intake.source import BadFile, Item, Source
 
-Reader = Callable[[Source], Iterator[Item]]
+FormatReader = Callable[[Source], Iterator[Item]]
 
 
 class NoUsableColumn(BadFile):
     """A table has no title and no text, or lacks a column that --map names."""
 
 
-def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
+def checked_rows(source: Source, reader: FormatReader) -> Iterator[Item]:
     """The reader's rows, with the columns checked and dates such as 05/03/2024 settled.
 
     If the first row has no usable column, or a date is ambiguous, the whole file is read once more to decide.
@@ -38,7 +38,7 @@ def surveyed(source: Source, reader: Reader) -> Iterator[Item]:
         done += 1
     else:
         return
-    order = _survey(source, reader)
+    order = _check_whole_file(source, reader)
     for place, row in islice(reader(source), done, None):
         if order and isinstance(row, dict):
             for (column, *inner), days in _open_dates(row, dialect).items():
@@ -57,7 +57,7 @@ def no_usable_column(
     )
 
 
-def _survey(source: Source, reader: Reader) -> DateOrder | None:
+def _check_whole_file(source: Source, reader: FormatReader) -> DateOrder | None:
     """The one order that fits all of the file's dates, if there is one. Raises BadFile for its columns."""
     dialect = source.dialect
     columns: dict[str, None] = {}

@@ -31,7 +31,7 @@ class Seen(NamedTuple):
     lead: Article  # Enough of it to tell a correction from other news.
 
 
-class Memory:
+class DeliveryHistory:
     """An SQLite file that several followers can share. `scope` names the forest that is being fed."""
 
     def __init__(self, path: str, scope: str) -> None:

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from storyforest.domain.gist import TEXT
 from storyforest.domain.signature import Signature
+from storyforest.linking.dot_products import FIRST_TRAIT, VECTOR
 from storyforest.linking.jit import compiled
-from storyforest.linking.products import FIRST_TRAIT, VECTOR
 from storyforest_models.svm import Matrix
 
 

@@ -8,7 +8,7 @@ from storyforest.domain.article import ReceivedArticle
 from storyforest.shells.follow.destinations import Destination, ToStore, Warn
 
 
-class Courier:
+class Deliverer:
     """Sends the articles of all the feeds to one destination, from one thread."""
 
     def __init__(self, connect: Callable[[], Destination], warn: Warn) -> None:

@@ -20,7 +20,9 @@ _HALF_PAUSE = {"multiplier": 0.05, "max": MAX_PAUSE_SECONDS / 2}
 _PAUSE = wait_exponential(**_HALF_PAUSE) + wait_random_exponential(**_HALF_PAUSE)
 
 
-def patiently(work: Callable[[], T], monitor: Monitor, wanted: Callable[[], bool] = lambda: True) -> T | None:
+def with_retries(
+    work: Callable[[], T], monitor: Monitor, wanted: Callable[[], bool] = lambda: True
+) -> T | None:
     """Call `work` until it succeeds, and report the worker as not ready meanwhile.
 
     It returns None as soon as `wanted` is false.

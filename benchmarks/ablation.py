@@ -11,7 +11,7 @@ from benchmarks.streams import PIPELINE, analysed, labelled
 from storyforest.linking.features import FEATURE_GROUPS, FEATURES
 from storyforest.linking.linker import Linker
 from storyforest.topics.tracker import Topics
-from storyforest.training.rehearsal import Rehearsal
+from storyforest.training.replay import Replay
 from storyforest_models.svm import Svm
 from storyforest_models.weights import find_weights
 
@@ -39,10 +39,10 @@ def without_each_part():
 
 
 @cache
-def _rehearsal(name):
+def _replay(name):
     analyses = {message.id: message.body.analysis for message in analysed(name)}
-    return Rehearsal.of([(row, analyses[row.received.id]) for row in labelled(name)], PIPELINE.models)
+    return Replay.of([(row, analyses[row.received.id]) for row in labelled(name)], PIPELINE.models)
 
 
 def _print(part, models):
-    print(f"without {part}:", *(f"{name} {_rehearsal(name).score(models)['f1']:.3f}" for name in WITH_EVENTS))
+    print(f"without {part}:", *(f"{name} {_replay(name).score(models)['f1']:.3f}" for name in WITH_EVENTS))

@@ -76,8 +76,8 @@ def _cut(question, cut):
 @cache
 def unsure(name):
     analyses = {message.id: message.body.analysis for message in analysed(name)}
-    lesson = [(row, analyses[row.received.id]) for row in labelled(name)]
-    return pairs.asked_in_stream(lesson, PIPELINE.models, UNSURE)
+    episode = [(row, analyses[row.received.id]) for row in labelled(name)]
+    return pairs.asked_in_stream(episode, PIPELINE.models, UNSURE)
 
 
 def errors(scores_of):

@@ -22,8 +22,8 @@ from storyforest.engine.pipeline import Pipeline
 from storyforest.linking.models import ProfileName
 from storyforest.training.imitation import train_same_event
 from storyforest.training.labelled import Labelled
+from storyforest.training.oracles import Report
 from storyforest.training.story_imitation import train_same_story
-from storyforest.training.teachers import Report
 from storyforest_models.background import Background
 from storyforest_models.background.centres import with_language_centres
 from storyforest_models.background.recipe import Document, fit_background

@@ -35,8 +35,8 @@ from storyforest_models.weights import weights_in
 PROFILES: tuple[ProfileName, ...] = ("standard", "fast")
 FOLDS = 4
 FELLOWS = 4  # The articles of a gold event that take the label of the one that was read.
-PUPIL_ARTICLES = 30  # Of a gold event or story, those that the standard model labels for the fast one.
-PUPIL_WEIGHT = 0.3
+DISTILLED_ARTICLES = 30  # Of a gold event or story, those that the standard model labels for the fast one.
+DISTILLED_WEIGHT = 0.3
 SCENE_COVERAGE = 0.73  # Of the articles that have a scene, the share for which one must be shown.
 
 ByProfile = dict[ProfileName, dict[str, IndexedArticle]]
@@ -56,7 +56,7 @@ def train_frames(labels: Path, folder: Path, news: Sequence[Labelled]) -> None:
     located += [row | {"id": id} for id, row in made_up.items()]
     gold = _with_fellows(read, news) | {id: subject for id, (subject, _) in invented.items()}
     groups = {row.received.id: row.group for row in news} | {id: id for id in [*invented, *made_up]}
-    needed = {*gold, *(row["id"] for row in located), *_pupils(read, news)}
+    needed = {*gold, *(row["id"] for row in located), *_distilled_ids(read, news)}
     now = datetime.now(UTC)
     articles = [row.received for row in news if row.received.id in needed]
     articles += [
@@ -98,13 +98,13 @@ def _with_fellows(read: dict[str, str], news: Sequence[Labelled]) -> dict[str, s
     return {id: by_event[event] for event, ids in fellows.items() for id in ids[:FELLOWS]} | read
 
 
-def _pupils(read: dict[str, str], news: Sequence[Labelled]) -> list[str]:
+def _distilled_ids(read: dict[str, str], news: Sequence[Labelled]) -> list[str]:
     """More articles of the stories that were read, for the standard model to label."""
     by_group = defaultdict(list)
     for row in news:
         by_group[row.group].append(row.received.id)
     groups = [ids for ids in by_group.values() if not read.keys().isdisjoint(ids)]
-    return [id for ids in groups for id in ids[:: len(ids) // PUPIL_ARTICLES + 1]]
+    return [id for ids in groups for id in ids[:: len(ids) // DISTILLED_ARTICLES + 1]]
 
 
 def _fit_profiles(
@@ -126,13 +126,13 @@ def _fit_profiles(
         id: teacher.chances(evidence_of(indexed_articles["standard"][id])) for id in ids if id not in gold
     }
     taught = {id: list(subjects.SUBJECTS)[it.argmax()] for id, it in chances.items() if it.max() >= FLOOR}
-    pupil = fit_subjects(
+    student = fit_subjects(
         [evidence_of(indexed_articles["fast"][id]) for id in [*known, *taught]],
         [*answers, *taught.values()],
-        [*weights, *(PUPIL_WEIGHT * weight[subject] for subject in taught.values())],
+        [*weights, *(DISTILLED_WEIGHT * weight[subject] for subject in taught.values())],
         encoders["fast"],
     )
-    return {"standard": teacher, "fast": pupil}
+    return {"standard": teacher, "fast": student}
 
 
 def _train_places(

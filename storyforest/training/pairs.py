@@ -33,9 +33,9 @@ from storyforest.linking.second_opinion import (
     side_alone,
 )
 from storyforest.training.labelled import read_labelled
-from storyforest.training.rehearsal import Rehearsal, scratch_tables
-from storyforest.training.teachers import Report
-from storyforest.training.variants import Lesson, lessons_from
+from storyforest.training.oracles import Report
+from storyforest.training.replay import Replay, scratch_tables
+from storyforest.training.variants import Episode, episodes_from
 from storyforest_models import ModelError
 from storyforest_models.encoder import Device
 from storyforest_models.reader import load_reader
@@ -84,8 +84,8 @@ def evaluate_pairs(
             pairs = _listed(records, analyser, models)
         else:
             stream = read_labelled(file)
-            lesson = list(zip(stream, analyser.analyse([row.received for row in stream]), strict=True))
-            pairs = neighbours(lesson, models)
+            episode = list(zip(stream, analyser.analyse([row.received for row in stream]), strict=True))
+            pairs = neighbours(episode, models)
         for one, other, same, _ in pairs:
             score = score_alone(one, other, models)
             question = ask(one, other, score)
@@ -118,34 +118,34 @@ def asked_in(file: Path, analyser: Analyser, models: Models) -> list[Asked]:
     """The training pairs that one file gives."""
     if records := _read_pairs(file):
         return asked_alone(_listed(records[:PAIRS_LISTED], analyser, models), models)
-    return asked_of(lessons_from(read_labelled(file), analyser), models)
+    return asked_of(episodes_from(read_labelled(file), analyser), models)
 
 
-def asked_of(lessons: Sequence[Lesson], models: Models) -> list[Asked]:
+def asked_of(episodes: Sequence[Episode], models: Models) -> list[Asked]:
     """The pairs that the engine is unsure of in each episode, and near pairs as `compare` would see them."""
-    pairs = neighbours(lessons[0][:ARTICLES_ALONE], models)
+    pairs = neighbours(episodes[0][:ARTICLES_ALONE], models)
     asked = asked_alone(Random(0).sample(pairs, min(len(pairs), PAIRS_ALONE)), models)
-    return asked + [each for lesson in lessons for each in asked_in_stream(lesson, models, LEARNED)]
+    return asked + [each for episode in episodes for each in asked_in_stream(episode, models, LEARNED)]
 
 
-def asked_in_stream(lesson: Lesson, models: Models, band: tuple[float, float]) -> list[Asked]:
+def asked_in_stream(episode: Episode, models: Models, band: tuple[float, float]) -> list[Asked]:
     """Run the standard profile, and note each labelled candidate whose score is in the band."""
-    rehearsal = Rehearsal.of(lesson, models)
+    replay = Replay.of(episode, models)
     asked: list[Asked] = []
 
     def note(indexed: IndexedArticle, links: Links) -> Links:
-        own = rehearsal.gold[indexed.member.id]
+        own = replay.gold[indexed.member.id]
         events = [id for id, score in links.items() if band[0] <= score <= band[1] and own.event]
         for question in reviewer.questions(indexed, links, events).values():
-            if theirs := rehearsal.gold[question.other.indexed.member.id].event:
+            if theirs := replay.gold[question.other.indexed.member.id].event:
                 asked.append(Asked(question, theirs == own.event, own.group))
         return links
 
     with scratch_tables() as tables:
-        for row, analysis in lesson:
+        for row, analysis in episode:
             tables.articles.put(row.received.id, stored_article_of(row.received, analysis, keep_text=True))
         reviewer = Reviewer(tables, models)
-        rehearsal.run(tables, models, note)
+        replay.run(tables, models, note)
     return asked
 
 
@@ -158,10 +158,10 @@ def asked_alone(pairs: Sequence[Pair], models: Models) -> list[Asked]:
     ]
 
 
-def neighbours(lesson: Lesson, models: Models) -> list[Pair]:
+def neighbours(episode: Episode, models: Models) -> list[Pair]:
     """Each article that has an event, with the nearest others by vector. No pair comes twice."""
-    rows = [row for row, _ in lesson if row.event]
-    sides = [side_alone(row.received, analysis, models.background) for row, analysis in lesson if row.event]
+    rows = [row for row, _ in episode if row.event]
+    sides = [side_alone(row.received, analysis, models.background) for row, analysis in episode if row.event]
     if not sides:
         return []
     vectors = vectors_of([side.indexed.gist for side in sides]).astype(np.float32)

@@ -16,7 +16,7 @@ from storyforest.forest.parent_features import COHERENCE, COMPATIBILITY, FEATURE
 from storyforest.forest.tree import Trees, options_of
 from storyforest.linking.models import ParentJudge, ProfileName
 from storyforest.training.edges import LabelledTree, Parent, Split, read_trees
-from storyforest.training.rehearsal import scratch_tables
+from storyforest.training.replay import scratch_tables
 from storyforest_models.encoder import Device
 from storyforest_models.parent import ParentChoice
 from storyforest_models.svm import Matrix

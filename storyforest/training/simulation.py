@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from storyforest.analysis.terms import IN_LEAD, IN_TITLE, NAME, NUMBER
 from storyforest.domain.analysis import FACETS, Analysis
 from storyforest.training.labelled import Labelled
-from storyforest.training.variants import HANDFULS, Lesson, changed, of_file
+from storyforest.training.variants import HANDFULS, Episode, changed, of_file
 from storyforest_models.background import Background
 
 # For each language, the share of names that keep their spelling, and how far the vector moves for its length.
@@ -41,24 +41,26 @@ BURSTS, BURST_EVERY = (6, 20, 100), 12
 KEPT_TERMS, SHORTENED_DISTANCE = 0.6, 0.5
 
 
-def translated(file: Sequence[Lesson], background: Background) -> list[Lesson]:
+def translated(file: Sequence[Episode], background: Background) -> list[Episode]:
     """A few of one file's episodes, with most of their articles as if in other languages."""
     translator = _Translator(file[0], background)
-    lessons = [lesson for lesson in (file[0], *file[2:3], *file[-HANDFULS:]) if len(lesson) <= MAX_TRANSLATED]
-    return [[translator.translate(*pair) for pair in lesson] for lesson in lessons]
+    episodes = [
+        episode for episode in (file[0], *file[2:3], *file[-HANDFULS:]) if len(episode) <= MAX_TRANSLATED
+    ]
+    return [[translator.translate(*pair) for pair in episode] for episode in episodes]
 
 
-def syndicated(lessons: Sequence[Lesson], background: Background) -> list[Lesson]:
+def syndicated(episodes: Sequence[Episode], background: Background) -> list[Episode]:
     """Days of unrelated reports, each of which many outlets carry, shortened and in their own languages."""
     news = [
         (of_file(row, file), analysis)
-        for file, lesson in enumerate(lessons)
-        for row, analysis in Random(0).choices(lesson, k=min(len(lesson), SYNDICATED_ARTICLES))
+        for file, episode in enumerate(episodes)
+        for row, analysis in Random(0).choices(episode, k=min(len(episode), SYNDICATED_ARTICLES))
         if row.received.article.title and row.received.article.text
     ]
     translator, random, days = _Translator(news, background), Random(0), []
     for _ in range(SYNDICATED_DAYS if news else 0):
-        day: Lesson = []
+        day: Episode = []
         stories = {row.group: (row, it) for row, it in random.choices(news, k=random.choice(REPORTS_A_DAY))}
         for row, analysis in stories.values():
             for copy in range(random.randint(1, MAX_COPIES)):
@@ -69,13 +71,13 @@ def syndicated(lessons: Sequence[Lesson], background: Background) -> list[Lesson
     return days
 
 
-def echoed(lesson: Lesson, background: Background) -> list[Lesson]:
+def echoed(episode: Episode, background: Background) -> list[Episode]:
     """Sparse stories made dense by many rewrites of each report: all together, and then some alone."""
-    translator, random = _Translator(lesson, background), Random(0)
-    in_order = sorted(lesson, key=lambda pair: pair[0].received.time)
+    translator, random = _Translator(episode, background), Random(0)
+    in_order = sorted(episode, key=lambda pair: pair[0].received.time)
 
-    def dense(reports: Lesson, most: int) -> Lesson:
-        copies, echoes = {row.event: random.choice(ECHOES) for row, _ in reports}, Lesson()
+    def dense(reports: Episode, most: int) -> Episode:
+        copies, echoes = {row.event: random.choice(ECHOES) for row, _ in reports}, Episode()
         for row, analysis in takewhile(lambda _: len(echoes) < most, reports):
             for copy in range(random.randint(1, copies[row.event])):
                 title = " ".join(it for it in row.received.article.title.split() if random.random() < 0.9)
@@ -84,7 +86,7 @@ def echoed(lesson: Lesson, background: Background) -> list[Lesson]:
                 echoes.append((own, translator.shorten(analysis)))
         return echoes
 
-    stories = sorted({row.group for row, _ in lesson})
+    stories = sorted({row.group for row, _ in episode})
     alone = [
         [pair for pair in in_order if pair[0].group == it]
         for it in random.choices(stories, k=min(ECHOED_STORIES, len(stories)))
@@ -92,7 +94,7 @@ def echoed(lesson: Lesson, background: Background) -> list[Lesson]:
     return [dense(in_order, ECHOED_ARTICLES), *(dense(story, ECHOED_ARTICLES // 10) for story in alone)]
 
 
-def bursts(handfuls: Sequence[Lesson], background: Background) -> list[Lesson]:
+def bursts(handfuls: Sequence[Episode], background: Background) -> list[Episode]:
     """Handfuls whose first report is rewritten by many, so that its look-alikes meet a large event."""
     if not handfuls:
         return []
@@ -112,7 +114,7 @@ def bursts(handfuls: Sequence[Lesson], background: Background) -> list[Lesson]:
     return found
 
 
-def with_a_shared_name(handfuls: Sequence[Lesson]) -> list[Lesson]:
+def with_a_shared_name(handfuls: Sequence[Episode]) -> list[Episode]:
     """Handfuls in which every article also mentions someone from the first, as unrelated news often does."""
     found = []
     for handful in handfuls:
@@ -144,7 +146,7 @@ def _copy(row: Labelled, number: int, moment: datetime) -> Labelled:
 
 
 class _Translator:
-    def __init__(self, news: Lesson, background: Background) -> None:
+    def __init__(self, news: Episode, background: Background) -> None:
         self._background = background
         self._random, self._numbers = Random(0), np.random.default_rng(0)
         self._vectors = np.array([self._centred(analysis) for _, analysis in news])

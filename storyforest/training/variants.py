@@ -29,80 +29,80 @@ INTERLEAVED_START = 18_000  # A day in 2019.
 HEADLINES_SHARE = 0.2
 HANDFULS = 120  # From one stream.
 HEADED_HANDFULS, LOOK_ALIKE_HANDFULS = 24, 300
-NAME_FEEDS, NAMED_TERMS = 100, 16  # From one lesson; and the terms of an article among which its names are.
+NAME_FEEDS, NAMED_TERMS = 100, 16  # From one episode; and the terms of an article among which its names are.
 SMALL_FILE, REORDERINGS = 500, 3
 STRANGERS = 8, 64, 512  # A look-alike is the nearest of so many articles.
 STRANGER_DAYS = 14  # Nearer in time, two files may report the same event.
 
 # Labelled articles, with their analyses, that are clustered together from an empty forest.
-Lesson = list[tuple[Labelled, Analysis]]
+Episode = list[tuple[Labelled, Analysis]]
 
 
-def analysed(rows: Sequence[Labelled], analyser: Analyser) -> Lesson:
+def analysed(rows: Sequence[Labelled], analyser: Analyser) -> Episode:
     return list(zip(rows, analyser.analyse([row.received for row in rows]), strict=True))
 
 
-def lessons_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Lesson]:
+def episodes_from(stream: Sequence[Labelled], analyser: Analyser) -> list[Episode]:
     """One file's episodes: the plain stream, then shortened, thinned or crowded ones, then handfuls."""
     random = Random(0)
-    lessons = [analysed(sorted(stream, key=lambda row: row.received.time), analyser)]
+    episodes = [analysed(sorted(stream, key=lambda row: row.received.time), analyser)]
     if any(row.event for row in stream):
         if any(row.received.article.text for row in stream):
-            lessons.append(
+            episodes.append(
                 analysed(
                     [shortened(_timed(row, random), Random(row.received.id)) for row in stream], analyser
                 )
             )
-        if is_dense(lessons[0]):
-            lessons += [_thinned(lessons[0], share, random) for share in THINNINGS]
+        if is_dense(episodes[0]):
+            episodes += [_thinned(episodes[0], share, random) for share in THINNINGS]
         elif not any(row.story for row in stream):  # Whole stories crowd a stream already.
             for times in CROWDINGS:
-                lessons.append(_crowded([(_timed(row, random), it) for row, it in lessons[0]], times))
-    return lessons + handfuls_of(whole_lessons(lessons), random)
+                episodes.append(_crowded([(_timed(row, random), it) for row, it in episodes[0]], times))
+    return episodes + handfuls_of(whole_episodes(episodes), random)
 
 
-def headed(lessons: Sequence[Lesson], analyser: Analyser) -> list[Lesson]:
+def headed(episodes: Sequence[Episode], analyser: Analyser) -> list[Episode]:
     """Handfuls of one file in which all articles share a heading that says nothing of them."""
     random = Random(0)
-    headings = [title for row, _ in lessons[0] if (title := row.received.article.title)]
+    headings = [title for row, _ in episodes[0] if (title := row.received.article.title)]
     handfuls = [
         _under_one_heading(handful, random.choice(headings), random)
-        for handful in (lessons[-HEADED_HANDFULS:] if headings else ())
+        for handful in (episodes[-HEADED_HANDFULS:] if headings else ())
     ]
     analyses = iter(analyser.analyse([row.received for handful in handfuls for row in handful]))
     return [[(row, next(analyses)) for row in handful] for handful in handfuls]
 
 
-def reordered(lessons: Sequence[Lesson]) -> list[Lesson]:
+def reordered(episodes: Sequence[Episode]) -> list[Episode]:
     """A small file again, with the times swapped within each event, so that any report may come first."""
     random, again = Random(0), []
-    for lesson in whole_lessons(lessons) * REORDERINGS if len(lessons[0]) <= SMALL_FILE else ():
+    for episode in whole_episodes(episodes) * REORDERINGS if len(episodes[0]) <= SMALL_FILE else ():
         moments = defaultdict(list)
-        for row, _ in random.sample(lesson, len(lesson)):
+        for row, _ in random.sample(episode, len(episode)):
             moments[row.event or row.received.id].append(row.received.moment)
         again.append(
             [
                 (changed(row, published_at=moments[row.event or row.received.id].pop()), it)
-                for row, it in lesson
+                for row, it in episode
             ]
         )
     return again
 
 
-def is_dense(lesson: Lesson) -> bool:
-    return len(lesson) >= DENSE * len({row.event or row.received.id for row, _ in lesson})
+def is_dense(episode: Episode) -> bool:
+    return len(episode) >= DENSE * len({row.event or row.received.id for row, _ in episode})
 
 
-def whole_lessons(lessons: Sequence[Lesson]) -> list[Lesson]:
-    """Of one file's lessons, the plain one and the shortened one."""
-    return [each for each in lessons[:2] if len(each) == len(lessons[0])]
+def whole_episodes(episodes: Sequence[Episode]) -> list[Episode]:
+    """Of one file's episodes, the plain one and the shortened one."""
+    return [each for each in episodes[:2] if len(each) == len(episodes[0])]
 
 
-def interleaved(files: Sequence[Sequence[Lesson]]) -> Lesson:
+def interleaved(files: Sequence[Sequence[Episode]]) -> Episode:
     """The start of each file, all in the same weeks, so that sparse and dense news share a window."""
-    mixed: Lesson = []
-    for file, lessons in enumerate(files):
-        some = sorted(lessons[0], key=lambda pair: pair[0].received.time)[:INTERLEAVED_ARTICLES]
+    mixed: Episode = []
+    for file, episodes in enumerate(files):
+        some = sorted(episodes[0], key=lambda pair: pair[0].received.time)[:INTERLEAVED_ARTICLES]
         first = some[0][0].received.time // DAY
         starts: dict[str, int] = {}
         for row, analysis in some:
@@ -112,24 +112,24 @@ def interleaved(files: Sequence[Sequence[Lesson]]) -> Lesson:
     return mixed
 
 
-def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> list[Lesson]:
+def look_alikes(files: Sequence[Sequence[Episode]], background: Background) -> list[Episode]:
     """Handfuls in which a story meets similar but unrelated ones, of any file and language, on one day."""
     random = Random(0)
-    stories: dict[tuple[int, int, str], Lesson] = {}
-    for file, lessons in enumerate(files):
-        for number, lesson in enumerate(whole_lessons(lessons)):
-            for row, analysis in sorted(lesson, key=lambda pair: pair[0].received.time):
+    stories: dict[tuple[int, int, str], Episode] = {}
+    for file, episodes in enumerate(files):
+        for number, episode in enumerate(whole_episodes(episodes)):
+            for row, analysis in sorted(episode, key=lambda pair: pair[0].received.time):
                 stories.setdefault((file, number, row.group), []).append((of_file(row, file), analysis))
-    parts: list[list[Lesson]] = [[] for _ in files]
+    parts: list[list[Episode]] = [[] for _ in files]
     for (file, *_), story in stories.items():
         parts[file] += [story[start : start + random.randint(1, 3)] for start in range(len(story))]
 
-    def direction(part: Lesson) -> NDArray[np.float32]:
+    def direction(part: Episode) -> NDArray[np.float32]:
         analysis = part[0][1]
         vector = np.frombuffer(analysis.vector, "<f2") - background.centre(analysis.lang)
         return np.asarray(vector / np.linalg.norm(vector))
 
-    def day(part: Lesson) -> int:
+    def day(part: Episode) -> int:
         return part[0][0].received.time // DAY
 
     directions = [np.array(list(map(direction, some))) for some in parts]
@@ -150,11 +150,11 @@ def look_alikes(files: Sequence[Sequence[Lesson]], background: Background) -> li
     return handfuls
 
 
-def about_one_name(lesson: Lesson) -> list[Lesson]:
+def about_one_name(episode: Episode) -> list[Episode]:
     """Feeds that follow one name each, as a desk that monitors a client has. They hold several matters."""
     random = Random(0)
-    mentions: defaultdict[str, defaultdict[str, Lesson]] = defaultdict(lambda: defaultdict(list))
-    for row, analysis in lesson:
+    mentions: defaultdict[str, defaultdict[str, Episode]] = defaultdict(lambda: defaultdict(list))
+    for row, analysis in episode:
         for term, flags in zip(analysis.terms[:NAMED_TERMS], analysis.flags, strict=False):
             if flags & NAME and (flags & IN_TITLE or not row.received.article.title):
                 mentions[term][row.group].append((row, analysis))
@@ -174,8 +174,8 @@ def of_file(row: Labelled, file: int) -> Labelled:
     return replace(named, event=row.event and f"{file} {row.event}")
 
 
-def _thinned(lesson: Lesson, share: float, random: Random) -> Lesson:
-    return [pair for pair in lesson if random.random() < share]
+def _thinned(episode: Episode, share: float, random: Random) -> Episode:
+    return [pair for pair in episode if random.random() < share]
 
 
 def _timed(row: Labelled, random: Random) -> Labelled:
@@ -183,30 +183,30 @@ def _timed(row: Labelled, random: Random) -> Labelled:
     return row if row.received.time % DAY else _moved(row, timedelta(seconds=random.randrange(DAY)))
 
 
-def _crowded(lesson: Lesson, times: int) -> Lesson:
+def _crowded(episode: Episode, times: int) -> Episode:
     """Events start closer together, and keep their own pace. The dates that they mention move with them."""
     starts: dict[str, int] = {}
-    for row, _ in lesson:
+    for row, _ in episode:
         starts[row.group] = min(row.received.time // DAY, starts.get(row.group, row.received.time // DAY))
     first = min(starts.values())
     shifts = {group: first + (start - first) // times - start for group, start in starts.items()}
-    return [_days_later(row, analysis, shifts[row.group]) for row, analysis in lesson]
+    return [_days_later(row, analysis, shifts[row.group]) for row, analysis in episode]
 
 
-def handfuls_of(lessons: Sequence[Lesson], random: Random) -> list[Lesson]:
+def handfuls_of(episodes: Sequence[Episode], random: Random) -> list[Episode]:
     """New forests: a few articles each of a few stories, which all start on one day."""
-    stories: dict[tuple[int, str], Lesson] = {}
-    for number, lesson in enumerate(lessons):
-        for row, analysis in sorted(lesson, key=lambda pair: pair[0].received.time):
+    stories: dict[tuple[int, str], Episode] = {}
+    for number, episode in enumerate(episodes):
+        for row, analysis in sorted(episode, key=lambda pair: pair[0].received.time):
             stories.setdefault((number, row.group), []).append((row, analysis))
     handfuls = []
     for _ in range(HANDFULS):
-        handful: Lesson = []
+        handful: Episode = []
         for (_, group), story in random.choices(list(stories.items()), k=random.randint(2, 5)):
             if all(row.group != group for row, _ in handful):
                 start = random.randrange(len(story))
                 part = story[start : start + random.randint(1, 4)]
-                days = (lessons[0][0][0].received.time // DAY) - part[0][0].received.time // DAY
+                days = (episodes[0][0][0].received.time // DAY) - part[0][0].received.time // DAY
                 handful += [_days_later(row, analysis, days) for row, analysis in part]
         handfuls.append(handful)
     return handfuls
@@ -222,7 +222,7 @@ def _later(row: Labelled, analysis: Analysis, shift: timedelta) -> tuple[Labelle
     return _moved(row, shift), analysis.model_copy(update={"facts": analysis.facts | {"dates": dates}})
 
 
-def _under_one_heading(handful: Lesson, heading: str, random: Random) -> list[Labelled]:
+def _under_one_heading(handful: Episode, heading: str, random: Random) -> list[Labelled]:
     """As a column's standing headline replaces each article's own, or a live blog's name precedes it."""
     rows = [shortened(row, Random(row.received.id)) for row, _ in handful]
     name = " ".join(heading.split()[:3])[: 30 if heading.isascii() else 5]

@@ -8,15 +8,15 @@ from storyforest.domain.gist import TEXT
 from storyforest.linking import signatures
 from storyforest.linking.features import FEATURES, features_of
 from storyforest.training.labelled import read_labelled
-from storyforest.training.rehearsal import Rehearsal
+from storyforest.training.replay import Replay
 from tests.news import SAMPLE
 
 
 @pytest.fixture(scope="module")
 def indexed_articles(fast):
     rows = read_labelled(SAMPLE)
-    lesson = list(zip(rows, fast.analyser.analyse([row.received for row in rows]), strict=True))
-    return [indexed for _, some, _ in Rehearsal.of(lesson, fast.models).steps for indexed in some]
+    episode = list(zip(rows, fast.analyser.analyse([row.received for row in rows]), strict=True))
+    return [indexed for _, some, _ in Replay.of(episode, fast.models).steps for indexed in some]
 
 
 @pytest.mark.parametrize("seed", range(20))

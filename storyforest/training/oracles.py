@@ -39,17 +39,17 @@ class Examples(NamedTuple):
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def thinned(self, pupil: Svm) -> "Examples":
+    def thinned(self, policy: Svm) -> "Examples":
         """Keep only some of the examples that the model finds obvious, and raise their weights."""
         parts = np.array_split(self.rows, len(self.rows) // 1000 + 1)
-        scores = np.concatenate(list(map(pupil.probability, parts)))
+        scores = np.concatenate(list(map(policy.probability, parts)))
         chances = np.where(np.abs(scores - self.labels) < OBVIOUS, OBVIOUS_KEPT, 1)
         kept = np.random.default_rng(len(scores)).random(len(scores)) < chances
         return Examples(self.rows[kept], self.labels[kept], (self.weights / chances)[kept])
 
 
 @dataclass
-class Teacher:
+class Oracle:
     """Records the linker's comparisons, and answers them with `policy`, the last round's model.
 
     So the next model learns from the clusters that real mistakes lead to.
@@ -59,7 +59,7 @@ class Teacher:
 
     gold: dict[str, Labelled]  # By the article's id.
     tables: Tables
-    pupil: Svm | None
+    policy: Svm | None
     _questions: list[Examples] = field(default_factory=list)
 
     def examples(self) -> Examples | None:
@@ -69,11 +69,11 @@ class Teacher:
         rows, labels, weights = Examples.joined(self._questions)
         known = ~np.isnan(labels)
         found = Examples(rows[known], labels[known], weights[known])
-        return found.thinned(self.pupil) if self.pupil and len(found.labels) else found
+        return found.thinned(self.policy) if self.policy and len(found.labels) else found
 
 
 @dataclass
-class EventTeacher(Teacher):
+class EventOracle(Oracle):
     """The oracle for the same-event SVM."""
 
     # The first article of each event of some size, and the share that each label has of it.
@@ -87,7 +87,7 @@ class EventTeacher(Teacher):
         self._questions.append(
             Examples(features.astype(np.float32), np.array(answers, np.float64), np.array(stakes))
         )
-        return self.pupil.probability(features) if self.pupil else np.array(list(map(bool, answers)), float)
+        return self.policy.probability(features) if self.policy else np.array(list(map(bool, answers)), float)
 
     def _labels(self, group: ArticleGroup) -> tuple[Labelled, Shares]:
         key = group.id, group.signature.time_sum
@@ -108,7 +108,7 @@ class EventTeacher(Teacher):
 
 
 @dataclass
-class StoryTeacher(Teacher):
+class StoryOracle(Oracle):
     """The oracle for the same-story SVM. An event that has no story label counts as a story of its own."""
 
     _random: Random = field(default_factory=lambda: Random(0))
@@ -123,7 +123,7 @@ class StoryTeacher(Teacher):
         self._questions.append(
             Examples(features.astype(np.float32), np.array(answers, float), np.array(stakes))
         )
-        return self.pupil.probability(features) if self.pupil else self._with_mistakes(answers)
+        return self.policy.probability(features) if self.policy else self._with_mistakes(answers)
 
     def _with_mistakes(self, answers: list[bool]) -> Matrix:
         """Make some answers wrong on purpose, so that the model also meets mixed and broken stories."""

@@ -15,13 +15,13 @@ from storyforest.linking.models import Models
 from storyforest.store.tables import Tables
 from storyforest.topics.tracker import Topics
 from storyforest.training.labelled import Labelled, b_cubed
-from storyforest.training.variants import Lesson
+from storyforest.training.variants import Episode
 
 Step = tuple[int, list[IndexedArticle], Topics]  # With its day.
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class Replay:
     """An episode's indexed articles and topics, step by step.
 
     They do not depend on how articles are grouped, so they are recorded once and replayed with each model.
@@ -31,7 +31,7 @@ class Rehearsal:
     steps: list[Step]
 
     @classmethod
-    def of(cls, lesson: Lesson, models: Models) -> "Rehearsal":
+    def of(cls, episode: Episode, models: Models) -> "Replay":
         steps: list[Step] = []
 
         class Recorder(Clusterer):
@@ -45,8 +45,8 @@ class Rehearsal:
                 steps.append((day, indexed_articles, topics))
 
         with scratch_tables() as tables:
-            Recorder(tables, models).place([(row.received, analysis) for row, analysis in lesson])
-        return cls({row.received.id: row for row, _ in lesson}, steps)
+            Recorder(tables, models).place([(row.received, analysis) for row, analysis in episode])
+        return cls({row.received.id: row for row, _ in episode}, steps)
 
     def run(self, tables: Tables, models: Models, review: Review | None = None, most: float = inf) -> int:
         """Link the articles into empty tables, as the engine would, and return how many."""

@@ -16,8 +16,8 @@ from storyforest.linking.events import Regrouping
 from storyforest.linking.models import Models
 from storyforest.store.tables import Tables
 from storyforest.training.labelled import Labelled
-from storyforest.training.rehearsal import scratch_tables
-from storyforest.training.variants import Lesson
+from storyforest.training.replay import scratch_tables
+from storyforest.training.variants import Episode
 from storyforest_models.svm import Matrix
 
 
@@ -32,7 +32,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class StoryRehearsal:
+class StoryReplay:
     """Events do not depend on their stories, so they are linked once, and each round replays them."""
 
     gold: dict[str, Labelled]
@@ -40,7 +40,7 @@ class StoryRehearsal:
     events: dict[str, str]  # Each article's, at the end.
 
     @classmethod
-    def of(cls, lesson: Lesson, models: Models) -> "StoryRehearsal":
+    def of(cls, episode: Episode, models: Models) -> "StoryReplay":
         steps: list[Step] = []
 
         class Recorder(Clusterer):
@@ -58,9 +58,9 @@ class StoryRehearsal:
                     event.story = "unfiled"  # Only the end of an event with a story is reported.
 
         with scratch_tables() as tables:
-            Recorder(tables, models).place([(row.received, analysis) for row, analysis in lesson])
-            events = {row.received.id: tables.memberships[row.received.id].event for row, _ in lesson}
-        return cls({row.received.id: row for row, _ in lesson}, steps, events)
+            Recorder(tables, models).place([(row.received, analysis) for row, analysis in episode])
+            events = {row.received.id: tables.memberships[row.received.id].event for row, _ in episode}
+        return cls({row.received.id: row for row, _ in episode}, steps, events)
 
     def residuals(self) -> Matrix:
         """How each event's vector differs from the mean of its true story, where that has several."""

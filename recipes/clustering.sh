@@ -8,7 +8,6 @@ profile=${2:-standard}
 made=$(mktemp -d)
 trap 'rm -r "$made"' EXIT
 for name in notices bulletins affairs; do .venv/bin/python "recipes/$name.py" >"$made/$name.jsonl"; done
-.venv/bin/python recipes/notices.py --matters >"$made/matters.jsonl"
 for name in reuters gnews; do .venv/bin/python recipes/labels/apply.py "$name" "$1" >"$made/$name.jsonl"; done
 train() { .venv/bin/storyforest train "$@" --profile "$profile" --models models/storyforest_models; }
 
@@ -18,7 +17,8 @@ if [ "$profile" = fast ]; then train lexicon "$@" "$allsides" recipes/invented-n
 train background "$@" "$allsides"
 train same-event "$@" "$allsides" "$labelled/gnews.train.jsonl.gz" \
     recipes/invented-news.jsonl recipes/invented-multilingual.jsonl "$made/notices.jsonl"
-# Not allsides: its events do form stories, and it has no labels for them.
+# Not allsides: its events do form stories, and it has no labels for them. Nor the notices, whose
+# labels make one story of all news about a firm.
 train same-story "$@" "$made/reuters.jsonl" "$made/gnews.jsonl" \
     recipes/invented-news.jsonl recipes/invented-multilingual.jsonl \
-    "$made/matters.jsonl" "$made/bulletins.jsonl" "$made/affairs.jsonl"
+    "$made/bulletins.jsonl" "$made/affairs.jsonl"

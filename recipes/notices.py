@@ -2,12 +2,10 @@
 
 In the labelled sets, two texts that read alike are nearly always related. On a wire they seldom
 are: hundreds of notices a day share a form and its jargon, and differ in a name and some figures.
-Here each notice is an event, and each firm a `story`, which tells the same-event model that its notices
-follow one another. With --matters, for the same-story model, each notice is a story of its own.
+Here each firm is a story, and each of its notices an event.
 """
 
 import json
-import sys
 from datetime import UTC, datetime, timedelta
 from random import Random
 from string import Formatter
@@ -136,7 +134,7 @@ def main() -> None:
                     labels = {
                         "published_at": time.isoformat(timespec="seconds"),
                         "event": event,
-                        "story": event if "--matters" in sys.argv else story,
+                        "story": story,
                     }
                     print(json.dumps(row | labels, ensure_ascii=False))
 

@@ -4,8 +4,8 @@ The story linker first runs with the labels deciding, but for some deliberate mi
 with the last round's model, so that the next one also learns the states that its own mistakes lead to.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -26,22 +26,29 @@ from storyforest_models.svm.whitening import common_axes
 EPISODE_ARTICLES = 10_000  # A longer file is cut here, and is also taught whole with a tenth of its articles.
 FULL_FILE = 2000  # Events. A file with fewer counts for less in the whitening.
 # A set's pairs that belong together are weighed up towards this sum, so that sparse news is not drowned.
-SET_WEIGHT, MAX_WEIGHT = 9000, 2.5
+SET_WEIGHT = 9000
+# But by no more than these factors, which were chosen on dev.
+MAX_WEIGHT, MAX_SMALL_FILE_WEIGHT, MAX_NAME_FEED_WEIGHT = 2.5, 10, 1.5
 DAMPING, POWER = 0.5, 1.5  # Of the whitening.
 
 
-EpisodeSet = list[StoryReplay]  # Episodes of one origin.
+@dataclass(frozen=True)
+class EpisodeSet:
+    """Episodes of one origin, and how far their examples may be weighed up."""
+
+    replays: list[StoryReplay]
+    max_weight: float
 
 
 def train_same_story(
     streams: Sequence[Sequence[Labelled]], analyser: Analyser, models: Models, report: Report
 ) -> Svm:
     files = [episodes_of(stream, analyser) for stream in streams]
-    episode_sets = [[StoryReplay.of(episode, models) for episode in episodes] for episodes in files]
-    models = replace(models, story_axes=story_axes([episode_set[0] for episode_set in episode_sets]))
-    episode_sets += [
-        [StoryReplay.of(episode, models) for episode in some] for some in new_forests(files, models)
+    episode_sets = [
+        EpisodeSet([StoryReplay.of(episode, models) for episode in episodes], max_weight)
+        for episodes, max_weight in _sets_of(files, models)
     ]
+    models = replace(models, story_axes=story_axes([it.replays[0] for it in episode_sets[: len(files)]]))
     first = examples_of(episode_sets, models, None)
     policy = fit(first, models, report, roughly=True)
     first = [examples.thinned(policy) for examples in first]
@@ -61,14 +68,18 @@ def episodes_of(stream: Sequence[Labelled], analyser: Analyser) -> list[Episode]
     return [variants.analysed(some, analyser) for some in retellings]
 
 
-def new_forests(files: list[list[Episode]], models: Models) -> list[list[Episode]]:
-    """Sets of very small episodes, as in a new forest: handfuls, look-alikes, and feeds of one name."""
+def _sets_of(files: list[list[Episode]], models: Models) -> Iterator[tuple[list[Episode], float]]:
+    """Each file's episodes; then tiny ones, as in a new forest: handfuls, look-alikes and name feeds."""
+    for episodes in files:
+        yield episodes, MAX_SMALL_FILE_WEIGHT if len(episodes[0]) <= variants.SMALL_FILE else MAX_WEIGHT
     random = Random(0)
     handfuls = [
         it for episodes in files for it in variants.handfuls_of(variants.whole_episodes(episodes), random)
     ]
     feeds = [it for episodes in files for episode in episodes for it in variants.about_one_name(episode)]
-    return [handfuls, variants.look_alikes(files, models.background)[::3], feeds]
+    yield handfuls, MAX_WEIGHT
+    yield variants.look_alikes(files, models.background)[::3], MAX_WEIGHT
+    yield feeds, MAX_NAME_FEED_WEIGHT
 
 
 def story_axes(files: Sequence[StoryReplay]) -> Matrix:
@@ -85,14 +96,14 @@ def examples_of(episode_sets: Sequence[EpisodeSet], models: Models, policy: Svm 
     found = []
     for episode_set in episode_sets:
         episodes: list[Examples] = []
-        for replay in episode_set:
+        for replay in episode_set.replays:
             with scratch_tables() as tables:
                 oracle = StoryOracle(replay.gold, tables, policy)
                 replay.run(tables, replace(models, same_story=oracle))
             episodes += filter(None, [oracle.examples()])
         if episodes:
             rows, labels, weights = Examples.joined(episodes)
-            weight = np.clip(SET_WEIGHT / max(float(labels @ weights), 1), 1, MAX_WEIGHT)
+            weight = np.clip(SET_WEIGHT / max(float(labels @ weights), 1), 1, episode_set.max_weight)
             found.append(Examples(rows, labels, weights * weight))
     return found
 

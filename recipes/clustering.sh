@@ -19,6 +19,10 @@ train same-event "$@" "$allsides" "$labelled/gnews.train.jsonl.gz" \
     recipes/invented-news.jsonl recipes/invented-multilingual.jsonl "$made/notices.jsonl"
 # Not allsides: its events do form stories, and it has no labels for them. Nor the notices, whose
 # labels make one story of all news about a firm.
-train same-story "$@" "$made/reuters.jsonl" "$made/gnews.jsonl" \
-    recipes/invented-news.jsonl recipes/invented-multilingual.jsonl \
-    "$made/bulletins.jsonl" "$made/affairs.jsonl"
+set -- "$@" "$made/reuters.jsonl" "$made/gnews.jsonl" recipes/invented-news.jsonl
+# The fast profile sees no likeness across languages, and too little besides names.
+if [ "$profile" = fast ]; then
+    train same-story "$@" "$made/bulletins.jsonl"
+else
+    train same-story "$@" recipes/invented-multilingual.jsonl "$made/bulletins.jsonl" "$made/affairs.jsonl"
+fi

@@ -76,10 +76,12 @@ def _sets_of(files: list[list[Episode]], models: Models) -> Iterator[tuple[list[
     handfuls = [
         it for episodes in files for it in variants.handfuls_of(variants.whole_episodes(episodes), random)
     ]
-    feeds = [it for episodes in files for episode in episodes for it in variants.about_one_name(episode)]
     yield handfuls, MAX_WEIGHT
     yield variants.look_alikes(files, models.background)[::3], MAX_WEIGHT
-    yield feeds, MAX_NAME_FEED_WEIGHT
+    # The fast profile cannot tell a development from other news of the same name, and would part both.
+    if not models.is_fast:
+        feeds = [it for episodes in files for episode in episodes for it in variants.about_one_name(episode)]
+        yield feeds, MAX_NAME_FEED_WEIGHT
 
 
 def story_axes(files: Sequence[StoryReplay]) -> Matrix:

@@ -8,7 +8,9 @@ import typer
 import yaml
 
 from storyforest.domain.errors import StoryForestError
+from storyforest.engine.settings import Settings
 from storyforest.shells.cli import app
+from storyforest.shells.cli.options import variable_of
 from storyforest.shells.cli.secret_files import SECRET_VARIABLES, read_secret_files
 from storyforest_workers.cli import app as workers
 from tests.deploy.tools import DEPLOY, ROOT, compose, rules, run
@@ -19,7 +21,10 @@ GPU = DEPLOY / "docker-compose.gpu.yml"
 def variables_read_by(command):
     program, name = command
     options = typer.main.get_command({"storyforest": app, "storyforest-worker": workers}[program])
-    variables = {option.envvar for option in options.commands[name].params} | {"STORYFOREST_STORE_PASSWORD"}
+    flags = options.commands[name].params
+    variables = {flag.envvar for flag in flags} | {"STORYFOREST_STORE_PASSWORD"}
+    # `Settings` reads the variables of its own flags.
+    variables |= {variable_of(flag.name) for flag in flags if flag.name in Settings.model_fields}
     return variables | {f"{variable}_FILE" for variable in variables.intersection(SECRET_VARIABLES)}
 
 

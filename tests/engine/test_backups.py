@@ -161,7 +161,7 @@ def test_the_sound_forests_of_a_damaged_file_are_kept(saved, tmp_path, news, add
 
 def test_a_backup_is_restored_over_a_forest_that_cannot_be_upgraded(old, saved, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(migration, "upgrade_forest", lambda store: {}["a record"])
+        patch.setattr(migration, "_upgrade", lambda store: Tables(store).events["event-999"])
         with pytest.raises(StoreDamaged, match="cannot be upgraded"):
             opened(old)
         assert command("restore", saved / "backup.db", "--store", old, "--replace") == "default: restored\n"

@@ -209,7 +209,7 @@ class Completion(Parameters):
     limit: int = Field(default=10, ge=1, le=MAX_VALUES)
 
 
-def parse(model: type[M], **given: object) -> M:
+def parse(model: type[M], /, **given: object) -> M:
     """Validate the arguments of a command or a Python call. Raises BadQuery."""
     try:
         return model.model_validate(given)

@@ -29,6 +29,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     analysis.analyse,
     comparison.compare,
     *server.COMMANDS,
+    searches.mcp,
     *feeds.COMMANDS,
     ingestion.publish,
     ingestion.reanalyse,

@@ -158,6 +158,22 @@ def entities(
         note(f"The forest has no {'such ' if query else ''}entities.")
 
 
+@with_settings("encoder", "device", "models")
+def mcp(
+    settings: Settings,
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    index: options.IndexOption = None,
+    profile: options.ProfileOption = None,
+) -> None:
+    """Let an assistant search, count and read: the Model Context Protocol, on stdin and stdout."""
+    from storyforest.shells.mcp.server import serve  # It imports the SDK.
+
+    # The first search brings the index up to date, so that the client's greeting does not wait for it.
+    with _searcher(store, forest, index, settings, needs_index=False) as reader:
+        serve(reader)
+
+
 @contextmanager
 def _searcher(
     store: str, forest: str, index: Path | None, settings: Settings, needs_index: bool
@@ -168,7 +184,8 @@ def _searcher(
             from storyforest.views.search.index import index_of  # It imports Tantivy.
 
             index_of(opened).clean(progress=partial(progress, "Indexing"))
-        yield Reader(opened, lambda text: vector_of(text, opened, Pipeline(settings).for_forest(opened)))
+        pipeline = Pipeline(settings)
+        yield Reader(opened, lambda text: vector_of(text, opened, pipeline.for_forest(opened)))
 
 
 def _say_there_are_no(things: str, reader: Reader, question: Question) -> None:

@@ -1,6 +1,7 @@
 """The people and organisations that a forest's articles name. It imports Tantivy."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from storyforest.analysis.identities import Entity, entities_meant, entities_of, id_of, listed_like
 from storyforest.analysis.spellings import is_chinese, spelling
@@ -33,6 +34,17 @@ def find_entities(store: Store, completion: Completion) -> list[schemas.EntitySu
     for id in sorted(tally, key=lambda id: (-tally[id], id))[: completion.limit]:
         if named := _mentions(store, _naming(store, id), id, NAMING_ARTICLES_IN_A_LIST):
             found.append(_summary(named, tally[id]))
+    return found
+
+
+def entities_named(store: Store, names: Iterable[str]) -> dict[str, schemas.EntitySummary]:
+    found = {}
+    for name in set(names):
+        for id in entities_meant(name):
+            matches = _naming(store, id)
+            if named := _mentions(store, matches, id, NAMING_ARTICLES_IN_A_LIST):
+                found[name] = _summary(named, matches.some(1)[0])
+                break
     return found
 
 

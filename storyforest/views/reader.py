@@ -106,6 +106,12 @@ class Reader:
 
         return find_entities(self.store, completion)
 
+    def entities_named(self, names: Iterable[str]) -> dict[str, schemas.EntitySummary]:
+        """From each name or id that leads to an entity, to that entity."""
+        from storyforest.views.entities import entities_named
+
+        return entities_named(self.store, names)
+
     def entity(self, id: str) -> schemas.Entity:
         from storyforest.views.entities import entity_in
 

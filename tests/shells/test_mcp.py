@@ -21,7 +21,7 @@ LONG = {
     "title": "Quillon lighthouse is restored",
     "text": "The keepers of Quillon lighthouse\npolished its lamp. " * 100 + "Finis.",
     "source": "BBC News",
-    "url": "https://news.example/quillon",
+    "url": "https://wire.example/quillon",
     "published_at": "2025-03-09T10:00Z",
 }
 
@@ -77,7 +77,7 @@ def test_every_listed_tool_answers_and_changes_nothing(connection, ask, reader):
 
 
 def test_searches_cite_the_articles_that_match(ask):
-    citation = "[long] BBC News, 2025-03-09, https://news.example/quillon"
+    citation = "[long] BBC News, 2025-03-09, https://wire.example/quillon"
     for tool in ("search_articles", "search_stories"):
         answer = ask(tool, q='"polished its lamp"')
         assert citation in answer and cited(answer) == ["long"]

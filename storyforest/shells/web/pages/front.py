@@ -1,65 +1,112 @@
-"""The front page."""
+"""The front page: the headlines, or what a search finds."""
 
 import shlex
 from collections import defaultdict
-from datetime import UTC, datetime, time
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from fastapi import Request
-from fastapi.responses import HTMLResponse
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
 
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.shells.web.dependencies import ForestReader, PagedSearch, TokenGrant
+from storyforest.shells.web.pages.charts import charts_of
+from storyforest.shells.web.pages.search import (
+    Display,
+    filters_in,
+    has_reversed_dates,
+    malformed_among,
+    publishers_meant,
+    search_in,
+)
 from storyforest.shells.web.pages.visit import Visit
 from storyforest.store.indexes import Order
-from storyforest.views.filters import Counting, Filters, parse
+from storyforest.views import schemas
+from storyforest.views.filters import MAX_QUERY, Counting, parse
+from storyforest.views.reader import Reader
 from storyforest_models.category import CATEGORIES
+from storyforest_models.subjects import MEDIA_TOPICS
 
 HEADLINES: dict[Order, int] = {"trending": 12, "latest": 6, "size": 6}  # Until something is asked for.
 TOPICS = 10
 FORESTS = 20
 
 
-def front(request: Request, reader: ForestReader, grant: TokenGrant) -> HTMLResponse:
+def front(request: Request, reader: ForestReader, grant: TokenGrant) -> Response:
     visit = Visit(request)
+    if "meaning" in visit.given:  # The form has one box, and a tick for what its text is.
+        about = " ".join(visit.values("q")) or None
+        return RedirectResponse(visit.here(meaning=None, q=None, about=about, sort=None), 303)
     seq = reader.store.head().seq  # Before the queries, so that no change falls between.
-    asked = {name: value for name, value in visit.given.items() if name in PagedSearch.model_fields}
-    filters = {name: visit.values(name) for name in asked if name in Filters.model_fields}
-    for name, at in (("since", time.min), ("until", time(23, 59, 59))):
-        if name in filters:
-            filters[name] = [visit.in_zone(value, at) for value in filters[name]]
-    search = parse(PagedSearch, **asked | filters)
-    if filters or "sort" in asked or "cursor" in asked:
-        searches = [search]
-    else:
-        searches = [parse(PagedSearch, sort=sort, limit=limit) for sort, limit in HEADLINES.items()]
-    lists = {each.order: reader.find_stories(each) for each in searches}
-    has_stories = bool(reader.find_stories(parse(PagedSearch, limit=1)).items)
+    filters = filters_in(visit)
+    display = parse(Display, **{name: visit.given.get(name) for name in Display.model_fields})
+    malformed, is_reversed = malformed_among(filters.get("q", [])), has_reversed_dates(filters)
+    form = {
+        "given": defaultdict(str, visit.given),
+        "values": visit.values,
+        "filters": filters,
+        "show": display.show,
+        "longest_query": MAX_QUERY,
+        "categories": [*CATEGORIES, *MEDIA_TOPICS.values()],
+        "languages": [count.key for count in reader.counts(parse(Counting, by="lang"))],
+        "malformed": malformed,
+        "is_reversed": is_reversed,
+    }
+    if malformed or is_reversed:
+        return visit.render("refused.html", 422, **form, entities={}, topics=[])
+
+    search = search_in(visit, display)
     until = max(search.until, default=None)
-    if until:  # A search finds stories as they are today.
-        for sort, found in lists.items():
-            as_they_stood = reader.summaries([story.id for story in found.items], until)
-            lists[sort] = found.model_copy(update={"items": as_they_stood})
-    topics = [] if filters.keys() - {"topic", "since", "until"} else reader.topics(until)
+    offers_topics = not filters.keys() - {"topic", "since", "until"}
+    topics = reader.topics(until) if offers_topics or search.topic else []
+    if filters or visit.given.keys() & {"sort", "cursor", "show"}:
+        results = _results(reader, search, display, is_counted=bool(filters) or "show" in visit.given)
+    else:
+        headlines = {
+            sort: reader.find_stories(parse(PagedSearch, sort=sort, limit=limit)).items
+            for sort, limit in HEADLINES.items()
+        }
+        results = {"headlines": headlines, "entities": {}}
+    has_stories = bool(reader.find_stories(parse(PagedSearch, limit=1)).items)
     return visit.render(
         "front.html",
-        given=defaultdict(str, visit.given),
-        values=visit.values,
-        now=datetime.now(UTC),
-        lists=lists,
+        **form | results,
         forests=[] if filters else list(filter(grant.may_read, reader.store.forests()))[:FORESTS],
         current=reader.store.forest,
+        offers_topics=offers_topics,
         topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id in search.topic],
-        categories=CATEGORIES,
-        languages=[count.key for count in reader.counts(parse(Counting, by="lang"))],
         until=until,
-        is_filtered=bool(filters),
-        has_filters=bool(filters.keys() - {"q", "topic"}),
         commands=None if has_stories else _ways_in(visit, reader.store.forest),
-        feed=visit.link("/v1/feed.atom", **filters),
-        table=visit.link("/v1/stories.csv", sort=search.order, **filters),
         changes=visit.link("/v1/changes", cursor=seq),
     )
+
+
+def _results(reader: Reader, search: PagedSearch, display: Display, is_counted: bool) -> dict[str, Any]:
+    found = _find(reader, search, display, max(search.until, default=None))
+    charts = charts_of(reader, search, display.by) if is_counted else None
+    counted_entities = [row.key for row in charts.breakdowns["entity"]] if charts else []
+    return {
+        "headlines": None,
+        "found": found,
+        "order": search.order,
+        "charts": charts,
+        "entities": reader.entities_named([*search.entity, *counted_entities]),
+        "publishers": publishers_meant(reader, search.source, bool(found.items)),
+    }
+
+
+def _find(reader: Reader, search: PagedSearch, display: Display, until: datetime | None) -> schemas.Page[Any]:
+    if display.show == "events":
+        return reader.find_events(search)
+    if display.show == "articles":
+        articles = reader.find_articles(search)
+        return articles.model_copy(update={"items": reader.titled(articles.items)})
+    stories = reader.find_stories(search)
+    if not until:
+        return stories
+    # A search finds stories as they are today, and the page shows them as they stood.
+    return stories.model_copy(update={"items": reader.summaries([it.id for it in stories.items], until)})
 
 
 def _ways_in(visit: Visit, forest: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 import tomllib
 from datetime import UTC, datetime
 from functools import cache
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from storyforest.shells.web.pages.links import links_of
 from storyforest.shells.web.pages.overview import overview
 from storyforest.shells.web.pages.rails import rails
 from storyforest.views import schemas
+from storyforest.views.query.syntax import literal
 
 Language = Literal["en", "zh"]
 
@@ -50,7 +52,8 @@ def environment(language: Language) -> Environment:
     )
     templates.install_gettext_callables(singular, plural, newstyle=True)  # type: ignore[attr-defined]
     templates.filters |= {"word": singular, "utc": _utc, "web": _web, "publisher": _publisher}
-    templates.filters |= {"number": _number, "seconds": _seconds}
+    templates.filters |= {"number": _number, "seconds": _seconds, "literal": literal, "pieces": _pieces}
+    templates.tests |= {"recent": _is_recent}
     tag = "zh-Hans" if language == "zh" else "en"
     templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails, "links_of": links_of}
     return templates
@@ -68,6 +71,16 @@ def _web(url: str | None) -> str | None:
 def _publisher(article: schemas.ArticleSummary) -> str:
     host = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#:]+)", article.url or "", re.IGNORECASE)
     return article.source or (host[1] if host else "")
+
+
+def _pieces(article: schemas.FoundArticle) -> list[tuple[str, bool]]:
+    """Its snippet, cut at the ends of each match, and whether each piece is one."""
+    cuts = [0, *chain.from_iterable(article.highlights), len(article.snippet)]
+    return [(article.snippet[a:b], place % 2 == 1) for place, (a, b) in enumerate(pairwise(cuts))]
+
+
+def _is_recent(moment: datetime) -> bool:
+    return (datetime.now(UTC) - moment).days == 0
 
 
 def _number(value: float) -> str:

@@ -21,7 +21,9 @@ function localise(within) {
   }
   for (const input of all("input[name=zone]", within)) input.value ||= zone;
   const names = new Intl.DisplayNames(locale, { type: "language" });
-  for (const option of all("option[data-language]", within)) option.text = names.of(option.value);
+  for (const each of all("[data-language]", within)) each.textContent = names.of(each.dataset.language);
+  const regions = new Intl.DisplayNames(locale, { type: "region" });
+  for (const each of all("[data-region]", within)) each.textContent = regions.of(each.dataset.region);
 }
 
 const words = document.getElementById("words").dataset;

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ReceivedArticle
-from storyforest.domain.errors import MissingRecord, ModelMismatch, StaleWriter
+from storyforest.domain.errors import MissingRecord, ModelMismatch, StaleWriter, StoreError
 from storyforest.domain.messages import Analysed, Corrected, Enriched
 from storyforest.domain.records import Applied, StoredArticle
 from storyforest.engine import corrections, enrichment
@@ -137,8 +137,7 @@ class Engine:
             with self.store.writing(), _BLAS.limit(limits=1):
                 # 1. Take the cache, if the forest is as it was left. It is put back only after a commit.
                 head = self.store.head()
-                if self._epoch not in (None, head.epoch):
-                    raise StaleWriter(f"Another worker now owns the forest {self.store.forest!r}.")
+                self._require_ownership(head)
                 cache, self._cache = self._cache, None
                 clusterer = (
                     cache[1] if cache and cache[0] == head else Clusterer(Tables(self.store), self.models)
@@ -156,8 +155,18 @@ class Engine:
                     if self.store.head() == head:
                         raise
                     continue
+                except StoreError:
+                    raise
+                except Exception:
+                    # A former owner has read records of two moments, so its failure is no message's fault.
+                    self._require_ownership(self.store.head())
+                    raise
             self._cache = after, clusterer
             return result
+
+    def _require_ownership(self, head: Head) -> None:
+        if self._epoch not in (None, head.epoch):
+            raise StaleWriter(f"Another worker now owns the forest {self.store.forest!r}.")
 
     def _place(self, clusterer: Clusterer, messages: Sequence[Analysed]) -> list[Placed]:
         tables = clusterer.tables

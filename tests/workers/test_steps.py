@@ -104,6 +104,18 @@ def test_a_former_owner_that_wakes_can_neither_write_nor_take_the_forest_back(st
     assert standby.handle(sample[5:10]).given == 5
 
 
+def test_an_owner_that_is_replaced_in_the_middle_of_a_batch_blames_no_article(store, fast, news):
+    def overtaken(*_):
+        former.held = set()
+        Owner(store, fast.models).step.tend({OWN})
+        raise ValueError("records of two moments do not fit together")
+
+    Owner(store, fast.models).handle(news[:1])
+    former = Owner(store, replace(fast.models, same_event=overtaken))
+    with pytest.raises(NotOwner):
+        former.handle(news[1:2])
+
+
 def test_an_owner_paused_just_before_its_claim_writes_nothing_and_the_true_one_recovers(
     store, pipeline, sample
 ):

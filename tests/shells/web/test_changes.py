@@ -22,12 +22,14 @@ def stream(client, headers=(), **params):
         assert answer.headers["content-type"].startswith("text/event-stream")
 
         def updates():
+            fields = {}
             for line in answer.iter_lines():
-                if line.startswith("id: "):
-                    id = int(line[4:])
-                elif line.startswith("data: "):
-                    assert json.loads(line[6:])["seq"] == id
-                    yield json.loads(line[6:])
+                if line:
+                    name, _, fields[name] = line.partition(": ")
+                elif "data" in fields:  # An empty line ends an event, and the last id stays in force.
+                    update = json.loads(fields.pop("data"))
+                    assert update["seq"] == int(fields["id"])
+                    yield update
 
         yield updates()
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import anyio
 from fastapi import APIRouter, Header, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
+from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import Field
 from starlette.datastructures import State
 
@@ -52,24 +52,23 @@ def changes(
         return first
     if request.app.state.streams >= MAX_STREAMS:
         raise HTTPException(429, f"{MAX_STREAMS} streams are open. Poll by cursor.", {"Retry-After": "5"})
-    return StreamingResponse(
+    return EventSourceResponse(
         _stream(request.app.state, store, query, after, first),
-        media_type=EVENT_STREAM,
         headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
     )
 
 
 async def _stream(
     state: State, store: Store, query: ChangesQuery, after: int, page: schemas.Changes
-) -> AsyncIterator[str]:
+) -> AsyncIterator[bytes]:
     """An id without data moves a client's cursor past what the filters left out."""
     state.streams += 1
     try:
-        yield f"retry: 1000\nid: {after}\n\n"
+        yield format_sse_event(id=str(after), retry=1000)
         spoke = monotonic()
         while not state.stopping.is_set():
             if page.items or monotonic() - spoke > _SILENCE_SECONDS:
-                yield "".join(_events(page.items)) or f"id: {page.next_cursor}\n\n"
+                yield b"".join(_events(page.items)) or format_sse_event(id=page.next_cursor)
                 spoke = monotonic()
             if not page.more:
                 await anyio.sleep(POLL_SECONDS)
@@ -80,13 +79,9 @@ async def _stream(
         state.streams -= 1
 
 
-def _events(updates: list[Update]) -> Iterator[str]:
-    """Of updates that share a `seq`, only the last has an id, so that a broken line loses none of them.
-
-    FastAPI's `format_sse_event` writes the id after the data, so a client that acts on each line as it comes
-    would pair an update with the id of the one before.
-    """
+def _events(updates: list[Update]) -> Iterator[bytes]:
+    """Of updates that share a `seq`, only the last has an id, so that a broken line loses none of them."""
     last = {update.seq: update for update in updates}
     for update in updates:
-        id = f"id: {update.seq}\n" if update is last[update.seq] else ""
-        yield f"{id}data: {update.model_dump_json().translate(_LINE_BREAKS)}\n\n"
+        id = str(update.seq) if update is last[update.seq] else None
+        yield format_sse_event(data_str=update.model_dump_json().translate(_LINE_BREAKS), id=id)

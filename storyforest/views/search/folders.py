@@ -27,9 +27,11 @@ def folder_of(store: Store) -> Path | None:
 
 
 def has_index(store: Store) -> bool:
-    """Whether the forest has an index on disk. It does not import Tantivy."""
-    folder = folder_of(store)
-    return bool(folder and os.path.isdir(folder))  # noqa: PTH112  # It is False for a forbidden folder too.
+    """Whether the forest has an index on disk, if only in a temporary folder. It does not import Tantivy."""
+    if not (folder := folder_of(store)):
+        return False
+    is_open = store.forest in store.index_home.opened
+    return is_open or os.path.isdir(folder)  # noqa: PTH112  # It is False for a forbidden folder too.
 
 
 def _safe_name(text: str) -> str:

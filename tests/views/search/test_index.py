@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from random import Random
 
 import pytest
@@ -240,3 +241,38 @@ def test_a_plain_list_imports_no_tantivy_and_makes_no_index(tmp_path, fast):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert DAM["title"] in done.stdout and "tantivy" not in done.stderr
     assert not list(tmp_path.glob("*.search"))
+
+
+def test_a_temporary_index_loses_removed_words_too(tmp_path, fast):
+    (tmp_path / "news.db.search").touch()
+    with closing(open_store(str(tmp_path / "news.db"), "default")) as store:
+        fast.engine(store).apply(analyse(fast, [DAM, SECRET]))
+        assert found(store, "qzxvjkwpt") == ["secret"]
+        fast.engine(store).apply(analyse(fast, [{"id": "secret", "withdrawn": True}]))
+        tend_index(store)
+        assert not index_of(store)._snapshot.searcher.terms_with_prefix("text_forms", "qzxvjkwpt")
+
+
+def test_it_follows_undos_and_an_expiry_that_leaves_the_log_whole(store, fast, news):
+    random, engine = Random(0), fast.engine(store)
+    engine.apply(news)
+    build, undone = index_of(store).current().position.build, 0
+
+    def assert_equals_a_new_index():
+        followed, following = answers(store), store.index_home.opened.pop("default")
+        assert followed == answers(store)
+        store.index_home.opened["default"] = following
+
+    for turn in range(12):
+        with suppress(BadCorrection):
+            correction = some_correction(random, list(Reader(store).all_articles()))
+            engine.correct(Corrected(forest="default", id=str(turn), body=correction))
+            index_of(store).current()
+            undo = {"action": "undo", "correction": str(turn)}
+            engine.correct(Corrected(forest="default", id=f"undo {turn}", body=undo))
+            undone += 1
+            assert_equals_a_new_index()
+    oldest = [article.id for article in Reader(store).all_articles()][:20]
+    assert engine.transact(partial(retention._remove_articles, oldest, 10**6)) == 20
+    assert_equals_a_new_index()
+    assert undone > 5 and index_of(store).current().position.build == build

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 
 _MAX_READ = 2000  # Of the log, for one answer, however little of it the filters keep.
+_MAX_STEP = 256
 _REMOVALS = ("articles_removed", "event_removed")
 
 
@@ -46,9 +47,10 @@ def read_changes(store: Store, following: Following, after: int, limit: int) -> 
     if after > last:
         raise ChangesExpired(f"The log ends at change {last}, so this cursor is from another store.")
     kept: list[Update] = []
-    end = min(last, after + _MAX_READ)
+    end, step = min(last, after + _MAX_READ), limit
     while after < end and len(kept) < limit:
-        entries = [LogEntry.model_validate_json(body) for body in store.changes(after, limit)]
+        entries = [LogEntry.model_validate_json(body) for body in store.changes(after, step)]
+        step = max(min(2 * step, _MAX_STEP), limit)  # Each step runs the search, however small it is.
         if following.narrows or following.story:
             answers = _FilteredPage(store, following, entries).answers()
         else:

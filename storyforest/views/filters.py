@@ -18,7 +18,7 @@ from pydantic import (
 
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
-from storyforest.views.query.syntax import parse_query
+from storyforest.views.query.syntax import check_cost, parse_query
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
@@ -143,6 +143,7 @@ class Filters(Parameters):
             raise ValueError(f"since ({since}) is after until ({until}), so nothing can be found")
         if sum(map(len, self.q)) > MAX_QUERY:
             raise ValueError(f"q may have {MAX_QUERY} characters in all")
+        check_cost(self.q)
         return self
 
     @property

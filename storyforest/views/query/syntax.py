@@ -8,7 +8,7 @@ Tantivy has a parser, but it cuts words with one tokenizer for all languages, an
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -21,6 +21,7 @@ FILTER_FIELDS = ("source", "lang", "category", "entity", "place")
 MAX_DISTANCE = 50
 MAX_DEPTH = 20
 MAX_NEAR_PAIRS = 40  # Each may cost a hundred phrases.
+MAX_PREFIXES = 100  # Each may read a tenth of the index.
 _SHOWN = 24  # Characters on each side of a mistake.
 
 _TOKEN = re.compile(
@@ -110,6 +111,32 @@ def sought_in(node: Node) -> Iterator[Phrase | Prefix]:
         case All(parts) | Either(parts):
             for part in parts:
                 yield from sought_in(part)
+
+
+def check_cost(queries: Iterable[str]) -> None:
+    """Raise ValueError if one search's queries, taken together, would take too much time or memory."""
+    leaves = [leaf for query in queries for leaf in _leaves(parse_query(query))]
+    if sum(isinstance(leaf, Prefix) for leaf in leaves) > MAX_PREFIXES:
+        raise ValueError(f"q may have {MAX_PREFIXES} words that end in *")
+    if sum(_in_pairs(leaf) for leaf in leaves if isinstance(leaf, Near)) > MAX_NEAR_PAIRS:
+        raise ValueError("q asks for too many words to be near. Use fewer words, or a smaller number after ~")
+
+
+def _leaves(node: Node) -> Iterator[Node]:
+    match node:
+        case Not(part):
+            yield from _leaves(part)
+        case All(parts) | Either(parts):
+            for part in parts:
+                yield from _leaves(part)
+        case _:
+            yield node
+
+
+def _in_pairs(near: Near) -> float:
+    """All its words are sought again for each gap. Two words at the greatest distance count as one pair."""
+    words = len(near.one.words) + len(near.other.words)
+    return max(words * (near.distance + 1) / (2 * (MAX_DISTANCE + 1)), 1)
 
 
 class _Parser:

@@ -57,13 +57,7 @@ class Matches:
             _, addresses = self.some(len(self._cosines))
             scores = [self._cosines[number] for number in self._values("turn", addresses)]
         else:
-            # All that tie with the last are read, so that the order does not depend on the index's files.
-            asked = limit + 1
-            while True:
-                hits = self._searcher.search(self.query, self._capped(asked), count=False).hits
-                if len(hits) < asked or hits[-1][0] < hits[limit - 1][0]:
-                    break
-                asked *= 16
+            hits = self._contenders(limit)
             scores, addresses = [score for score, _ in hits], [address for _, address in hits]
         keys = list(zip(scores, self._values("recency", addresses), strict=True))
         return [
@@ -115,6 +109,30 @@ class Matches:
     def known(self, field: str, prefix: str = "") -> list[str]:
         """A facet's values in the whole index. Some may be only those of articles that have been removed."""
         return [value for value, _ in self._searcher.terms_with_prefix(field, prefix)]
+
+    def _contenders(self, limit: int) -> list[tuple[float, DocAddress]]:
+        """Scored hits, among which are the best `limit`, whatever order the index's files give to equals.
+
+        Most matches of a prefix tie. So it reads by turns the best and the latest, in growing steps, until it
+        has all that tie for the last place, or enough of the latest that do.
+        """
+        asked = limit + 1
+        while True:
+            hits = self._scored(self.query, asked)
+            if len(hits) < asked or hits[-1][0] < (last := hits[limit - 1][0]):
+                return hits
+            since = self.latest(asked)[-1][0]
+            recent = unscored(Query.range_query(SCHEMA, "recency", FieldType.Integer, since))
+            better = [hit for hit in hits if hit[0] > last]
+            tied = [hit for hit in self._scored(all_of(self.query, recent), asked) if hit[0] == last]
+            # Two searches may round a score differently, and so give one article twice.
+            enough = {(at.segment_ord, at.doc): (score, at) for score, at in tied + better}
+            if len(enough) >= limit:
+                return list(enough.values())
+            asked *= 16
+
+    def _scored(self, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
+        return self._searcher.search(query, self._capped(limit), count=False).hits
 
     def _count(self, query: Query) -> int:
         found: Any = self._searcher.search(query, 1)

@@ -1,6 +1,7 @@
 """The passage of an article that shows why it was found. It is plain text, with the matches as offsets."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 
 from storyforest.views.query.syntax import Phrase, Prefix, parse_query, sought_in
@@ -27,19 +28,19 @@ def _matches(text: str, lang: str, sought: Sequence[Phrase | Prefix]) -> list[tu
     """Starts and ends in order, each with the number of what it matches."""
     words = list(located_words(text)) if sought else []
     stems, found = [stem_of(word, lang) for word, _, _ in words], []
+    rows_of = defaultdict(list)  # So that a long query does not read the text once for each of its words.
+    for at, stem in enumerate(stems):
+        rows_of[stem].append(at)
+    has_prefix = any(isinstance(part, Prefix) for part in sought)
+    forms = sorted((form_of(word).lower(), start, end) for word, start, end in words) if has_prefix else []
     for number, part in enumerate(sought):
         if isinstance(part, Prefix):
             prefix = form_of(part.start).lower()
-            found += [
-                (start, end, number) for word, start, end in words if form_of(word).lower().startswith(prefix)
-            ]
+            first, last = (bisect_left(forms, (bound,)) for bound in (prefix, prefix + "\U0010ffff"))
+            found += [(start, end, number) for _, start, end in forms[first:last]]
             continue
         wanted = [stem_of(word, lang) for word in part.words]
-        rows = [
-            at
-            for at, stem in enumerate(stems)
-            if stem == wanted[0] and stems[at : at + len(wanted)] == wanted
-        ]
+        rows = [at for at in rows_of[wanted[0]] if stems[at : at + len(wanted)] == wanted]
         found += [(words[at][1], words[at + len(wanted) - 1][2], number) for at in rows]
     return sorted(found)
 

@@ -180,9 +180,11 @@ def _qualified(main: str | None, detail: str | None) -> str | None:
     return f"{main} ({detail})" if main and detail else main or detail
 
 
-def _in_brief(frame: schemas.Frame) -> str:
+def _in_brief(event: schemas.Event) -> str:
+    frame, counted = event.frame, f"{event.id} ×{len(event.articles)}"
     tolls = [f"{toll.count} {kind}" for kind, toll in _tolls(frame)]
-    return ", ".join(filter(None, (frame.category, frame.place, *tolls)))
+    said = ", ".join(filter(None, (frame.category, frame.place, *tolls)))
+    return f"{counted}: {said}" if said else counted
 
 
 def _tolls(frame: schemas.Frame) -> list[tuple[str, schemas.Toll]]:
@@ -227,7 +229,7 @@ def _lines(story: schemas.Story, summaries: bool) -> Iterator[Table | Text]:
             Text.assemble(indent, "└─ " if is_last else "├─ ", (f"{event.started_at:%Y-%m-%d}", "cyan")),
             Text.assemble(
                 plain(event.title),
-                plain(f" [{event.id} ×{len(event.articles)}: {_in_brief(event.frame)}]", "dim"),
+                plain(f" [{_in_brief(event)}]", "dim"),
                 (f" +{event.folded} folded" if event.folded else "", "yellow"),
             ),
         )

@@ -1,0 +1,24 @@
+"""The drawings that the commands print."""
+
+from rich.console import Console
+
+from storyforest.shells.cli.drawings import story_tree
+from storyforest.views import schemas
+from storyforest.views.reader import Reader
+from tests.news import DAM, analyse
+
+
+def test_an_event_has_a_colon_only_if_its_frame_says_something(store, fast):
+    fast.engine(store).apply(analyse(fast, [DAM]))
+    story = Reader(store).story("story-1")
+
+    def drawn(place):
+        frame = schemas.Frame(category="", trigger=None, participants=[], place=place, date=None)
+        events = [story.events[0].model_copy(update={"frame": frame})]
+        console = Console(width=200)
+        with console.capture() as captured:
+            console.print(story_tree(story.model_copy(update={"events": events})))
+        return captured.get()
+
+    assert "[event-1 ×1]" in drawn(None)
+    assert "[event-1 ×1: Eldwick]" in drawn("Eldwick")

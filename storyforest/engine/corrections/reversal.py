@@ -125,8 +125,18 @@ class Reversal:
             self._stories.transfer(ids, home, tables.stories.get(goal) or self._revive_story(goal, home))
         for story in tables.stories.many(dict.fromkeys(source for source, _ in transfers)):
             if not story.nodes:
-                heir = _heir(story.id, [goal for source, goal in transfers if source == story.id])
-                self._stories.retire(story, tables.stories.get(heir))
+                self._close(story, [goal for source, goal in transfers if source == story.id])
+
+    def _close(self, emptied: Story, goals: list[str]) -> None:
+        """End a story whose events have all gone to these goals.
+
+        One that the correction did not know took in a split's part later. Its id and its name must last.
+        """
+        tables = self._tables
+        if any(move.after == emptied.id for move in self._trace.events.values()):
+            self._stories.retire(emptied, tables.stories.get(_heir(emptied.id, goals)))
+        else:
+            self._stories.unite(emptied, tables.stories[tables.resolve(min(goals, key=age))])
 
     def _restore_decisions(self) -> None:
         tables = self._tables

@@ -62,9 +62,9 @@ class Previewer:
 
     def _catch_up(self, tables: Tables, seq: int) -> None:
         log = self._store.log(self._seq, seq - self._seq) if 0 < seq - self._seq <= MAX_CATCH_UP else []
-        if [change.seq for change in (*log[:1], *log[-1:])] != (
-            [self._seq + 1, seq] if seq != self._seq else []
-        ):
+        ends = [self._seq + 1, seq] if seq != self._seq else []
+        is_reanalysed = tables.state.reanalysed_at >= self._seq  # The log does not name the events then.
+        if is_reanalysed or [change.seq for change in (*log[:1], *log[-1:])] != ends:
             self._start_afresh()
             log = []
         self._seq = seq

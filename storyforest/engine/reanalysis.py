@@ -10,15 +10,12 @@ from storyforest.domain.messages import Analysed
 from storyforest.domain.records import DAY
 from storyforest.engine import enrichment
 from storyforest.engine.engine import Engine
-from storyforest.engine.steps import Clusterer
+from storyforest.engine.steps import UNFINISHED, Clusterer
 from storyforest.engine.versions import reanalysed
 from storyforest.linking.boilerplate import screen
 from storyforest.linking.term_weights import indexed_article_of, weigh
 from storyforest.store import indexes
 from storyforest.store.tables import Tables
-
-# While the forest holds vectors of two encoders it matches neither, so no article can be added.
-UNFINISHED = "(a reanalysis is unfinished)"
 
 
 def reanalyse(

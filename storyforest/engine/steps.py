@@ -27,6 +27,8 @@ from storyforest.store.tables import Tables
 from storyforest.topics.tracker import Topics, TopicTracker
 
 MAX_STEP = 128
+# While the forest holds vectors of two encoders it matches neither, so no article can be added.
+UNFINISHED = "(a reanalysis is unfinished)"
 
 AnalysedArticle = tuple[ReceivedArticle, Analysis]
 
@@ -69,7 +71,9 @@ class Clusterer:
 
     def withdraw(self, id: str) -> None:
         """Take an article out of its event and the window, if it is there."""
-        if self.tables.indexed_articles.get(id):
+        if self._encoder != self._background.encoder:  # These models cannot judge whether the rest splits.
+            self.expire([id])
+        elif self.tables.indexed_articles.get(id):
             hand_over(self.events, self.window, id)
             indexed = self.tables.indexed_articles[id]
             if len(self.tables.events[self.tables.memberships[id].event].sampled_originals) > 2:
@@ -105,7 +109,7 @@ class Clusterer:
 
     def describe(self) -> None:
         """Bring titles and keywords up to date, once for each commit."""
-        describe_changes(self.tables, self._background.encoder, self._topics)
+        describe_changes(self.tables, self._encoder, self._topics)
 
     def preview(self, analysed: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
         """For a preview: an article as it would be indexed, its links, and the event that it would be in.
@@ -132,6 +136,12 @@ class Clusterer:
         self._story_linker.file(event)
         self.stories.finish()
         return indexed, links, event
+
+    @property
+    def _encoder(self) -> str:
+        """The one that made the forest's vectors. Corrections and removals may run under other models."""
+        recorded = self.tables.state.encoder
+        return self._background.encoder if recorded in ("", UNFINISHED) else recorded
 
     def _correct(self, day: int, analysed: AnalysedArticle) -> None:
         """Place a new version of a stored article."""

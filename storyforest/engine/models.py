@@ -20,6 +20,9 @@ from storyforest_models.svm import Matrix, Svm
 from storyforest_models.tagging import Architecture
 from storyforest_models.weights import find_weights
 
+# While the forest holds vectors of two encoders it matches neither, so no article can be added.
+UNFINISHED = "(a reanalysis is unfinished)"
+
 
 def model_for(profile: ProfileName, model: str) -> str:
     """The folder name of a model's weights. The fast profile has its own."""
@@ -98,4 +101,13 @@ def check_forest(tables: Tables, models: Models) -> None:
         raise ModelMismatch(
             f"The forest {tables.store.forest!r} was analysed with the encoder {recorded}, and the models "
             f"are for {own}. Run `storyforest reanalyse` to bring it to the new one."
+        )
+
+
+def check_finished(tables: Tables) -> None:
+    """Raise ModelMismatch during a reanalysis, when an event's vectors may not even be of one length."""
+    if tables.state.encoder == UNFINISHED:
+        raise ModelMismatch(
+            f"A reanalysis of the forest {tables.store.forest!r} is unfinished. Wait for it or, if it was "
+            "stopped, run `storyforest reanalyse` again."
         )

@@ -10,7 +10,8 @@ from storyforest.domain.messages import Analysed
 from storyforest.domain.records import DAY
 from storyforest.engine import enrichment
 from storyforest.engine.engine import Engine
-from storyforest.engine.steps import UNFINISHED, Clusterer
+from storyforest.engine.models import UNFINISHED
+from storyforest.engine.steps import Clusterer
 from storyforest.engine.versions import reanalysed
 from storyforest.linking.boilerplate import screen
 from storyforest.linking.term_weights import indexed_article_of, weigh

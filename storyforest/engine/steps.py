@@ -10,6 +10,7 @@ from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import Member
 from storyforest.domain.records import DAY, Event, IndexedArticle, StoredArticle
+from storyforest.engine.models import UNFINISHED, check_finished
 from storyforest.forest.descriptions import describe_changes
 from storyforest.forest.linker import StoryLinker
 from storyforest.forest.stories import Stories
@@ -27,8 +28,6 @@ from storyforest.store.tables import Tables
 from storyforest.topics.tracker import Topics, TopicTracker
 
 MAX_STEP = 128
-# While the forest holds vectors of two encoders it matches neither, so no article can be added.
-UNFINISHED = "(a reanalysis is unfinished)"
 
 AnalysedArticle = tuple[ReceivedArticle, Analysis]
 
@@ -71,6 +70,7 @@ class Clusterer:
 
     def withdraw(self, id: str) -> None:
         """Take an article out of its event and the window, if it is there."""
+        check_finished(self.tables)
         if self._encoder != self._background.encoder:  # These models cannot judge whether the rest splits.
             self.expire([id])
         elif self.tables.indexed_articles.get(id):

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import pytest
+
+from storyforest.domain.errors import ModelMismatch
 from storyforest.domain.messages import Analysed, Corrected
 from storyforest.engine.engine import Engine
 from storyforest.engine.preview import Previewer
@@ -58,3 +61,18 @@ def test_a_previewer_forgets_what_it_read_before_a_reanalysis(store, fast):
     before = previewer.match(asked)
     list(reanalyse(engine, fast.analyse, 10))
     assert previewer.match(asked) == Previewer(store, models).match(asked) != before
+
+
+def test_nothing_is_corrected_or_withdrawn_until_a_reanalysis_is_finished(store, fast):
+    engine = fast.engine(store)
+    engine.apply(analyse(fast, [DAM, VOTE]))
+    withdrawal = analyse(fast, [{"id": DAM["id"], "withdrawn": True}])
+    next(reanalyse(engine, fast.analyse, 1))
+    with pytest.raises(ModelMismatch, match="unfinished"):
+        correct(engine, "merge_events", event="event-1", other="event-2")
+    with pytest.raises(ModelMismatch, match="unfinished"):
+        engine.apply(withdrawal)
+    list(reanalyse(engine, fast.analyse, 1))
+    correct(engine, "merge_events", event="event-1", other="event-2")
+    assert engine.apply(withdrawal).withdrawn == 1
+    check_forest(store)

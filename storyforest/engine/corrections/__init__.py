@@ -13,6 +13,7 @@ from storyforest.engine.corrections.checks import check
 from storyforest.engine.corrections.edits import Edit
 from storyforest.engine.corrections.reversal import Reversal
 from storyforest.engine.corrections.traces import trace_of
+from storyforest.engine.models import check_finished
 from storyforest.engine.steps import Clusterer
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
@@ -29,6 +30,7 @@ def make(clusterer: Clusterer, message: Corrected) -> Applied:
     Its trace is read from the commit's changes, so those must hold no others.
     """
     tables, correction = clusterer.tables, message.body
+    check_finished(tables)
     check(tables, correction)
     if isinstance(correction, Undo):
         story, event = Reversal(clusterer, correction.correction).make(message.id)

@@ -28,7 +28,7 @@ from tantivy import Document, FieldType, Query
 
 from storyforest.domain.errors import MissingRecord, StoreError
 from storyforest.domain.records import State
-from storyforest.engine.steps import UNFINISHED
+from storyforest.engine.models import UNFINISHED
 from storyforest.store import indexes
 from storyforest.store.contract import Store, StoreAway
 from storyforest.store.tables import Tables

@@ -26,8 +26,10 @@ run: setup
 test: setup servers
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going lint pytest
 
+# An ingest fills numba's cache first, or each worker would compile the same loops.
 # Three workers keep two cores busy, because one is often waiting for a server.
 pytest: setup servers
+	@$(BIN)/storyforest ingest examples/sample.jsonl --profile fast --store :memory: >/dev/null
 	$(PYTEST) --numprocesses 3
 
 quick: setup

@@ -63,7 +63,7 @@ DAMAGES = {
     "no such topics": lambda it: it.tables.topics.put(str(it.member.time // DAY // 7), None),
     "no such story's term": lambda it: it.tables.postings.put("1", [1 << 44 | 999]),
     "no such index row": lambda it: it.row(*min(indexes.rows_of(it.event)), False),
-    "no such record's row": lambda it: it.row(indexes.word_index("ghost"), "story-999/", True),
+    "no such record's row": lambda it: it.row(indexes.topic_index("story", "ghost"), "story-999/", True),
     "but the event's article is": lambda it: it.tables.memberships.put(
         it.id, replace(it.tables.memberships[it.id], event="event-999")
     ),

@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from storyforest.domain.errors import StoryForestError
 
 _DRAIN_SECONDS = 30
+_MAX_HEAD_BYTES = 2**20  # A query that gives every filter its most and longest values takes about 400 kB.
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -34,7 +35,14 @@ class Server(uvicorn.Server):
 
     def __init__(self, app: FastAPI) -> None:
         super().__init__(
-            uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN_SECONDS)
+            uvicorn.Config(
+                app,
+                log_config=None,
+                access_log=False,
+                timeout_graceful_shutdown=_DRAIN_SECONDS,
+                http="h11",
+                h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
+            )
         )
         self._stopping = app.state.stopping
 

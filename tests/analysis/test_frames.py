@@ -138,7 +138,9 @@ def test_a_rising_toll_is_one_event_whose_frame_has_the_latest_count_and_its_sou
     assert event.articles == ["dam", "dam-again"]
     assert (frame.dead.count, frame.dead.source, frame.dead.article) == (7, "courier", "dam-again")
     assert (frame.missing.count, frame.injured, frame.date) == (2, None, date(2024, 3, 5))
-    assert frame.category in ("flood", "accident") and frame.trigger not in (None, "said")
+    assert frame.media_topic == "disaster, accident and emergency incident"
+    # Torn between a flood and an accident, the model may leave the category empty.
+    assert frame.category in ("flood", "accident", "") and frame.trigger not in (None, "said")
     assert frame.place in (None, "Harrow Valley")  # Neither the town with the shelters, nor England's Harrow.
     assert reader.article("dam").model
 

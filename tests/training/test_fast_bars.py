@@ -11,10 +11,15 @@ from tests.news import feed
 pytestmark = pytest.mark.long
 
 
-@pytest.mark.parametrize(("name", "bar"), [("gva", 0.90), ("allsides", 0.92), ("dtels", 0.86)])
-def test_the_shipped_models_reach_their_bars_on_real_news(fast, data, name, bar):
+@pytest.mark.parametrize(
+    ("name", "bars"),
+    [("gva", {"event": 0.90}), ("allsides", {"event": 0.92}), ("dtels", {"event": 0.86, "story": 0.93})],
+)
+def test_the_shipped_models_reach_their_bars_on_real_news(fast, data, name, bars):
     stream = read_labelled(data / "labelled" / f"{name}.dev.jsonl.gz")
-    assert evaluate_stream(stream, fast, 256, lambda _: None)["event"]["f1"] >= bar
+    scores = evaluate_stream(stream, fast, 256, lambda _: None)
+    for level, bar in bars.items():
+        assert scores[level]["f1"] >= bar
 
 
 def test_the_fast_profile_keeps_dense_news_together(store, fast, data):

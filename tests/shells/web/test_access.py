@@ -99,7 +99,7 @@ def test_the_command_prints_its_address_and_stops_with_a_stream_open(tmp_path):
             headers = {"accept": "text/event-stream"}
             with httpx.stream("GET", f"{address}/v1/changes", headers=headers, timeout=60) as stream:
                 server.send_signal(signal.SIGINT)
-                assert stream.read().startswith(b"retry:")
+                assert stream.read() == b"id: 0\nretry: 1000\n\n"
             assert "Traceback" not in server.communicate(timeout=60)[1]
         finally:
             server.kill()

@@ -1,11 +1,14 @@
 """What a query means, on invented news."""
 
 from contextlib import closing, suppress
+from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 
 from storyforest.domain.messages import Corrected
+from storyforest.engine.engine import Engine
 from storyforest.engine.stores import open_store
 from storyforest.views.filters import BadQuery, Counting, Search, parse
 from storyforest.views.query.syntax import literal
@@ -41,8 +44,10 @@ NEWS = [
 
 @pytest.fixture(scope="module")
 def reader(fast):
+    """Each event is a story of its own, so that no result hangs on how the model groups them."""
+    models = replace(fast.models, same_story=lambda features, *_: np.zeros(len(features)))
     with closing(open_store(":memory:", "default")) as store:
-        feed(fast.engine(store), analyse(fast, NEWS))
+        feed(Engine(store, models), analyse(fast, NEWS))
         yield Reader(store)
 
 

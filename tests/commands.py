@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from typer.testing import CliRunner
 
-from storyforest.shells.cli import app, main
+from storyforest.shells.cli import app_for, main
 
 BIN = Path(sys.executable).parent
 
@@ -47,7 +47,8 @@ def invoke(*arguments, status=0, cwd=".", env=None):
 
 def command(*arguments, status=0):
     """Like `invoke`, but it gives stdout alone, and the product's errors are raised and not printed."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    words = list(map(str, arguments))
+    done = CliRunner().invoke(app_for(words), words, catch_exceptions=False)
     assert done.exit_code == status, done.output
     return done.stdout
 

@@ -10,14 +10,16 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
-import opencc
-import rjieba
-
 from storyforest.analysis.lang.detection import detect_language
 from storyforest.analysis.lang.languages import language
 from storyforest.analysis.lang.words import numbers_of, split_for_search, words_of
 from storyforest.analysis.lead import body_of, opening
 from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WORDS
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    import opencc
+    import rjieba
 
 # What is known of a term, as bits.
 IN_TITLE, IN_LEAD, NAME, NUMBER, LOWER_CASE, CAPITALISED = (1 << bit for bit in range(6))

@@ -9,7 +9,7 @@ import yaml
 
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.settings import Settings
-from storyforest.shells.cli import app
+from storyforest.shells.cli import app_for
 from storyforest.shells.cli.options import variable_of
 from storyforest.shells.cli.secret_files import SECRET_VARIABLES, read_secret_files
 from storyforest_workers.cli import app as workers
@@ -20,7 +20,7 @@ GPU = DEPLOY / "docker-compose.gpu.yml"
 
 def variables_read_by(command):
     program, name = command
-    options = typer.main.get_command({"storyforest": app, "storyforest-worker": workers}[program])
+    options = typer.main.get_command({"storyforest": app_for([]), "storyforest-worker": workers}[program])
     flags = options.commands[name].params
     variables = {flag.envvar for flag in flags} | {"STORYFOREST_STORE_PASSWORD"}
     # `Settings` reads the variables of its own flags.

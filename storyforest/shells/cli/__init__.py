@@ -1,46 +1,56 @@
 """The `storyforest` command. Results go to stdout, progress and warnings to stderr.
 
-`_COMMANDS` lists the commands, each a function in one of this package's modules. `options` and
+`COMMANDS` lists the commands, each a function in one of this package's modules. `options` and
 `option_groups` hold the flags that they share, and `drawings` their tables and trees.
 """
 
-from collections.abc import Callable
+import sys
+from collections.abc import Sequence
+from importlib import import_module
 
-from storyforest.shells.cli import (
-    analysis,
-    comparison,
-    feeds,
-    ingestion,
-    maintenance,
-    operations,
-    queries,
-    searches,
-    server,
-    training,
-)
+import typer
+
 from storyforest.shells.cli.terminal import new_app, run
 
-app = new_app("News articles in, story trees out.")
-_COMMANDS: tuple[Callable[..., None], ...] = (
-    ingestion.ingest,
-    searches.stories,
-    queries.show,
-    queries.export,
-    analysis.analyse,
-    comparison.compare,
-    *server.COMMANDS,
-    searches.mcp,
-    *feeds.COMMANDS,
-    ingestion.publish,
-    ingestion.reanalyse,
-    training.evaluate,
-    training.train,
-    *maintenance.COMMANDS,
-    *operations.COMMANDS,
-)
-for command in _COMMANDS:
-    app.command()(command)
+# From each command to the module that has a function of that name, in the order of --help.
+COMMANDS = {
+    "ingest": "ingestion",
+    "stories": "searches",
+    "show": "queries",
+    "export": "queries",
+    "analyse": "analysis",
+    "compare": "comparison",
+    "events": "searches",
+    "articles": "searches",
+    "counts": "searches",
+    "entities": "searches",
+    "topics": "queries",
+    "serve": "server",
+    "mcp": "searches",
+    "follow": "feeds",
+    "publish": "ingestion",
+    "reanalyse": "ingestion",
+    "evaluate": "training",
+    "train": "training",
+    "backup": "maintenance",
+    "restore": "maintenance",
+    "copy": "maintenance",
+    "check": "maintenance",
+    "expire": "maintenance",
+    "doctor": "operations",
+    "rejected": "operations",
+    "webhooks": "operations",
+}
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """An app with the command that the arguments name, so that no other is imported; or else with all."""
+    app = new_app("News articles in, story trees out.")
+    app.callback()(lambda: None)  # Without one, typer would run a lone command without its name.
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        app.command(name)(getattr(import_module(f"{__name__}.{COMMANDS[name]}"), name))
+    return app
 
 
 def main() -> None:
-    run(app)
+    run(app_for(sys.argv[1:]))

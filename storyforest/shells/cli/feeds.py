@@ -92,6 +92,3 @@ def follow(
         raise StoryForestError(f"{follower.counts['undelivered']} could not be delivered. Run it again.")
     if not (counts["read"] or counts["unchanged"]):
         raise StoryForestError("No feed could be read.")
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (follow,)

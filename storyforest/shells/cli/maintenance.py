@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -138,6 +138,3 @@ def _tidy_on_sigterm() -> Iterator[None]:
 def _report(forests: list[str], outcome: str) -> None:
     for name in forests:
         print(plain(f"{name}: {outcome}"))
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (backup, restore, copy, check, expire)

@@ -1,7 +1,6 @@
 """The commands that look after a deployment."""
 
 import json
-from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import islice
@@ -113,6 +112,3 @@ def webhooks(store: options.StoreOption = DEFAULT_STORE, as_json: options.JsonOp
             print(plain(f"{receiver.search} (forest {receiver.forest}): {state}"))
             for each in calls:
                 print(plain("  {queued_at}  {event}  {state}  tries: {tries}  {reason}".format_map(each)))
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (doctor, rejected, webhooks)

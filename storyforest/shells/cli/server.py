@@ -1,6 +1,5 @@
 """The command that serves the API and the pages."""
 
-from collections.abc import Callable
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.settings import Settings
-from storyforest.shells.cli import options, queries, searches
+from storyforest.shells.cli import options
 from storyforest.shells.cli.maintenance import KeepDaysOption
 from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
 from storyforest.shells.cli.options import option
@@ -90,13 +89,3 @@ def _is_loopback(host: str) -> bool:
 
 def _tokens(given: Several) -> list[str]:
     return [token.strip() for token in given or () if token.strip()]
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (
-    searches.events,
-    searches.articles,
-    searches.counts,
-    searches.entities,
-    queries.topics,
-    serve,
-)

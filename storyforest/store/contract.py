@@ -4,7 +4,7 @@ import copy
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -220,6 +220,12 @@ class Store(ABC):
         With `only_if`, nothing is done unless the note is now one of those values, None being its absence.
         So `put_note(key, me, 30, only_if=(None, me))` takes or renews a lease.
         """
+
+    def put_notes(self, notes: Mapping[str, bytes | None], seconds: float | None = None) -> None:
+        """Like `put_note` for each in turn, with one wait for the disk."""
+        with self.writing():
+            for key, value in notes.items():
+                self.put_note(key, value, seconds)
 
     def verify(self) -> None:
         """Raises StoreDamaged if the store's file is damaged. `integrity` looks at the forests in it."""

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace as changed
 from datetime import UTC, datetime
@@ -61,6 +61,12 @@ def _on_the_primary(
                 return method(store, *args, **kwargs)
 
     return following
+
+
+def _put_note(client: Any, key: str, seconds: float | None, *values: bytes | None) -> Any:
+    """The first value is the new one, and the others are those that it may replace."""
+    marked = [b"" if each is None else b"=" + each for each in values]
+    return client.eval(scripts.PUT_NOTE, 3, *NOTES, key, seconds or 0, *marked)
 
 
 class RedisStore(Store):
@@ -217,8 +223,14 @@ class RedisStore(Store):
         seconds: float | None = None,
         only_if: Sequence[bytes | None] = (),
     ) -> bool:
-        marked = [b"" if each is None else b"=" + each for each in (value, *only_if)]
-        return bool(self._redis.eval(scripts.PUT_NOTE, 3, *NOTES, key, seconds or 0, *marked))
+        return bool(_put_note(self._redis, key, seconds, value, *only_if))
+
+    @_on_the_primary
+    def put_notes(self, notes: Mapping[str, bytes | None], seconds: float | None = None) -> None:
+        with self._redis.pipeline(transaction=False) as pipeline:
+            for key, value in notes.items():
+                _put_note(pipeline, key, seconds, value)
+            pipeline.execute()
 
     def warnings(self) -> list[str]:
         with self._errors():

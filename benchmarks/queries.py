@@ -22,7 +22,7 @@ from storyforest.engine.stores import open_store, with_index
 from storyforest.views.filters import By, Sort
 from storyforest.views.search.folders import folder_of
 from storyforest.views.search.index import index_of
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from tests import services
 from tests.commands import BIN
 from tests.news import analyse, read_jsonl, write_jsonl

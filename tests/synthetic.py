@@ -15,7 +15,7 @@ from storyforest.domain.records import DAY
 from storyforest.engine.commits import build_commit
 from storyforest.forest.descriptions import describe_changes
 from storyforest.store.tables import Tables
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 
 END = int(datetime(2025, 6, 1, tzinfo=UTC).timestamp())
 LARGEST_STORY = 300  # Events. The first story has this many, if there is room.

@@ -9,7 +9,7 @@ import numpy as np
 from storyforest.domain.gist import FULL_WEIGHT, LEAD, VECTOR_LENGTH
 from storyforest.domain.records import IndexedArticle
 from storyforest_models import fast
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from storyforest_models.subjects import MEDIA_TOPICS, MODEL, Evidence, SubjectModel
 from storyforest_models.weights import find_weights
 

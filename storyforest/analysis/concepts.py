@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import rjieba
 
 from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import body_of
@@ -17,7 +16,11 @@ from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WO
 from storyforest.domain.article import Article
 from storyforest_models.background import Background, hash_terms
 from storyforest_models.cig.graph import Graph, Text
+from storyforest_models.lazy import lazy_imports
 from storyforest_models.tagging.sentences import sentence_ends
+
+with lazy_imports():
+    import rjieba
 
 MAX_CHARACTERS = 3000
 MAX_SENTENCES, MAX_WORDS, MAX_SENTENCE_WORDS = 24, 256, 64

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    import numpy as np
 
 MAX_TERMS = 128
 FIRST_PASSAGES, LAST_PASSAGES = 40, 8

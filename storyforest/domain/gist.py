@@ -4,18 +4,29 @@ A gist holds small whole numbers, whose sums and products are exact in any order
 neither on the batch that it was computed in, nor on whether the gist has been through the store.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from storyforest.domain.analysis import FACETS
-from storyforest.domain.ragged import LOW_HALF, Ints, best_of, borders_of, firsts_of, owners_of, sizes_of
-from storyforest_models.svm import Matrix
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():  # Every record holds a gist, and reading one takes no arithmetic.
+    import numpy as np
+
+    from storyforest.domain import ragged
+    from storyforest.domain.ragged import best_of, borders_of, firsts_of, owners_of, sizes_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from storyforest.domain.ragged import Ints
+    from storyforest_models.svm import Matrix
 
 T = TypeVar("T")
 
@@ -61,7 +72,7 @@ class Gist(Struct, array_like=True, frozen=True, gc=False):
         rows = (~weights).argsort(kind="stable")[: min(count, np.count_nonzero(weights))]
         return dict(zip(self.hashes[rows].tolist(), weights[rows].tolist(), strict=True))
 
-    def compare(self, others: Sequence["Gist"]) -> "Likeness":
+    def compare(self, others: Sequence[Gist]) -> Likeness:
         return compare([self], others, np.zeros(len(others), np.int64))
 
 
@@ -77,7 +88,7 @@ class Likeness:
     theirs_found: Matrix
     vector: Matrix
 
-    def __getitem__(self, rows: Any) -> "Likeness":
+    def __getitem__(self, rows: Any) -> Likeness:
         return Likeness(self.cosine[rows], self.mine_found[rows], self.theirs_found[rows], self.vector[rows])
 
     @property
@@ -110,7 +121,7 @@ def make_gists(terms: Ints, weights: Matrix, vectors: NDArray[Any], facts: Ints,
         np.uint8
     )
     scaled = vectors * (VECTOR_LENGTH / (np.sqrt((vectors**2).sum(1, keepdims=True)) + 1e-9))
-    hashes, values = (terms & LOW_HALF).astype("<u4"), (facts & LOW_HALF).astype("<u4")
+    hashes, values = (terms & ragged.LOW_HALF).astype("<u4"), (facts & ragged.LOW_HALF).astype("<u4")
     return [
         Gist(hashes[a:b].tobytes(), rounded[a:b].tobytes(), vector.tobytes(), values[c:d].tobytes())
         for vector, (a, b), (c, d) in zip(
@@ -161,7 +172,7 @@ def agreement(mine: Sequence[Gist], others: Sequence[Gist], owners: Ints) -> Mat
     """For each pair and facet: the share of values in common; CONFLICT for none; 0 if one has none."""
 
     def counts(facts: Ints, lists: int) -> Ints:
-        cells = (facts >> 32) * len(FACT_KINDS) + ((facts & LOW_HALF) >> FACET_SHIFT)
+        cells = (facts >> 32) * len(FACT_KINDS) + ((facts & ragged.LOW_HALF) >> FACET_SHIFT)
         return np.bincount(cells, minlength=lists * len(FACT_KINDS)).reshape(lists, len(FACT_KINDS))
 
     own, theirs = [it.facts for it in mine], [it.facts for it in others]

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from storyforest.domain.errors import ModelMismatch
+from storyforest.domain.profile import ProfileName
 from storyforest.forest import features as story_features
 from storyforest.forest import parent_features
 from storyforest.linking import features as event_features
-from storyforest.linking.models import Models, PairJudge, ProfileName, not_asked
+from storyforest.linking.models import Models, PairJudge, not_asked
 from storyforest.linking.second_opinion import CONTEXT
 from storyforest.store.tables import Tables
 from storyforest_models import fast, reader

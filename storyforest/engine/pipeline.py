@@ -7,12 +7,13 @@ from typing import Any, cast
 from storyforest.analysis.analyser import Analyser
 from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.messages import Analysed
+from storyforest.domain.profile import ProfileName
 from storyforest.engine.engine import Engine
 from storyforest.engine.enricher import Enricher, due_stories
 from storyforest.engine.lanes import LANES, Lanes, Outcomes, RunningBatch, SetAside, analyse_or_halve, refuse
 from storyforest.engine.models import check_models, load_models, reader_for
 from storyforest.engine.settings import Settings
-from storyforest.linking.models import Models, ProfileName
+from storyforest.linking.models import Models
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest_models.memory import naming_lack_of_memory
@@ -31,8 +32,8 @@ def profile_of(store: Store) -> ProfileName | None:
 class Pipeline:
     """Builds the steps, and loads each model when it is first needed. Every shell and worker has one.
 
-    `Pipeline(settings)` takes them as they are; `Pipeline(profile="fast")` changes the defaults, and obeys
-    no variable. Settings that name no profile give the standard one, and `for_forest` then gives way to the
+    `Pipeline(settings)` takes them as they are; `Pipeline(profile="fast")` changes the defaults.
+    Settings that name no profile give the standard one, and `for_forest` then gives way to the
     profile that a forest has.
 
     `may_spawn` lets the fast profile analyse in other processes. They import the main module again, so it
@@ -40,7 +41,7 @@ class Pipeline:
     """
 
     def __init__(self, settings: Settings | None = None, *, may_spawn: bool = False, **changes: Any) -> None:
-        self.settings = Settings.exactly(**dict(settings or ()) | changes)
+        self.settings = Settings(**dict(settings or ()) | changes)
         self._may_spawn = may_spawn
         self._analyser_lender: Pipeline | None = None
         self._started_lanes: Lanes | None = None

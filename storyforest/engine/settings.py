@@ -1,25 +1,21 @@
 """The one object that says which models a process loads, where they run, and what is stored."""
 
 from pathlib import Path
-from typing import Any, Self
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from storyforest.linking.models import ProfileName
+from storyforest.domain.profile import ProfileName
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 from storyforest_models.tagging import Architecture
 
-VARIABLE_PREFIX = "STORYFOREST_"
 
+class Settings(BaseModel):
+    """What a `Pipeline` is built from.
 
-class Settings(BaseSettings):
-    """What a `Pipeline` is built from. A field that is not given is read from its STORYFOREST_* variable.
-
-    `shells/cli/option_groups.py` makes a flag of each field, with the description as its help.
+    `shells/cli/option_groups.py` makes a flag and a variable of each field, with the description as its help.
     """
 
-    model_config = SettingsConfigDict(env_prefix=VARIABLE_PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     profile: ProfileName | None = Field(
         default=None,
@@ -35,12 +31,3 @@ class Settings(BaseSettings):
         default=None, description="Default: agged for English, etegan for Chinese."
     )
     keep_text: bool = Field(default=True, description="Store articles' bodies.")
-
-    @classmethod
-    def defaults(cls) -> dict[str, Any]:
-        return {name: field.default for name, field in cls.model_fields.items()}
-
-    @classmethod
-    def exactly(cls, **given: Any) -> Self:
-        """These values, and the defaults for the rest. No variable is obeyed."""
-        return cls(**cls.defaults() | given)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from storyforest.domain.group import ArticleGroup, EventGroup
+from storyforest.domain.profile import ProfileName
 from storyforest_models.background import Background
 from storyforest_models.cig.graph import Graph
 from storyforest_models.svm import Matrix
-
-ProfileName = Literal["fast", "standard", "deep"]
 
 
 class EventJudge(Protocol):

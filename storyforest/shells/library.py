@@ -14,6 +14,7 @@ from storyforest.domain.article import DEFAULT_FOREST, Article, ReceivedArticle,
 from storyforest.domain.corrections import CORRECTION
 from storyforest.domain.errors import BadArticle, BadCorrection, StoryForestError
 from storyforest.domain.messages import Corrected
+from storyforest.domain.profile import ProfileName
 from storyforest.engine.engine import Counts, Engine
 from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import Pipeline
@@ -21,7 +22,6 @@ from storyforest.engine.settings import Settings
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store, with_index
 from storyforest.intake.validation import receive_all
-from storyforest.linking.models import ProfileName
 from storyforest.shells.web import story_page
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import schemas
@@ -250,7 +250,7 @@ def open(
     the commands' options are not read. `index` is a folder for the search index; see docs/search.md.
     """
     try:
-        settings = Settings.exactly(
+        settings = Settings(
             profile=profile or None,
             encoder=fspath(encoder),
             device=device,

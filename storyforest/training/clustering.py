@@ -11,6 +11,7 @@ from storyforest.analysis.analyser import Analyser
 from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.lead import lead_of
 from storyforest.analysis.terms import LOWER_CASE, NAME, read_terms
+from storyforest.domain.profile import ProfileName
 from storyforest.engine.models import (
     check_models,
     event_models,
@@ -19,7 +20,6 @@ from storyforest.engine.models import (
     reader_for,
 )
 from storyforest.engine.pipeline import Pipeline
-from storyforest.linking.models import ProfileName
 from storyforest.training.imitation import train_same_event
 from storyforest.training.labelled import Labelled
 from storyforest.training.oracles import Report

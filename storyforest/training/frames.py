@@ -18,12 +18,12 @@ from storyforest.analysis.categories import evidence_of
 from storyforest.analysis.place_candidates import FEATURES, Clues, candidates_of
 from storyforest.analysis.places import named_in
 from storyforest.domain.article import DEFAULT_FOREST
+from storyforest.domain.profile import ProfileName
 from storyforest.domain.records import IndexedArticle
 from storyforest.engine.models import model_for
 from storyforest.engine.pipeline import Pipeline
 from storyforest.intake.files import read_files
 from storyforest.intake.validation import receive
-from storyforest.linking.models import ProfileName
 from storyforest.training.indexed_articles import indexed_articles_of
 from storyforest.training.labelled import Labelled
 from storyforest_models import places, subjects

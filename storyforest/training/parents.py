@@ -9,12 +9,13 @@ import numpy as np
 
 from storyforest.analysis.analyser import Analyser
 from storyforest.domain.errors import StoryForestError
+from storyforest.domain.profile import ProfileName
 from storyforest.domain.records import Story, age, story_id
 from storyforest.engine.models import check_models, load_background, reader_for
 from storyforest.engine.pipeline import Pipeline
 from storyforest.forest.parent_features import COHERENCE, COMPATIBILITY, FEATURES, TIME_PENALTY
 from storyforest.forest.tree import Trees, options_of
-from storyforest.linking.models import ParentJudge, ProfileName
+from storyforest.linking.models import ParentJudge
 from storyforest.training.edges import LabelledTree, Parent, Split, read_trees
 from storyforest.training.replay import scratch_tables
 from storyforest_models.encoder import Device

@@ -10,7 +10,10 @@ from storyforest.store.tables import Tables
 from storyforest.views import formats, schemas
 from storyforest.views.filters import WHOLE, BadQuery, Scope, Search
 from storyforest.views.reader import Reader
-from storyforest.views.trees import cut_of
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.views.trees import cut_of
 
 T = TypeVar("T")
 

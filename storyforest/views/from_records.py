@@ -8,9 +8,12 @@ from typing import Any
 from msgspec.structs import asdict
 
 from storyforest.domain import records
-from storyforest.forest.significance import significances_of
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.forest.significance import significances_of
 
 
 def summary_of(story: records.Story) -> dict[str, Any]:

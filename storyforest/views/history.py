@@ -5,9 +5,12 @@ from datetime import datetime
 from storyforest.domain.errors import NotFound
 from storyforest.domain.membership import Decision, sample_of
 from storyforest.domain.records import Story, moment
-from storyforest.forest.descriptions import coverage_of, describe_event, describe_story
 from storyforest.store.tables import Tables
-from storyforest.topics.tracker import TopicTracker
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.forest.descriptions import coverage_of, describe_event, describe_story
+    from storyforest.topics.tracker import TopicTracker
 
 
 class Moved(Exception):

@@ -15,11 +15,16 @@ from storyforest.views import schemas
 from storyforest.views.filters import WHOLE, BadQuery, Completion, Counting, Question, Scope, Search, parse
 from storyforest.views.from_records import articles_of, lone_events_of, summary_of
 from storyforest.views.history import Moved, cut
-from storyforest.views.reasons import matches_of, reason_of
 from storyforest.views.search.groups import finder_for
-from storyforest.views.search.snippets import snippet_of
-from storyforest.views.topics import topics_of
-from storyforest.views.trees import tree_of
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():  # A list of stories needs neither Tantivy nor the models.
+    from storyforest.views.entities import entities_named, entity_in, find_entities
+    from storyforest.views.reasons import matches_of, reason_of
+    from storyforest.views.search.articles import article_ids, counts_of, matching_articles, publishers_like
+    from storyforest.views.search.snippets import snippet_of
+    from storyforest.views.topics import topics_of
+    from storyforest.views.trees import tree_of
 
 if TYPE_CHECKING:
     from storyforest.views.search.matches import Matches
@@ -74,8 +79,6 @@ class Reader:
         return schemas.Page[schemas.Event](items=items, next_cursor=cursor)
 
     def find_articles(self, search: Search) -> schemas.Page[schemas.FoundArticle]:
-        from storyforest.views.search.articles import article_ids  # It imports Tantivy.
-
         if search.order not in ("latest", "relevance"):
             raise BadQuery("sort: articles are sorted by latest or by relevance")
         kind = f"article.{search.order}"
@@ -91,36 +94,24 @@ class Reader:
         )
 
     def counts(self, counting: Counting) -> list[schemas.Count]:
-        from storyforest.views.search.articles import counts_of
-
         return counts_of(self.matching(counting), counting)
 
     def publishers_like(self, name: str) -> list[schemas.Count]:
         """What a user may have meant by a `source` that finds little: "BBC News" for "BBC"."""
-        from storyforest.views.search.articles import publishers_like
-
         return publishers_like(self.store, name)
 
     def entities(self, completion: Completion) -> list[schemas.EntitySummary]:
-        from storyforest.views.entities import find_entities
-
         return find_entities(self.store, completion)
 
     def entities_named(self, names: Iterable[str]) -> dict[str, schemas.EntitySummary]:
         """From each name or id that leads to an entity, to that entity."""
-        from storyforest.views.entities import entities_named
-
         return entities_named(self.store, names)
 
     def entity(self, id: str) -> schemas.Entity:
-        from storyforest.views.entities import entity_in
-
         return entity_in(self.store, id)
 
     def matching(self, question: Question) -> "Matches":
         """The articles that a search finds, for views that count them in their own way."""
-        from storyforest.views.search.articles import matching_articles
-
         return matching_articles(self.store, question, self._meaning(question))
 
     def topics(self, until: datetime | None = None) -> list[schemas.Topic]:

@@ -18,7 +18,7 @@ from storyforest.analysis.spellings import spelling
 from storyforest.domain.analysis import Account
 from storyforest.engine.pipeline import Pipeline
 from storyforest.training.indexed_articles import indexed_articles_of
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from storyforest_models.subjects import MEDIA_TOPICS, SUBJECTS, Evidence
 from storyforest_models.subjects.recipe import fit_subjects
 from storyforest_models.thresholds import FLOOR, threshold_for

@@ -8,10 +8,10 @@ from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.dialect import Dialect
 from storyforest.domain.errors import BadArticle
 from storyforest.domain.messages import Analysed
+from storyforest.domain.profile import ProfileName
 from storyforest.engine.pipeline import Pipeline, profile_of
 from storyforest.intake.files import read_bytes
 from storyforest.intake.validation import receive
-from storyforest.linking.models import ProfileName
 from storyforest.shells.kafka.publisher import Outgoing
 from storyforest.shells.kafka.schema_registry import binary_format
 from storyforest.shells.monitoring.logs import log

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from storyforest.domain.errors import StoryForestError
+from storyforest.shells import LogFormat
 from storyforest.shells.kafka import settings
 from storyforest.shells.kafka.settings import KafkaAway
 from storyforest.shells.monitoring import Monitor
-from storyforest.shells.monitoring.logs import LogFormat, configure_logs, log
+from storyforest.shells.monitoring.logs import configure_logs, log
 from storyforest_workers.agent import serve
 from storyforest_workers.probes import serve_probes
 from storyforest_workers.retries import with_retries

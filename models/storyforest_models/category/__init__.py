@@ -11,10 +11,6 @@ from storyforest_models.heads import read_head
 from storyforest_models.weights import weights_in, write_weights
 
 MODEL = "category"
-CATEGORIES = (
-    *("attack", "earthquake", "fire", "flood", "weather", "accident", "poisoning", "legal", "election"),
-    *("politics", "protest", "business", "health", "sport", "entertainment", "science", "other"),
-)
 
 
 @dataclass(frozen=True)

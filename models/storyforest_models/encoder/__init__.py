@@ -1,10 +1,11 @@
 """The sentence encoder. Importing this module does not import torch; `load_encoder` does."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # Every command reads the names below, and many need no numpy.
+    import numpy as np
+    from numpy.typing import NDArray
 
 DEFAULT_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 # The shipped heads were trained on this commit's weights, and refuse any others.
@@ -18,7 +19,7 @@ class Encoder(Protocol):
     def fingerprint(self) -> str:
         """Identifies the weights and their pooling, whether they came from the hub or from a folder."""
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
+    def encode(self, texts: Sequence[str]) -> "NDArray[np.float16]":
         """One unit vector a text, in the order given."""
 
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import rjieba
 from numpy.typing import NDArray
 
 from storyforest_models.entities.chinese import find_names
@@ -14,11 +13,15 @@ from storyforest_models.entities.times import find_times
 from storyforest_models.fast import LEXICON
 from storyforest_models.fast.lexicon import Lexicon, Words, reach, rows_in
 from storyforest_models.fast.unlisted import vector_of
+from storyforest_models.lazy import lazy_imports
 from storyforest_models.reader import Reading
 from storyforest_models.spans import ORGANISATION, OTHER, PERSON, PLACE, Span, Trigger, merge_spans
 from storyforest_models.tagging import LANGUAGES
 from storyforest_models.tagging.sentences import cut_windows
 from storyforest_models.weights import find_weights
+
+with lazy_imports():
+    import rjieba
 
 NAME_TYPES = ("", PERSON, PLACE, ORGANISATION, OTHER, "unknown")
 UNKNOWN = len(NAME_TYPES) - 1

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from storyforest_models.fast.lexicon import rows_in
 from storyforest_models.svm import Matrix
 from storyforest_models.weights import Arrays, read_weights, write_weights

@@ -2,7 +2,10 @@
 
 import re
 
-import rjieba
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    import rjieba
 
 MAX_WORDS = 80
 MAX_CHARACTERS = 1000

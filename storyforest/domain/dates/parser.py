@@ -12,11 +12,13 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import partial
 
-from dateutil import parser
-
 from storyforest.domain.dates.foreign import foreign_date, gregorian
 from storyforest.domain.dates.zones import zone_named
 from storyforest.domain.dialect import PLAIN, DateOrder, Dialect
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from dateutil import parser
 
 _MAX_LENGTH = 100
 # Seconds, milliseconds, microseconds or nanoseconds.

@@ -7,7 +7,6 @@ from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 import typer
-from pydantic import ValidationError
 
 from storyforest.domain.dialect import DateOrder, Dialect
 from storyforest.engine.settings import Settings
@@ -42,28 +41,14 @@ _KAFKA_HELP = {
 
 def with_settings(*names: str) -> Decorator:
     """Fill the parameter `settings`. The named fields are flags and variables. The rest are defaults."""
-
-    def build(**flags: Any) -> Settings:
-        fixed = {name: default for name, default in Settings.defaults().items() if name not in names}
-        try:
-            return Settings(**fixed, **{name: value for name, value in flags.items() if value is not None})
-        except ValidationError as error:  # Typer has checked the flags, so a variable is at fault.
-            first = error.errors()[0]
-            raise typer.BadParameter(first["msg"], param_hint=variable_of(str(first["loc"][0]))) from None
-
-    return lambda command: with_group(command, "settings", list(map(_setting_flag, names)), build)
+    return lambda command: with_group(command, "settings", list(map(_setting_flag, names)), Settings)
 
 
 def _setting_flag(name: str) -> Parameter:
-    """Its default is None, which leaves the field to its variable."""
     field, dashed = Settings.model_fields[name], name.replace("_", "-")
-    declared = typer.Option(
-        f"--{dashed}/--no-{dashed}" if field.annotation is bool else f"--{dashed}",
-        help=f"{field.description} Variable: {variable_of(name)}.",
-        show_default=field.default is not None and str(field.default),
-    )
-    kind: Any = field.annotation
-    return flag(name, kind | None, declared)
+    spelling = f"--{dashed}/--no-{dashed}" if field.annotation is bool else f"--{dashed}"
+    declared = typer.Option(spelling, envvar=variable_of(name), help=field.description)
+    return flag(name, field.annotation, declared, field.default)
 
 
 def with_dialect(*, encoding: bool = True) -> Decorator:

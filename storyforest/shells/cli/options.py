@@ -9,13 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from storyforest.domain.article import forest_name
-from storyforest.engine.settings import VARIABLE_PREFIX
-from storyforest.linking.models import ProfileName
-from storyforest.shells.monitoring.logs import LogFormat
+from storyforest.domain.profile import ProfileName
+from storyforest.shells import LogFormat
 
 
 def variable_of(name: str) -> str:
-    return VARIABLE_PREFIX + name.upper().replace("-", "_")
+    return "STORYFOREST_" + name.upper().replace("-", "_")
 
 
 def option(name: str, help: str, **more: Any) -> Any:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,7 +12,6 @@ import typer
 from pydantic_core import to_json
 
 from storyforest.domain.article import DEFAULT_FOREST
-from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.settings import Settings
 from storyforest.engine.stores import with_index
 from storyforest.shells.cli import drawings, options
@@ -23,8 +22,14 @@ from storyforest.store import DEFAULT_STORE
 from storyforest.views import exports, formats, schemas
 from storyforest.views.filters import By, Completion, Counting, Question, Search, Sort, parse
 from storyforest.views.reader import Reader
-from storyforest.views.search.meaning import vector_of
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.engine.pipeline import Pipeline
+    from storyforest.shells.mcp.server import serve
+    from storyforest.views.search.index import index_of
+    from storyforest.views.search.meaning import vector_of
 
 _ROWS_IN_A_TABLE = 20
 _LISTS: dict[str, tuple[Callable[[Reader, Search], schemas.Page[Any]], Callable[..., Any], str]] = {
@@ -148,7 +153,7 @@ def entities(
 ) -> None:
     """List the people and organisations that are named most, or look one up."""
     completion = parse(Completion, q=" ".join(query or ()), limit=limit)
-    with _searcher(store, forest, index, Settings.exactly(), needs_index=True) as reader:
+    with _searcher(store, forest, index, Settings(), needs_index=True) as reader:
         found = reader.entities(completion)
     if as_json:
         print(to_json(found).decode())
@@ -167,8 +172,6 @@ def mcp(
     profile: options.ProfileOption = None,
 ) -> None:
     """Let an assistant search, count and read: the Model Context Protocol, on stdin and stdout."""
-    from storyforest.shells.mcp.server import serve  # It imports the SDK.
-
     # The first search brings the index up to date, so that the client's greeting does not wait for it.
     with _searcher(store, forest, index, settings, needs_index=False) as reader:
         serve(reader)
@@ -181,11 +184,9 @@ def _searcher(
     with reading(store, forest) as reader:
         opened = with_index(reader.store, index)
         if needs_index:
-            from storyforest.views.search.index import index_of  # It imports Tantivy.
-
             index_of(opened).clean(progress=partial(progress, "Indexing"))
-        pipeline = Pipeline(settings)
-        yield Reader(opened, lambda text: vector_of(text, opened, pipeline.for_forest(opened)))
+        pipeline = cache(lambda: Pipeline(settings))  # Only a search by meaning needs one.
+        yield Reader(opened, lambda text: vector_of(text, opened, pipeline().for_forest(opened)))
 
 
 def _say_there_are_no(things: str, reader: Reader, question: Question) -> None:

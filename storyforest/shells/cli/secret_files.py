@@ -1,8 +1,4 @@
-"""A password or a token can come from a file, as containers are given them.
-
-pydantic-settings' `secrets_dir` cannot do this. It wants one folder of files named like the fields, where
-STORYFOREST_TOKEN_FILE names any path, and it passes over a file that is missing.
-"""
+"""A password or a token can come from a file, as containers are given them."""
 
 import os
 from pathlib import Path

@@ -9,12 +9,15 @@ from contextlib import contextmanager
 
 import typer
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
 from storyforest.domain.errors import StoryForestError
 from storyforest.shells.cli.secret_files import read_secret_files
+from storyforest_models.lazy import lazy_imports
 from storyforest_models.memory import naming_lack_of_memory
+
+with lazy_imports():
+    from rich.progress import MofNCompleteColumn, Progress
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDTH_IN_A_PIPE = 200

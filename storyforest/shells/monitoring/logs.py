@@ -4,9 +4,8 @@ import json
 import logging
 import re
 from datetime import UTC, datetime
-from typing import Literal
 
-LogFormat = Literal["text", "json"]
+from storyforest.shells import LogFormat
 
 log = logging.getLogger("storyforest")
 

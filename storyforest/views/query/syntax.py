@@ -14,7 +14,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NoReturn
 
-from storyforest.views.query.words import is_stop_word, is_unspaced, readable, written_words
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.views.query.words import is_stop_word, is_unspaced, readable, written_words
 
 TEXT_FIELDS = ("title", "text")
 FILTER_FIELDS = ("source", "lang", "category", "entity", "place")

@@ -36,7 +36,7 @@ def test_a_flag_overrules_its_variable_and_that_the_default():
 
 
 def test_a_command_ignores_the_variable_of_an_option_that_it_lacks():
-    assert Settings.model_validate_json(run(TAGGER="agged", ENCODER="other").stdout) == Settings.exactly()
+    assert Settings.model_validate_json(run(TAGGER="agged", ENCODER="other").stdout) == Settings()
 
 
 def test_a_bad_variable_is_wrong_usage_and_is_named():

@@ -2,7 +2,7 @@ import re
 import tomllib
 
 from storyforest.shells.web.pages.renderer import FOLDER, environment
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from storyforest_models.subjects import MEDIA_TOPICS
 
 

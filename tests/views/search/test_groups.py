@@ -13,7 +13,7 @@ from storyforest.store.tables import Tables
 from storyforest.views.filters import BadQuery, Counting, Search, parse
 from storyforest.views.reader import Reader
 from storyforest.views.search import groups
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from tests.synthetic import END, ENTITIES, PLACES, SOURCES, TOPICS, WORDS, grow, skewed
 
 DAYS = 400

@@ -25,7 +25,7 @@ from storyforest.store.indexes import Order
 from storyforest.views import schemas
 from storyforest.views.filters import MAX_QUERY, Counting, parse
 from storyforest.views.reader import Reader
-from storyforest_models.category import CATEGORIES
+from storyforest_models.category_names import CATEGORIES
 from storyforest_models.subjects import MEDIA_TOPICS
 
 HEADLINES: dict[Order, int] = {"trending": 12, "latest": 6, "size": 6}  # Until something is asked for.

@@ -1,7 +1,7 @@
-"""Imports that wait for their first use, so that a command does not load what only others need.
+"""Imports and patterns that wait for their first use, so that a command does not load what only others need.
 
-This stands in for the `lazy import` of PEP 810. The imports stay at the top of their module, where readers,
-mypy and import-linter see them as any other:
+`lazy_imports` stands in for the `lazy import` of PEP 810. The imports stay at the top of their module,
+where readers, mypy and import-linter see them as any other:
 
     with lazy_imports():
         import rjieba
@@ -9,13 +9,15 @@ mypy and import-linter see them as any other:
 """
 
 import builtins
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from threading import RLock
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 _one_block_at_a_time = RLock()
 
@@ -34,9 +36,10 @@ def lazy_imports() -> Iterator[None]:
     ) -> Any:
         if globals is not namespace:  # Another thread is importing.
             return ordinary_import(name, globals, locals, fromlist, level)
-        if fromlist:
-            return SimpleNamespace(**{member: StandIn(namespace, name, member) for member in fromlist})
-        return StandIn(namespace, name)
+        if not fromlist:
+            return StandIn(namespace, partial(import_module, name))
+        members = {member: StandIn(namespace, partial(_import_member, name, member)) for member in fromlist}
+        return SimpleNamespace(**members)
 
     with _one_block_at_a_time:
         ordinary_import, builtins.__import__ = builtins.__import__, postpone  # type: ignore[assignment]
@@ -46,23 +49,32 @@ def lazy_imports() -> Iterator[None]:
             builtins.__import__ = ordinary_import
 
 
-class StandIn:
-    """Holds the name of a module, or of a member of one. At its first use it puts that in its own place."""
+def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """`re.compile` at the first use, for a module's constant. A range of Chinese characters takes 3 ms."""
+    return cast(re.Pattern[str], StandIn(sys._getframe(1).f_globals, partial(re.compile, pattern, flags)))
 
-    def __init__(self, namespace: dict[str, Any], module: str, member: str | None = None) -> None:
-        self.__namespace, self.__module, self.__member = namespace, module, member
+
+class StandIn:
+    """Holds a name in a module for what `load` gives. At its first use it puts that in its own place."""
+
+    def __init__(self, namespace: dict[str, Any], load: Callable[[], Any]) -> None:
+        self.__namespace, self.__load = namespace, load
+        self.__loaded: list[Any] = []
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return self.__load()(*arguments, **named)
+        return self.__replace()(*arguments, **named)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.__load(), name)
+        return getattr(self.__replace(), name)
 
-    def __load(self) -> Any:
-        if member := self.__member:  # As `from module import member`, which also finds a submodule.
-            real = getattr(__import__(self.__module, fromlist=[member]), member)
-        else:
-            real = import_module(self.__module)
-        namespace = self.__namespace
-        namespace.update({name: real for name, value in namespace.copy().items() if value is self})
-        return real
+    def __replace(self) -> Any:
+        if not self.__loaded:
+            self.__loaded.append(real := self.__load())
+            held = self.__namespace.copy()  # Another thread may be adding to it.
+            self.__namespace.update({name: real for name, value in held.items() if value is self})
+        return self.__loaded[0]
+
+
+def _import_member(module: str, member: str) -> Any:
+    """As `from module import member`, which also finds a submodule."""
+    return getattr(__import__(module, fromlist=[member]), member)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
+from storyforest.domain.validated import Validated
 from storyforest_models.lazy import lazy_imports
 
 with lazy_imports():
@@ -34,7 +35,7 @@ class Account:
     tolls: dict[str, int]
 
 
-class Analysis(BaseModel):
+class Analysis(Validated):
     """What the cluster step needs to know of an article. The lists run in step, most salient term first."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")

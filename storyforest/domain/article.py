@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -24,6 +23,7 @@ from pydantic import (
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
 from storyforest.domain.publishers import publisher_of
+from storyforest.domain.validated import Validated
 
 DEFAULT_FOREST = "default"
 GOLD_LABELS = ("event", "story")
@@ -39,7 +39,7 @@ Id = Annotated[str, WithJsonSchema({"type": ["string", "number"], "maxLength": 2
 ForestName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-class Article(BaseModel):
+class Article(Validated):
     """One news document. It needs a title or a text; other fields are kept as metadata."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
@@ -95,7 +95,7 @@ class Article(BaseModel):
         return publisher_of(self.source, self.url)
 
 
-class ReceivedArticle(BaseModel):
+class ReceivedArticle(Validated):
     """An article with its id settled, and stamped once with the time at which it entered."""
 
     model_config = ConfigDict(frozen=True)

@@ -3,7 +3,6 @@
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Discriminator,
     Field,
@@ -15,13 +14,15 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 
+from storyforest.domain.validated import BUILT_AT_FIRST_USE, Validated
+
 Id = Annotated[str, StringConstraints(min_length=1, max_length=2000)]
 MAX_LEAVING = 400  # In one split. It keeps a correction within the size of a Kafka message.
 MAX_TITLE = 300
 IN_PLAIN_WORDS = "correction"  # The type of a validation error whose message is a whole sentence.
 
 
-class _Correction(BaseModel):
+class _Correction(Validated):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
@@ -138,4 +139,4 @@ def _sentence(problem: ErrorDetails) -> str:
 
 
 Correction = Annotated[Edit | Undo, Discriminator("action"), WrapValidator(_in_plain_words)]
-CORRECTION: TypeAdapter[Correction] = TypeAdapter(Correction)
+CORRECTION: TypeAdapter[Correction] = TypeAdapter(Correction, config=BUILT_AT_FIRST_USE)

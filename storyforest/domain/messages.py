@@ -4,19 +4,20 @@ from datetime import datetime
 from typing import Annotated, Literal, NamedTuple, Self
 from uuid import uuid4
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ForestName, ReceivedArticle, explain
 from storyforest.domain.corrections import Correction
 from storyforest.domain.errors import BadArticle
+from storyforest.domain.validated import BUILT_AT_FIRST_USE, Validated
 
 
 class AnalysedBody(ReceivedArticle):
     analysis: Analysis | None = None
 
 
-class Analysed(BaseModel):
+class Analysed(Validated):
     """An article or a withdrawal, on its way into the engine."""
 
     model_config = ConfigDict(frozen=True)
@@ -46,7 +47,7 @@ class Analysed(BaseModel):
         return self
 
 
-class Corrected(BaseModel):
+class Corrected(Validated):
     """An editor's correction, on its way into the engine."""
 
     model_config = ConfigDict(frozen=True)
@@ -62,7 +63,7 @@ class Corrected(BaseModel):
         return cls(forest=forest, id=uuid4().hex, body=correction)
 
 
-class Quote(BaseModel):
+class Quote(Validated):
     """A sentence, as an article has it."""
 
     model_config = ConfigDict(frozen=True)
@@ -72,7 +73,7 @@ class Quote(BaseModel):
     source: str | None
 
 
-class Fact(BaseModel):
+class Fact(Validated):
     model_config = ConfigDict(frozen=True)
 
     subject: str
@@ -84,7 +85,7 @@ class Fact(BaseModel):
     sentence: Quote = Field(description="The one that supports it.")
 
 
-class Findings(BaseModel):
+class Findings(Validated):
     model_config = ConfigDict(frozen=True)
 
     stamp: int = Field(description="Of the event as it was read. If that has changed, this is dropped.")
@@ -92,7 +93,7 @@ class Findings(BaseModel):
     facts: list[Fact] | None = Field(description="Null leaves them as they are.")
 
 
-class Enriched(BaseModel):
+class Enriched(Validated):
     """An event's summary and facts, on their way into the engine."""
 
     model_config = ConfigDict(frozen=True)
@@ -105,7 +106,9 @@ class Enriched(BaseModel):
 
 
 Message = Analysed | Corrected | Enriched
-MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
+MESSAGE: TypeAdapter[Message] = TypeAdapter(
+    Annotated[Message, Field(discriminator="kind")], config=BUILT_AT_FIRST_USE
+)
 
 
 def parse_message(raw: bytes) -> Message:
@@ -116,7 +119,7 @@ def parse_message(raw: bytes) -> Message:
         raise BadArticle(explain(error)) from None
 
 
-class Update(BaseModel):
+class Update(Validated):
     """One change to a forest. Applied in the order of `seq`, the updates rebuild its trees."""
 
     model_config = ConfigDict(frozen=True)
@@ -167,7 +170,7 @@ class Extent(NamedTuple):
     sources: int = 0
 
 
-class Shift(BaseModel):
+class Shift(Validated):
     """How one commit changed what a story is found by. Articles go by `Member.number`."""
 
     before: Extent = Extent()
@@ -205,7 +208,7 @@ def without_title(body: bytes) -> bytes:
     return LogEntry.model_validate_json(body).model_copy(update={"title": None}).body()
 
 
-class Rejected(BaseModel):
+class Rejected(Validated):
     """A message that could not be used, on `news.rejected`."""
 
     version: Literal[1] = 1

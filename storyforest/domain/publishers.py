@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from storyforest.domain.redirects import direct_link
+from storyforest_models.lazy import lazy_pattern
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
 _ADDRESS = re.compile(r"(https?://\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?(/\S*)?)")
-_SECTION = re.compile(r"\s[-–—|>»]\s|: |\s?[(（]|(?<=[一-鿿])[-_|—]")
+_SECTION = lazy_pattern(r"\s[-–—|>»]\s|: |\s?[(（]|(?<=[一-鿿])[-_|—]")
 # Each subdomain of these is a publisher. The public suffix list knows most such hosts, but not these.
 _PLATFORMS = ("substack.com", "medium.com", "wordpress.com", "tumblr.com", "ghost.io")
 

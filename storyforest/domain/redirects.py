@@ -3,23 +3,25 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
+from storyforest_models.lazy import lazy_pattern
+
 _GOOGLE = r"(?:\w+\.)?google\.(?:com?\.)?[a-z]{2,3}"
 # These carry the address in their query.
-_CLICK_COUNTERS = re.compile(
+_CLICK_COUNTERS = lazy_pattern(
     rf"https?://(?:{_GOOGLE}/(?:news/)?url|(?:\w+\.)?bing\.com/news/apiclick\.aspx"
     r"|lm?\.facebook\.com/l\.php|[\w.]+\.safelinks\.protection\.outlook\.com/)\?",
     re.I,
 )
-_ARCHIVE = re.compile(
+_ARCHIVE = lazy_pattern(
     r"https?://(?:(?:web\.|wayback\.)?archive\.org/web|archive\.(?:today|ph|is))/\d{1,14}(?:[a-z]{2}_|\*)?/"
     r"(?:(http|https):/+)?(?=[\w-]+\.)",
     re.I,
 )
 # In an AMP cache's path, "s/" stands for https.
-_AMP_CACHE = re.compile(
+_AMP_CACHE = lazy_pattern(
     rf"https?://(?:(?:[\w-]+\.)?(?:cdn\.ampproject\.org|bing-amp\.com)/[cv]|{_GOOGLE}/amp)/(s/)?", re.I
 )
-_AMP_PARAMETERS = re.compile(r"[?&](?:amp_js_v|amp_gsa|usqp)=[^&#]*|#(?:amp_|aoh=|ampshare=).*")
+_AMP_PARAMETERS = lazy_pattern(r"[?&](?:amp_js_v|amp_gsa|usqp)=[^&#]*|#(?:amp_|aoh=|ampshare=).*")
 _MAX_HOPS = 4
 
 

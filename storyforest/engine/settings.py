@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from storyforest.domain.profile import ProfileName
+from storyforest.domain.validated import Validated
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 from storyforest_models.tagging import Architecture
 
 
-class Settings(BaseModel):
+class Settings(Validated):
     """What a `Pipeline` is built from.
 
     `shells/cli/option_groups.py` makes a flag and a variable of each field, with the description as its help.

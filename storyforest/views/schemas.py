@@ -4,17 +4,18 @@ from datetime import date as Date
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue
 
 from storyforest.domain.corrections import Correction
 from storyforest.domain.messages import Fact as Fact
 from storyforest.domain.messages import Quote as Quote
 from storyforest.domain.messages import Update
+from storyforest.domain.validated import Validated
 
 T = TypeVar("T")
 
 
-class View(BaseModel):
+class View(Validated):
     model_config = ConfigDict(frozen=True)
 
 

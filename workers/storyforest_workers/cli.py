@@ -137,4 +137,4 @@ def _need_redis(role: str, store: str) -> None:
 
 
 def main() -> None:
-    run(app)
+    run(lambda: app)

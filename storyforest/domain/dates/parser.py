@@ -15,7 +15,7 @@ from functools import partial
 from storyforest.domain.dates.foreign import foreign_date, gregorian
 from storyforest.domain.dates.zones import zone_named
 from storyforest.domain.dialect import PLAIN, DateOrder, Dialect
-from storyforest_models.lazy import lazy_imports
+from storyforest_models.lazy import lazy_imports, lazy_pattern
 
 with lazy_imports():
     from dateutil import parser
@@ -34,7 +34,7 @@ _LEAD_IN = re.compile(
     r"|^'|\[\w+/\w+\]$|[|·•]"
 )
 _RESPELLINGS = [
-    (re.compile(pattern), replacement)
+    (lazy_pattern(pattern), replacement)
     for pattern, replacement in (
         (_LEAD_IN.pattern, " "),
         # dateutil reads "GMT+8" as POSIX does, with the opposite sign to everyone else.

@@ -53,4 +53,4 @@ def app_for(arguments: Sequence[str]) -> typer.Typer:
 
 
 def main() -> None:
-    run(app_for(sys.argv[1:]))
+    run(lambda: app_for(sys.argv[1:]))

@@ -1,5 +1,6 @@
 """Talking to a terminal. Articles' text is never markup, and never an escape sequence."""
 
+import atexit
 import gc
 import io
 import re
@@ -29,16 +30,17 @@ def new_app(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
-def run(app: typer.Typer) -> None:
-    """Run a command line. A StoryForestError is printed as one line, and exits with 1."""
+def run(make_app: Callable[[], typer.Typer]) -> None:
+    """Build an app, and run the command line. A StoryForestError is printed as one line, and exits with 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # By default the collector rescans all of torch's objects every few hundred articles.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # Or it would scan every object several times as the process ends.
     try:
         read_secret_files()
         with naming_lack_of_memory():
-            app()
+            make_app()()
     except StoryForestError as error:
         note(f"error: {error}")
         sys.exit(1)

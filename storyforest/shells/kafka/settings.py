@@ -1,12 +1,15 @@
 """How to reach a Kafka cluster, and what things are called there."""
 
 import re
-import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from storyforest.domain.errors import StoryForestError
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    import ssl
 
 Step = Literal["analyse", "cluster", "enrich"]
 Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
@@ -87,7 +90,7 @@ class Kafka:
             step
         ]
 
-    def ssl_context(self) -> ssl.SSLContext | None:
+    def ssl_context(self) -> "ssl.SSLContext | None":
         if not (self.tls or self.ca or self.cert):
             return None
         try:

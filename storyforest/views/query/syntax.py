@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NoReturn
 
-from storyforest_models.lazy import lazy_imports
+from storyforest_models.lazy import lazy_imports, lazy_pattern
 
 with lazy_imports():
     from storyforest.views.query.words import is_stop_word, is_unspaced, readable, written_words
@@ -27,7 +27,7 @@ MAX_NEAR_PAIRS = 40  # Each may cost a hundred phrases.
 MAX_PREFIXES = 100  # Each may read a tenth of the index.
 _SHOWN = 24  # Characters on each side of a mistake.
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<open>[(（])|(?P<close>[)）])
     |["“”„](?P<phrase>[^"“”]*)(?P<closed>["“”])?(?:~(?P<distance>[^\s()（）]*))?
     |(?P<minus>-(?=[^\s)）-]))

@@ -1,14 +1,18 @@
 """Stories, events and articles, drawn for a terminal."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rich.console import Group
-from rich.table import Table
-from rich.text import Text
-
+from storyforest.shells.cli.tables import Table
 from storyforest.shells.cli.terminal import plain
 from storyforest.views import schemas
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from rich.console import Group
+    from rich.text import Text
 
 _MAX_INDENT = 40
 _FACTS = 10
@@ -32,12 +36,12 @@ def story_table(stories: Sequence[schemas.StorySummary]) -> Table:
         )
         for s in stories
     ]
-    return _table(("story", "from", "to", "events", "articles", "sources", "title"), rows)
+    return Table(("story", "from", "to", "events", "articles", "sources", "title"), rows)
 
 
 def event_table(events: Sequence[schemas.Event]) -> Table:
     rows = [(e.id, e.story, e.started_at.date(), e.article_count, e.source_count, e.title) for e in events]
-    return _table(("event", "story", "from", "articles", "sources", "title"), rows)
+    return Table(("event", "story", "from", "articles", "sources", "title"), rows)
 
 
 def article_list(articles: Sequence[schemas.FoundArticle]) -> Group:
@@ -59,12 +63,12 @@ def article_list(articles: Sequence[schemas.FoundArticle]) -> Group:
 
 
 def count_table(by: str, counts: Sequence[schemas.Count]) -> Table:
-    return _table((by, "articles"), [(count.key, count.articles) for count in counts])
+    return Table((by, "articles"), [(count.key, count.articles) for count in counts])
 
 
 def entity_table(entities: Sequence[schemas.EntitySummary]) -> Table:
     rows = [(entity.id, entity.name, entity.type or "", entity.article_count) for entity in entities]
-    return _table(("entity", "name", "type", "articles"), rows)
+    return Table(("entity", "name", "type", "articles"), rows)
 
 
 def topic_table(topics: Sequence[schemas.Topic]) -> Table:
@@ -72,7 +76,7 @@ def topic_table(topics: Sequence[schemas.Topic]) -> Table:
         (topic.id, topic.title, " ".join(it.id for it in topic.stories[:3]), ", ".join(topic.keywords[:5]))
         for topic in topics
     ]
-    return _table(("topic", "title", "leading stories", "keywords"), rows)
+    return Table(("topic", "title", "leading stories", "keywords"), rows)
 
 
 def story_tree(story: schemas.Story, summaries: bool = False) -> Group:
@@ -104,7 +108,7 @@ def event_page(event: schemas.Event, articles: Sequence[schemas.ArticleSummary])
         plain(_ACTIONS[event.reason.action].format(event=event)),
         plain(f"Stories that it was compared with: {scores or 'none'}"),
         "",
-        _table(("article", "published", "source", "title"), rows),
+        Table(("article", "published", "source", "title"), rows),
     )
 
 
@@ -125,7 +129,7 @@ def article_page(article: schemas.ArticleDetail) -> Group:
         "",
         *map(plain, article.text.splitlines()),
         "",
-        _table(("compared with", "event", "score", "shared", "title"), rows)
+        Table(("compared with", "event", "score", "shared", "title"), rows)
         if rows
         else "Nothing was near it.",
     )
@@ -141,7 +145,7 @@ def comparison_page(comparison: schemas.Comparison) -> Group:
     ]
     return Group(
         plain(f"{verdict}: {comparison.score:.2f} (SVM {comparison.svm_score:.2f}, {graph})", "bold"),
-        *([_table(("concept", "in both", "only in A", "only in B"), rows)] if rows else []),
+        *([Table(("concept", "in both", "only in A", "only in B"), rows)] if rows else []),
     )
 
 
@@ -204,7 +208,7 @@ def _ways_to_unfold(story: schemas.Story) -> Iterator[Table | Text]:
             for it in sorted(story.branches, key=lambda branch: branch.started_at)
         ]
         yield Text()
-        yield _table(("branch", "from", "to", "events", "name"), rows)
+        yield Table(("branch", "from", "to", "events", "name"), rows)
         ways.insert(0, "--branch BRANCH")
     yield Text()
     yield plain(f"To unfold, give {'; '.join(ways)}.", "dim")
@@ -238,20 +242,6 @@ def _lines(story: schemas.Story, summaries: bool) -> Iterator[Table | Text]:
         yield line
     if story.folded:
         yield Text.assemble("└─ ", (f"+{story.folded} folded", "yellow"))
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for heading in headings:
-        table.add_column(
-            heading,
-            justify="right" if heading in ("events", "articles", "sources") else "left",
-            no_wrap=heading in ("story", "event", "topic", "branch", "from", "to"),
-            overflow="fold",
-        )
-    for row in rows:
-        table.add_row(*(plain(str(cell)) for cell in row))
-    return table
 
 
 def _count(number: int, noun: str) -> str:

@@ -14,7 +14,8 @@ from storyforest.domain.errors import NotFound
 from storyforest.domain.messages import MESSAGE, Rejected, Update
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import drawings, options
-from storyforest.shells.cli.terminal import note, stdout
+from storyforest.shells.cli.tables import print_drawing
+from storyforest.shells.cli.terminal import note
 from storyforest.shells.web import story_page
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import exports, schemas
@@ -53,7 +54,7 @@ def topics(
     if as_json:
         print(to_json(found).decode())
     elif found:
-        stdout().print(drawings.topic_table(found))
+        print_drawing(drawings.topic_table(found))
     else:
         note(f"The forest {forest!r} has no topics. They come from keywords that several articles share.")
 
@@ -85,11 +86,11 @@ def show(
         if as_json:
             print(found.model_dump_json())
         elif isinstance(found, schemas.Story):
-            stdout().print(drawings.story_tree(found, summaries))
+            print_drawing(drawings.story_tree(found, summaries))
         elif isinstance(found, schemas.Event):
-            stdout().print(drawings.event_page(found, reader.titled(reader.articles(found.articles))))
+            print_drawing(drawings.event_page(found, reader.titled(reader.articles(found.articles))))
         else:
-            stdout().print(drawings.article_page(found))
+            print_drawing(drawings.article_page(found))
 
 
 def export(

@@ -17,7 +17,8 @@ from storyforest.engine.stores import with_index
 from storyforest.shells.cli import drawings, options
 from storyforest.shells.cli.option_groups import Command, flag, with_group, with_settings
 from storyforest.shells.cli.queries import reading
-from storyforest.shells.cli.terminal import note, progress, stdout
+from storyforest.shells.cli.tables import print_drawing
+from storyforest.shells.cli.terminal import note, progress
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import exports, formats, schemas
 from storyforest.views.filters import By, Completion, Counting, Question, Search, Sort, parse
@@ -97,7 +98,7 @@ def _searching(name: Literal["stories", "events", "articles"]) -> Command:
             elif as_csv:
                 sys.stdout.writelines(formats.to_csv(exports.every(find, search), columns))
             elif (page := find(search.model_copy(update={"limit": limit or _ROWS_IN_A_TABLE}))).items:
-                stdout().print(draw(page.items))
+                print_drawing(draw(page.items))
                 if page.next_cursor:
                     note("There are more: raise --limit.")
             else:
@@ -136,7 +137,7 @@ def counts(
         elif as_csv:
             sys.stdout.writelines(formats.to_csv(found, formats.COUNT_COLUMNS))
         elif found:
-            stdout().print(drawings.count_table(by, found))
+            print_drawing(drawings.count_table(by, found))
         else:
             _say_there_are_no(
                 "articles" if by in ("day", "hour", "lang") else f"articles with any {by}", reader, counting
@@ -158,7 +159,7 @@ def entities(
     if as_json:
         print(to_json(found).decode())
     elif found:
-        stdout().print(drawings.entity_table(found))
+        print_drawing(drawings.entity_table(found))
     else:
         note(f"The forest has no {'such ' if query else ''}entities.")
 

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import typer
-from rich.console import Console
-from rich.text import Text
 
 from storyforest.domain.errors import StoryForestError
 from storyforest.shells.cli.secret_files import read_secret_files
@@ -18,12 +16,12 @@ from storyforest_models.lazy import lazy_imports
 from storyforest_models.memory import naming_lack_of_memory
 
 with lazy_imports():
+    from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
+    from rich.text import Text
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDTH_IN_A_PIPE = 200
-
-_stderr = Console(stderr=True, soft_wrap=True)
 
 
 def new_app(help: str) -> typer.Typer:
@@ -46,24 +44,31 @@ def run(make_app: Callable[[], typer.Typer]) -> None:
         sys.exit(1)
 
 
-def plain(text: str, style: str = "") -> Text:
+def without_controls(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def plain(text: str, style: str = "") -> "Text":
     """Text that is safe to print: it is never markup, and its control characters are spaces."""
-    return Text(_CONTROL.sub(" ", text), style)
+    return Text(without_controls(text), style)
 
 
-def stdout() -> Console:
+def stdout() -> "Console":
     return Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE)
 
 
 def note(message: str) -> None:
     """Print a line to stderr."""
-    _stderr.print(plain(message))
+    print(without_controls(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """A progress bar on stderr, if that is a terminal. It yields the function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=_stderr, transient=True, disable=not _stderr.is_terminal) as bar:
+    with Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True) as bar:
         task = bar.add_task(label, total=total)
         yield lambda count: bar.advance(task, count)

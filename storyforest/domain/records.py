@@ -57,6 +57,7 @@ class StoredArticle(Record):
     fingerprint: Fingerprint | None = None  # Kept if `json` lacks the text, or if it has a `given_id`.
     earlier: list[int] = []  # The `Fingerprint.content` of its other versions.
     restated_at: datetime | None = None  # When its own fields, or its `updated_at`, were last received.
+    first_number: int = 0  # The `Member.number` of its first version, if it has been placed again since.
 
     @property
     def received(self) -> ReceivedArticle:

@@ -189,6 +189,8 @@ class Engine:
                 outcome = "updated" if winner.change == "own fields" else "known"
             else:
                 stored = self._admit(tables, received, analysis)
+                if old and (earlier := tables.memberships.get(id)):
+                    stored.first_number = old.first_number or earlier.member.number
                 batch.append((received, analysis))
                 outcome = "updated" if old else "new"
             tables.articles.put(id, with_history(stored, identity, bodies[winner.row].id))

@@ -22,9 +22,11 @@ from storyforest.engine.settings import Settings
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store, with_index
 from storyforest.intake.validation import receive_all
-from storyforest.shells.web import story_page
+from storyforest.shells.web import TextFormat, briefing_text, story_page
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import schemas
+from storyforest.views.briefing.period import Period
+from storyforest.views.briefing.schemas import Briefing
 from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
@@ -34,6 +36,10 @@ from storyforest.views.reader import Reader
 from storyforest.views.search.meaning import vector_of
 from storyforest.views.search.upkeep import tend_index
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.views.briefing.compilation import briefing_of
 
 _log = logging.getLogger("storyforest")
 
@@ -179,6 +185,16 @@ class Forest:
     ) -> list[schemas.Count]:
         """How many of the articles that a search finds there are for each day, publisher or other `key`."""
         return self._reader.counts(parse(Counting, q=query, by=by, **search))
+
+    def briefing(
+        self, query: str | None = None, *, cursor: str | None = None, **search: Unpack[FilterArguments]
+    ) -> Briefing:
+        """The stories that began or grew `since` a time, such as "24h", or since a `next_cursor`."""
+        return briefing_of(self._reader, parse(Period, q=query, cursor=cursor, **search))
+
+    def render(self, briefing: Briefing, format: TextFormat = "markdown", *, site: str | None = None) -> str:
+        """A briefing as Markdown, or as HTML for an email. With `site`, it links to that server's pages."""
+        return briefing_text(briefing, format, site, self.name)
 
     def entities(self, query: str | None = None, *, limit: int | None = None) -> list[schemas.EntitySummary]:
         """The people and organisations with a name in which a word starts so; the most often named first."""

@@ -177,6 +177,16 @@ class Question(Filters):
     def tests_articles(self) -> bool:
         return bool(self.about) or super().tests_articles
 
+    def in_words(self, *left_out: str) -> str:
+        """The filters as a reader is told them: "flood, place: Eldwick or Teller"."""
+        given = self.model_dump(
+            mode="json", include=Question.model_fields.keys() - set(left_out), exclude_defaults=True
+        )
+        return ", ".join(
+            ("" if name == "q" else f"{name}: ") + " or ".join(map(str, _several(values)))
+            for name, values in given.items()
+        )
+
 
 class Search(Question):
     sort: Sort | None = Field(

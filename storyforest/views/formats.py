@@ -35,6 +35,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def web_address(url: str | None) -> str | None:
+    """An article's address is linked only if it leads to the web, and so never runs as a script."""
+    return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
+
+
 def timestamp(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 

@@ -68,12 +68,25 @@ def test_every_listed_tool_answers_and_changes_nothing(connection, ask, reader):
     head = reader.store.head()
     ids = {"read_story": {"id": reader.article("long").story}, "read_article": {"id": "long"}}
     tools = portal.call(client.list_tools).tools
-    assert {tool.name for tool in tools} == {"search_articles", "search_stories", "count_articles", *ids}
+    assert {tool.name for tool in tools} == {
+        "search_articles",
+        "search_stories",
+        "count_articles",
+        "read_briefing",
+        *ids,
+    }
     for tool in tools:
         assert tool.description and tool.annotations.read_only_hint
         assert tool.input_schema.get("required", []) == list(ids.get(tool.name, {}))
         assert 0 < len(ask(tool.name, **ids.get(tool.name, {}))) < 6000
     assert reader.store.head() == head
+
+
+def test_a_briefing_cites_the_period_alone_and_gives_the_next_cursor(ask):
+    answer = ask("read_briefing", q="Harrowmere", since="2025-04-10")
+    assert "New event" in answer and "Follows from" in answer and cited(answer)
+    assert set(re.findall(r"\] .*?, (2025-\d\d)", answer)) == {"2025-04"}
+    assert "nothing new" in ask("read_briefing", cursor=answer.rpartition("=")[2])
 
 
 def test_searches_cite_the_articles_that_match(ask):

@@ -23,6 +23,7 @@ COMMANDS = {
     "events": "searches",
     "articles": "searches",
     "counts": "searches",
+    "briefing": "reports",
     "entities": "searches",
     "topics": "queries",
     "serve": "server",

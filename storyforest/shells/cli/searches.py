@@ -60,7 +60,7 @@ def _either(name: str, help: str = "") -> Any:
     return options.option(name, f"{help} Repeat it for either.", callback=rejoined)
 
 
-def _with_filters(command: Command) -> Command:
+def with_filters(command: Command) -> Command:
     """Fill the parameters `filters`, and `settings` for the encoder that --about needs."""
     helps = {"category": f"One of: {', '.join(CATEGORIES)}; or an IPTC media topic."}
     names = ("category", "place", "entity", "fact", "topic", "source", "lang", "since", "until")
@@ -91,7 +91,7 @@ def _searching(name: Literal["stories", "events", "articles"]) -> Command:
         search = parse(Search, q=" ".join(query or ()), sort=sort, limit=limit, **filters)
         method, draw, columns = _LISTS[name]
         needs_index = name == "articles" or search.tests_articles
-        with _searcher(store, forest, index, settings, needs_index) as reader:
+        with searcher(store, forest, index, settings, needs_index) as reader:
             find = partial(method, reader)
             if as_json:
                 print(to_json(find(search).items).decode())
@@ -105,13 +105,13 @@ def _searching(name: Literal["stories", "events", "articles"]) -> Command:
                 _say_there_are_no(name, reader, search)
 
     command.__name__, command.__doc__ = name, f"List or search {name}."
-    return _with_filters(command)
+    return with_filters(command)
 
 
 stories, events, articles = _searching("stories"), _searching("events"), _searching("articles")
 
 
-@_with_filters
+@with_filters
 def counts(
     filters: dict[str, object],
     settings: Settings,
@@ -130,7 +130,7 @@ def counts(
 ) -> None:
     """Count the articles that a search finds."""
     counting = parse(Counting, q=" ".join(query or ()), by=by, limit=limit, **filters)
-    with _searcher(store, forest, index, settings, needs_index=True) as reader:
+    with searcher(store, forest, index, settings, needs_index=True) as reader:
         found = reader.counts(counting)
         if as_json:
             print(to_json(found).decode())
@@ -154,7 +154,7 @@ def entities(
 ) -> None:
     """List the people and organisations that are named most, or look one up."""
     completion = parse(Completion, q=" ".join(query or ()), limit=limit)
-    with _searcher(store, forest, index, Settings(), needs_index=True) as reader:
+    with searcher(store, forest, index, Settings(), needs_index=True) as reader:
         found = reader.entities(completion)
     if as_json:
         print(to_json(found).decode())
@@ -174,14 +174,15 @@ def mcp(
 ) -> None:
     """Let an assistant search, count and read: the Model Context Protocol, on stdin and stdout."""
     # The first search brings the index up to date, so that the client's greeting does not wait for it.
-    with _searcher(store, forest, index, settings, needs_index=False) as reader:
+    with searcher(store, forest, index, settings, needs_index=False) as reader:
         serve(reader)
 
 
 @contextmanager
-def _searcher(
+def searcher(
     store: str, forest: str, index: Path | None, settings: Settings, needs_index: bool
 ) -> Iterator[Reader]:
+    """A reader that can search by meaning. It shows the progress of an index that is behind."""
     with reading(store, forest) as reader:
         opened = with_index(reader.store, index)
         if needs_index:

@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 
 from storyforest.views import schemas
+from storyforest.views.briefing.markdown import period_in_words
+from storyforest.views.briefing.schemas import ArticleLink, Briefing
 from storyforest.views.filters import By
+
+CITED = 2  # Articles, for each story that is found and each event that is shown.
 
 
 def listing(items: Sequence[str], next_cursor: str | None) -> str:
@@ -47,6 +51,30 @@ def tree(story: schemas.Story, cited: Sequence[schemas.ArticleSummary]) -> str:
     return "\n\n".join(parts)
 
 
+def briefed(briefing: Briefing) -> str:
+    parts = [period_in_words(briefing)]
+    for story in briefing.items:
+        state = "A new story" if story.is_new else f"It began on {story.started_at:%Y-%m-%d}"
+        lines = [f"{state}. New articles: {story.new_articles}. Their publishers: {story.publishers}."]
+        for event in story.leading_events:
+            lead = "New event" if event.is_new else "More on"
+            lines += [
+                f"{lead} {event.id}, {event.started_at:%Y-%m-%d}: {event.title}",
+                f"Follows from {event.follows.id}: {event.follows.title}" if event.follows else "",
+                *(f'"{quote.text}" [{quote.article}]' for quote in event.summary[:1]),
+                *map(_cited_link, event.links[:CITED]),
+            ]
+        more = len(story.events) - len(story.leading_events)
+        parts.append(
+            _block(f"{story.id}: {story.title}", *lines, f"Slighter events: {more}." if more else "")
+        )
+    if more := briefing.story_count - len(briefing.items):
+        parts.append(f"Slighter stories: {more}. Raise limit to see them.")
+    if briefing.revised:
+        parts.append(_block("Revised:", *(f"{_cited_link(it)}: {it.title}" for it in briefing.revised)))
+    return "\n\n".join([*parts, f"For what comes after this, ask with cursor={briefing.next_cursor}"])
+
+
 def quotes_of(event: schemas.Event) -> list[schemas.Quote]:
     """The first sentence of its summary that says more than its title, if there is one."""
     return [quote for quote in event.summary if quote.text != event.title][:1]
@@ -61,7 +89,15 @@ def article_text(article: schemas.ArticleDetail, start: int, end: int) -> str:
 
 def _citation(article: schemas.ArticleSummary) -> str:
     day = "undated" if article.undated else f"{article.published_at:%Y-%m-%d}"
-    return f"[{article.id}] " + ", ".join(filter(None, [article.source, day, article.url]))
+    return _cited(article.id, article.source, day, article.url)
+
+
+def _cited_link(link: ArticleLink) -> str:
+    return _cited(link.id, link.publisher, f"{link.published_at:%Y-%m-%d}", link.url)
+
+
+def _cited(id: str, *facts: str | None) -> str:
+    return f"[{id}] " + ", ".join(filter(None, facts))
 
 
 def _heading(article: schemas.ArticleSummary) -> str:

@@ -10,13 +10,15 @@ from pydantic import Field
 
 from storyforest.domain.records import age
 from storyforest.shells.mcp import answers
+from storyforest.shells.mcp.answers import CITED
 from storyforest.views import schemas
+from storyforest.views.briefing.compilation import briefing_of
+from storyforest.views.briefing.period import Period
 from storyforest.views.filters import Counting, Parameters, Question, Scope, Search, Text
 from storyforest.views.reader import Reader
 from storyforest.views.search.matches import Matches
 from storyforest.views.search.queries import among
 
-CITED = 2  # Articles, for each story that is found and each event of a tree.
 TEXT_PART = 4000  # Characters of an article in one answer.
 
 
@@ -28,6 +30,10 @@ class ShortCounting(Counting):
     limit: int = Field(
         default=30, ge=1, le=400, description="The commonest so many, or the last days or hours."
     )
+
+
+class ShortPeriod(Period):
+    limit: int = Field(default=8, ge=1, le=50, description="The most significant so many stories.")
 
 
 class StoryPart(Scope):
@@ -81,6 +87,14 @@ def count_articles(reader: Reader, counting: ShortCounting) -> str:
     )
 
 
+def read_briefing(reader: Reader, period: ShortPeriod) -> str:
+    """Tell what is new in a search: the stories that began or grew `since` a time, or a span such as 24h.
+
+    Each new event comes with what it follows from. Counts and citations are of the period alone.
+    """
+    return answers.briefed(briefing_of(reader, period))
+
+
 def read_story(reader: Reader, part: StoryPart) -> str:
     """Read a story's events in order of time, each with its parent and its first articles.
 
@@ -127,6 +141,7 @@ TOOLS = {
         Tool(search_articles, ShortSearch),
         Tool(search_stories, ShortSearch),
         Tool(count_articles, ShortCounting),
+        Tool(read_briefing, ShortPeriod),
         Tool(read_story, StoryPart),
         Tool(read_article, ArticlePart),
     )

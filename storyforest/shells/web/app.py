@@ -20,6 +20,7 @@ from storyforest.shells.web import errors, pages
 from storyforest.shells.web.access import Access, Guard
 from storyforest.shells.web.processor import Processor
 from storyforest.shells.web.routes import (
+    briefings,
     changes,
     corrections,
     entities,
@@ -76,7 +77,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     state.settings, state.store, state.monitor = settings, store, monitor
     state.processor, state.publisher = processor, publisher
     state.stopping, state.writers, state.streams = Event(), 0, 0
-    for module in (queries, entities, changes, submissions, corrections, exports, health):
+    for module in (queries, briefings, entities, changes, submissions, corrections, exports, health):
         app.include_router(module.router)
     errors.install(app)
     app.add_middleware(Guard, access=settings.access)

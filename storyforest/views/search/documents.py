@@ -30,8 +30,8 @@ def _schema() -> Schema:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     for name in ("turn", "event", "story"):  # "turn" holds `Member.number`.
         builder.add_integer_field(name, indexed=True, fast=True)
-    # `generation` is the update of the index that wrote the document.
-    for name in ("time", "hour", "day", "recency", "generation"):
+    # `arrival` is its first version's turn, and `generation` the update of the index that wrote the document.
+    for name in ("time", "hour", "day", "recency", "arrival", "generation"):
         builder.add_integer_field(name, fast=True)
     builder.add_bytes_field("vector", stored=True)
     builder.add_boolean_field("is_article", indexed=True)
@@ -75,6 +75,7 @@ def documents_of(store: Store, ids: Sequence[str], encoder: str, generation: int
         fields = _words(texts, indexed.lang) | facets_of(article, indexed, encoder)
         fields |= {"id": id, "turn": member.number, "event": age(event.id), "story": age(event.story)}
         fields |= {"time": member.time, "hour": member.time // HOUR, "day": member.time // DAY}
+        fields["arrival"] = stored.first_number or member.number
         fields["recency"] = member.time << _NUMBER_BITS | member.number % (
             1 << _NUMBER_BITS
         )  # It has no ties.

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, Literal, cast
 
-from tantivy import DocAddress, FieldType, Query
+from tantivy import DocAddress, Query
 
 from storyforest.domain.records import age, event_id, story_id
 from storyforest.store.contract import Store
 from storyforest.store.indexes import Level, path_of
 from storyforest.views.filters import Filters
-from storyforest.views.search.documents import SCHEMA
 from storyforest.views.search.index import index_of
 from storyforest.views.search.meaning import Vector
-from storyforest.views.search.queries import QueryBuilder, all_of, among, unscored
+from storyforest.views.search.queries import QueryBuilder, all_of, among, between, unscored
 
 MAX_BUCKETS = 65_000  # Tantivy's limit.
 
@@ -68,7 +67,7 @@ class Matches:
         """The latest matches, each with the value to pass as `before` for those that follow it."""
         query = self.query
         if before is not None:
-            query = all_of(query, Query.range_query(SCHEMA, "recency", FieldType.Integer, None, before - 1))
+            query = all_of(query, between("recency", None, before - 1))
         return self._searcher.search(query, self._capped(limit), count=False, order_by_field="recency").hits
 
     def ids(self, addresses: Sequence[DocAddress]) -> list[str]:
@@ -82,6 +81,11 @@ class Matches:
         events = dict(zip(self._values("event", addresses), stories, strict=True))
         return [path_of(story_id(story), event_id(event)) for event, story in events.items()]
 
+    def homes(self, addresses: list[DocAddress]) -> list[tuple[str, str]]:
+        """The story and the event of each of these articles."""
+        stories, events = self._values("story", addresses), self._values("event", addresses)
+        return list(zip(map(story_id, stories), map(event_id, events), strict=True))
+
     def groups_among(self, ids: Sequence[str]) -> set[str]:
         """Those of some events or stories that have such an article."""
         numbers = {age(id): id for id in ids}
@@ -90,7 +94,7 @@ class Matches:
 
     def has_one_in(self, story: str, last_number: int) -> bool:
         """Whether the story has such an article that was placed by then."""
-        earlier = Query.range_query(SCHEMA, "turn", FieldType.Integer, None, last_number)
+        earlier = between("turn", None, last_number)
         return bool(self._count(all_of(self.query, among("story", [age(story)]), earlier)))
 
     def may_have(self, numbers: Sequence[int]) -> bool:
@@ -122,7 +126,7 @@ class Matches:
             if len(hits) < asked or hits[-1][0] < (last := hits[limit - 1][0]):
                 return hits
             since = self.latest(asked)[-1][0]
-            recent = unscored(Query.range_query(SCHEMA, "recency", FieldType.Integer, since))
+            recent = between("recency", since, None)
             better = [hit for hit in hits if hit[0] > last]
             tied = [hit for hit in self._scored(all_of(self.query, recent), asked) if hit[0] == last]
             # Two searches may round a score differently, and so give one article twice.

@@ -38,7 +38,7 @@ class QueryBuilder:
         ]
         parts = [unscored(self._of(Either(tuple(values)))) for values in conditions if values]
         if filters.since or filters.until:
-            parts.append(unscored(Query.range_query(SCHEMA, "time", FieldType.Integer, *filters.period)))
+            parts.append(between("time", *filters.period))
         if filters.q:
             parts.append(self._of(Either(tuple(map(syntax.parse_query, filters.q)))))
         return all_of(*parts) if parts else EVERY_ARTICLE
@@ -90,6 +90,15 @@ def all_of(*queries: Query, without: Iterable[Query] = ()) -> Query:
 def any_of(queries: Iterable[Query]) -> Query:
     clauses = [(Occur.Should, query) for query in queries]
     return clauses[0][1] if len(clauses) == 1 else Query.boolean_query(clauses)
+
+
+def none_of(query: Query) -> Query:
+    return all_of(unscored(EVERY_ARTICLE), without=[query])
+
+
+def between(field: str, first: int | None, last: int | None) -> Query:
+    """A query for a range of whole numbers, with both ends. None leaves an end open."""
+    return unscored(Query.range_query(SCHEMA, field, FieldType.Integer, first, last))
 
 
 def among(field: str, values: Sequence[str] | Sequence[int]) -> Query:

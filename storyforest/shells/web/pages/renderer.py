@@ -14,6 +14,7 @@ from storyforest.shells.web.pages.links import links_of
 from storyforest.shells.web.pages.overview import overview
 from storyforest.shells.web.pages.rails import rails
 from storyforest.views import schemas
+from storyforest.views.formats import printable, web_address
 from storyforest.views.query.syntax import literal
 
 Language = Literal["en", "zh"]
@@ -51,8 +52,9 @@ def environment(language: Language) -> Environment:
         auto_reload=False,
     )
     templates.install_gettext_callables(singular, plural, newstyle=True)  # type: ignore[attr-defined]
-    templates.filters |= {"word": singular, "utc": _utc, "web": _web, "publisher": _publisher}
+    templates.filters |= {"word": singular, "utc": _utc, "web": web_address, "publisher": _publisher}
     templates.filters |= {"number": _number, "seconds": _seconds, "literal": literal, "pieces": _pieces}
+    templates.filters |= {"printable": printable}
     templates.tests |= {"recent": _is_recent}
     tag = "zh-Hans" if language == "zh" else "en"
     templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails, "links_of": links_of}
@@ -61,11 +63,6 @@ def environment(language: Language) -> Environment:
 
 def _utc(moment: datetime, style: str) -> str:
     return moment.astimezone(UTC).strftime(_TIME_STYLES[style])
-
-
-def _web(url: str | None) -> str | None:
-    """An article's address is linked only if it leads to the web, and so never runs as a script."""
-    return url if url and re.match(r"https?://", url, re.IGNORECASE) else None
 
 
 def _publisher(article: schemas.ArticleSummary) -> str:

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from datetime import time
-from typing import Literal
+from typing import Literal, TypeVar
 
 from storyforest.shells.web.dependencies import PagedSearch
 from storyforest.shells.web.pages.visit import Visit
 from storyforest.views.filters import Filters, Parameters, Question, parse
 from storyforest.views.query.syntax import parse_query
 from storyforest.views.reader import Reader
+
+Q = TypeVar("Q", bound=Question)
 
 _AT_A_PLACE = re.compile(r"at character (\d+), (.*?): (.*?)▸(.*)", re.DOTALL)
 
@@ -45,8 +47,13 @@ def search_in(visit: Visit, display: Display) -> PagedSearch:
     asked = {name: value for name, value in visit.given.items() if name in PagedSearch.model_fields}
     if display.show == "articles" and asked.get("sort") in ("size", "trending"):
         del asked["sort"]  # It came along from the stories or the events.
-    repeatable = {name: values for name, values in filters_in(visit).items() if name != "about"}
-    return parse(PagedSearch, **asked | repeatable)
+    return parsed(PagedSearch, filters_in(visit), **asked)
+
+
+def parsed(model: type[Q], filters: dict[str, list[str]], /, **others: object) -> Q:
+    """A search of the filters that `filters_in` gives, and of other parameters."""
+    given = {name: values[-1] if name == "about" else values for name, values in filters.items()}
+    return parse(model, **others | given)
 
 
 def malformed_among(queries: list[str]) -> Malformed | None:

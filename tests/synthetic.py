@@ -11,6 +11,7 @@ from storyforest.domain.analysis import Account
 from storyforest.domain.article import Article, ReceivedArticle
 from storyforest.domain.gist import CHANNELS, make_gists
 from storyforest.domain.membership import Member, Membership, sample_of
+from storyforest.domain.publisher_names import origin_of
 from storyforest.domain.records import DAY
 from storyforest.engine.commits import build_commit
 from storyforest.forest.descriptions import describe_changes
@@ -84,7 +85,7 @@ def _add_event(rng, tables, start, theme, lang, body):
     size = min(int(rng.paretovariate(2)), 200)
     for time in [start, *sorted(start + int(rng.expovariate(2 / DAY)) + 1 for _ in range(size - 1))]:
         number, (source,) = tables.next_number("articles"), skewed(rng, SOURCES)
-        member = Member(time, f"a{number:07}", number, source)
+        member = Member(time, f"a{number:07}", number, source, counted_as=origin_of(source)[0].key)
         title, moment = " ".join(rng.sample(words, 6) + skewed(rng, WORDS, 2)), records.moment(time)
         text = " ".join([title, *skewed(rng, WORDS, body)])
         article = Article(id=member.id, title=title, text=text, published_at=moment, source=source)

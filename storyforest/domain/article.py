@@ -22,7 +22,7 @@ from pydantic import (
 
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
-from storyforest.domain.publishers import publisher_of
+from storyforest.domain.publishers import masthead_of
 from storyforest.domain.validated import Validated
 
 DEFAULT_FOREST = "default"
@@ -90,9 +90,9 @@ class Article(Validated):
         return self
 
     @property
-    def publisher(self) -> str:
-        """Who published it, or "" if the article does not say."""
-        return publisher_of(self.source, self.url)
+    def masthead(self) -> str:
+        """What it calls its outlet, or "" if it does not say."""
+        return masthead_of(self.source, self.url)
 
 
 class ReceivedArticle(Validated):

@@ -19,6 +19,7 @@ from storyforest.domain.validated import BUILT_AT_FIRST_USE, Validated
 Id = Annotated[str, StringConstraints(min_length=1, max_length=2000)]
 MAX_LEAVING = 400  # In one split. It keeps a correction within the size of a Kafka message.
 MAX_TITLE = 300
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TITLE)]
 IN_PLAIN_WORDS = "correction"  # The type of a validation error whose message is a whole sentence.
 
 
@@ -90,12 +91,28 @@ class DeleteArticle(_Correction):
     article: Id
 
 
+class RenamePublisher(_Correction):
+    """Stored and later articles from `source` are shown, counted and filtered as those of `publisher`."""
+
+    action: Literal["rename_publisher"]
+    source: Name = Field(description="A publisher, or just one of its editions or addresses.")
+    publisher: Name = Field(description="A new name, or that of another publisher, which it then joins.")
+
+
+class BlockPublisher(_Correction):
+    """Its articles are not taken in until this is undone. `purge` also removes those that are stored."""
+
+    action: Literal["block_publisher"]
+    source: Name
+
+
 class Undo(_Correction):
     action: Literal["undo"]
     correction: Id = Field(description="The id that the correction returned.")
 
 
 Edit = MergeEvents | MergeStories | MoveArticle | MoveEvent | SplitEvent | SplitStory | Rename | DeleteArticle
+PublisherEdit = RenamePublisher | BlockPublisher
 
 # What to tell an editor who has left a field out, or empty.
 _REQUESTS = {
@@ -107,6 +124,8 @@ _REQUESTS = {
     "id": "Give the id of the story or event to rename.",
     "other": "Choose the other one to merge it with.",
     "parent": "Choose the parent, or leave it out.",
+    "publisher": "Give the name that the publisher is to go by.",
+    "source": "Give the publisher's name or address.",
     "story": "Choose a story.",
     "title": "Give a title, or an empty one to clear the name.",
 }
@@ -122,7 +141,8 @@ def _in_plain_words(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 def _sentence(problem: ErrorDetails) -> str:
     if len(problem["loc"]) < 2:
-        actions = [get_args(kind.model_fields["action"].annotation)[0] for kind in get_args(Edit)]
+        kinds = get_args(Edit | PublisherEdit)
+        actions = [get_args(kind.model_fields["action"].annotation)[0] for kind in kinds]
         return f"Say what to do: the action is {', '.join(actions)} or undo."
     action, name = problem["loc"][:2]
     match problem["type"]:
@@ -134,9 +154,11 @@ def _sentence(problem: ErrorDetails) -> str:
             return f"At most {MAX_LEAVING} {name} can leave at once. Choose the smaller part, or split twice."
         case "string_too_long" if name == "title":
             return f"A title can have at most {MAX_TITLE} characters."
+        case _ if name in ("source", "publisher"):
+            return f"Give '{name}' as a name of at most {MAX_TITLE} characters."
     shape = {"title": "text", "articles": "a list of ids", "events": "a list of ids"}.get(str(name), "an id")
     return f"Give '{name}' as {shape}."
 
 
-Correction = Annotated[Edit | Undo, Discriminator("action"), WrapValidator(_in_plain_words)]
+Correction = Annotated[Edit | PublisherEdit | Undo, Discriminator("action"), WrapValidator(_in_plain_words)]
 CORRECTION: TypeAdapter[Correction] = TypeAdapter(Correction, config=BUILT_AT_FIRST_USE)

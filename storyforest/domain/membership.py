@@ -16,8 +16,14 @@ class Member(Record, order=True):
     time: int
     id: str
     number: int  # Counts up in the order of placing. A corrected article gets a new number.
-    publisher: str
+    masthead: str  # What the models know of its outlet; see `masthead_of`.
     duplicate_of: str = ""  # The article of its event that it reprints.
+    counted_as: str = ""  # Its publisher's key, unless that is the masthead.
+
+    @property
+    def publisher(self) -> str:
+        """The key that it is counted and filtered by; see `publisher_names`. Empty if it names no outlet."""
+        return self.counted_as or self.masthead
 
 
 class Membership(Record):

@@ -1,4 +1,4 @@
-"""Who published an article. A publisher's feeds, editions and subdomains all come to one name."""
+"""What an article's source and address call its outlet. `publisher_names` goes on to the one name."""
 
 import re
 from functools import cache, lru_cache
@@ -17,20 +17,30 @@ _SECTION = lazy_pattern(r"\s[-–—|>»]\s|: |\s?[(（]|(?<=[一-鿿])[-_|—]"
 _PLATFORMS = ("substack.com", "medium.com", "wordpress.com", "tumblr.com", "ghost.io")
 
 
-def publisher_of(source: str | None, url: str | None) -> str:
-    """One name for the outlet: the source's, or the site's if the source only spells that out.
+def masthead_of(source: str | None, url: str | None) -> str:
+    """The outlet as the article gives it: the source, or the site if the source only spells that out.
 
-    For example, "BBC News" at bbc.co.uk is "bbc".
+    For example, "BBC News" at bbc.co.uk is "bbc". The same-event model and articles' fingerprints read
+    this, so it must not change, and no correction touches it.
     """
-    site = _site(host_of(direct_link(url or "")))
+    site = site_of(host_of(direct_link(url or "")))
     source = (source or "").strip().casefold()
-    if _ADDRESS.fullmatch(source):
-        return _site(host_of(source))
-    name = _SECTION.split(source, maxsplit=1)[0].strip() or source
+    if is_address(source):
+        return site_of(host_of(source))
+    name = without_section(source)
     words = re.findall(r"\w+", name)
     letters = site.replace("-", "")
     runs = ("".join(words[start:end]) for start in range(2) for end in range(start + 1, 7))
     return site if not name or (site and letters in runs) else name
+
+
+def is_address(text: str) -> bool:
+    return bool(_ADDRESS.fullmatch(text.casefold()))
+
+
+def without_section(source: str) -> str:
+    """The outlet of a source such as "Courier - Sport" or "Courier (blog)"."""
+    return _SECTION.split(source, maxsplit=1)[0].strip() or source
 
 
 def host_of(url: str) -> str:
@@ -41,7 +51,7 @@ def host_of(url: str) -> str:
 
 
 @lru_cache(maxsize=10_000)
-def _site(host: str) -> str:
+def site_of(host: str) -> str:
     """The name that was registered: "acme" for asia.acme.co.uk."""
     if not host:
         return ""

@@ -36,7 +36,7 @@ class State(Record):
     textless: bool = False  # Some article was stored without its text.
     corrections: int = 0  # The last number given to one.
     revived_at: int = 0  # The last change before an undo last gave a story its id back.
-    reanalysed_at: int = 0  # The last change before a reanalysis last changed an article.
+    reanalysed_at: int = 0  # The last change before an article last got a new analysis or publisher.
 
 
 class StoredArticle(Record):

@@ -44,7 +44,7 @@ def build_commit(tables: Tables, head: Head) -> Commit:
     outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
     updates = [
         *_updates(tables, memberships, events, stories, outdated),
-        *_articles_updated(tables, articles),
+        *_articles_updated(tables, articles, memberships),
         *_enriched(enrichments),
         *_corrections(corrections),
     ]
@@ -90,12 +90,19 @@ def _updates(
 
 
 def _articles_updated(
-    tables: Tables, articles: Sequence[tuple[str, StoredArticle | None, StoredArticle | None]]
+    tables: Tables, articles: Transitions[StoredArticle], memberships: Transitions[Membership]
 ) -> Iterator[Fields]:
+    changed = [
+        id
+        for id, old, new in articles
+        if old and new and old.vector and new.vector and _shown(old) != _shown(new)
+    ]
+    changed += [
+        id for id, old, new in memberships if old and new and old.member.publisher != new.member.publisher
+    ]
     by_event: defaultdict[str, list[str]] = defaultdict(list)
-    for id, before, after in articles:
-        if before and after and before.vector and after.vector and _shown(before) != _shown(after):
-            by_event[tables.memberships[id].event].append(id)
+    for id in dict.fromkeys(changed):
+        by_event[tables.memberships[id].event].append(id)
     for event, ids in by_event.items():
         fields = {"type": "articles_updated", "story": tables.events[event].story, "event": event}
         yield from _in_parts(fields, ids)

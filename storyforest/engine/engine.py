@@ -18,6 +18,7 @@ from storyforest.engine.identity import identify
 from storyforest.engine.models import (
     check_forest,
 )
+from storyforest.engine.publishers import blocked_rows
 from storyforest.engine.steps import AnalysedArticle, Clusterer
 from storyforest.engine.versions import restated, stored_article_of, tombstone, winner_of, with_history
 from storyforest.linking.models import Models
@@ -100,7 +101,10 @@ class Engine:
     def known_as(self, batch: Sequence[ReceivedArticle]) -> list[str | None]:
         """For each article that would change nothing, the id under which it is stored."""
         ids: list[str | None] = [None] * len(batch)
-        for identity in identify(Tables(self.store), batch):
+        tables = Tables(self.store)
+        for row in (blocked := blocked_rows(tables, batch)):
+            ids[row] = batch[row].id
+        for identity in identify(tables, batch, skipped=blocked):
             # The versions that lose go along with a winner, because they may be what links it to the record.
             if not winner_of(identity, batch):
                 for row in identity.rows:
@@ -171,9 +175,10 @@ class Engine:
     def _place(self, clusterer: Clusterer, messages: Sequence[Analysed]) -> list[Placed]:
         tables = clusterer.tables
         bodies = [message.body for message in messages]
-        placed: dict[int, Placed] = {}
+        blocked = blocked_rows(tables, bodies)
+        placed = {row: Placed("known", bodies[row].id) for row in blocked}
         batch: list[AnalysedArticle] = []
-        for identity in identify(tables, bodies):
+        for identity in identify(tables, bodies, skipped=blocked):
             id, old = identity.id, identity.stored
             placed.update(dict.fromkeys(identity.rows, Placed("known", id)))
             if not (winner := winner_of(identity, bodies)):

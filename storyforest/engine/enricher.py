@@ -177,4 +177,4 @@ def _reports(job: _Job) -> tuple[summary.Report, ...]:
 
 
 def _quote(article: Article, text: str) -> Quote:
-    return Quote(text=text, article=article.id, source=article.source or article.publisher or None)
+    return Quote(text=text, article=article.id, source=article.source or article.masthead or None)

@@ -120,7 +120,7 @@ class _Shifts:
                     self._shifts[story].revised += quoted
 
     def note_analyses(self, indexed_articles: Transitions[IndexedArticle]) -> None:
-        """A reanalysis changes what articles are found by, and gives them no new number."""
+        """A reanalysis, or a publisher's new name, changes what articles are found by, but no number."""
         tables = self._tables
         for id, before, after in indexed_articles:
             if (
@@ -169,6 +169,7 @@ def _topic_of(record: Event | Story | None) -> set[tuple[str, str]]:
 
 def _read(indexed: IndexedArticle) -> tuple[object, ...]:
     return (
+        indexed.member.publisher,
         indexed.lang,
         indexed.keywords,
         indexed.account,

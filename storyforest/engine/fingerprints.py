@@ -37,7 +37,7 @@ def fingerprint_of(article: Article) -> Fingerprint:
         title=_hash(title),
         lead=_hash(text[:LEAD]),
         page=_hash(page),
-        publisher=_hash(article.publisher),
+        publisher=_hash(article.masthead),
         guid=_hash(str(article.metadata.get("guid") or "")),
         time=time,
         title_words=_short_hashes(search_words(title[:LEAD])),

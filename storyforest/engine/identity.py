@@ -1,7 +1,7 @@
 """Which stored article an arriving one is a version of, and the id that it gets if it is of none."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -53,14 +53,17 @@ class Identity:
         return self.shared_clues(fingerprint), max(likenesses, default=0)
 
 
-def identify(tables: Tables, batch: Sequence[ReceivedArticle]) -> list[Identity]:
+def identify(
+    tables: Tables, batch: Sequence[ReceivedArticle], skipped: Container[int] = ()
+) -> list[Identity]:
     """Group the rows of a batch by the article that each is a version of.
 
     If two different articles have one id, the first received keeps it, and the other gets a longer one.
     """
     rows_by_id: defaultdict[str, list[int]] = defaultdict(list)
     for row in sorted(range(len(batch)), key=lambda row: batch[row].received_at):
-        rows_by_id[batch[row].id].append(row)
+        if row not in skipped:
+            rows_by_id[batch[row].id].append(row)
     ids = list(rows_by_id)
     identities = {id: Identity(id, it) for id, it in zip(ids, tables.articles.stored(ids), strict=True)}
     namesakes = tables.store.seek(NAMESAKES, [prefix_of(id, ANY_CLUE) for id in ids])

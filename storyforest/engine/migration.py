@@ -27,6 +27,7 @@ from storyforest.domain.messages import Update, without_title
 from storyforest.domain.ragged import LOW_HALF
 from storyforest.domain.records import STORY_BITS, Event, IndexedArticle, Node, Story
 from storyforest.domain.trace import Trace
+from storyforest.engine import publishers
 from storyforest.forest.descriptions import coverage_of
 from storyforest.forest.significance import describe_node
 from storyforest.linking import signatures
@@ -90,6 +91,7 @@ def _old_stories(store: Store) -> Iterator[format_1.Story]:
 def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
     events = CachedTable(tables.store, "event", format_1.Event).many(node.event for node in old.nodes)
     for node, event in zip(old.nodes, events, strict=True):
+        event.members = _with_publishers(tables, event.members)
         _upgrade_event(tables, event)
         _upgrade_decisions(tables, event, node.parent if node.pinned else None)
     _upgrade_decisions(tables, old, None)
@@ -184,6 +186,17 @@ def _upgrade_event(tables: Tables, old: format_1.Event) -> None:
     tables.events.put(event.id, event)
 
 
+def _with_publishers(tables: Tables, members: list[Member]) -> list[Member]:
+    """Format 1 counted each edition and each spelling as a publisher."""
+    ids = [member.id for member in members]
+    named = []
+    for indexed, stored in zip(tables.indexed_articles.many(ids), tables.articles.many(ids), strict=True):
+        named.append(member := publishers.with_publisher(tables, indexed.member, stored.received.article))
+        if member != indexed.member:
+            tables.indexed_articles.put(member.id, replace(indexed, member=member))
+    return named
+
+
 def _count_publishers(tables: Tables, story: str, event: str, members: list[Member]) -> int:
     counts = Counter(member.publisher for member in members)
     for publisher, articles in counts.items():
@@ -231,6 +244,7 @@ def _widened(postings: bytes) -> bytes:
 
 
 def _commit(tables: Tables) -> None:
+    publishers.count_articles(tables)
     commit = Commit(tables.store.head())
     for record in tables.memberships.changed():
         for index, member in indexes.rows_of(record):

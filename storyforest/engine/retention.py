@@ -96,8 +96,10 @@ def _sweep_weeks(tables: Tables, weeks: list[str], first_day: int) -> None:
 
 def _sweep_corrections(tables: Tables, ids: list[str], first_day: int) -> None:
     """A recent one stays in any case, so that the deletion of an event's last article can be undone."""
+    rules = {rule.correction for rule in tables.rules.rules}
     for id, made in zip(ids, tables.corrections.find(ids), strict=True):
-        if made and made.time < first_day * DAY and not tables.group(made.event or made.story):
+        is_old = made and made.time < first_day * DAY and id not in rules
+        if made and is_old and not tables.group(made.event or made.story):
             tables.corrections.put(id, None)
             tables.traces.put(id, None)
 

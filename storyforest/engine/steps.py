@@ -10,6 +10,7 @@ from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import Member
 from storyforest.domain.records import DAY, Event, IndexedArticle, StoredArticle
+from storyforest.engine import publishers
 from storyforest.engine.models import UNFINISHED, check_finished
 from storyforest.forest.descriptions import describe_changes
 from storyforest.forest.linker import StoryLinker
@@ -109,6 +110,7 @@ class Clusterer:
 
     def describe(self) -> None:
         """Bring titles and keywords up to date, once for each commit."""
+        publishers.count_articles(self.tables)
         describe_changes(self.tables, self._encoder, self._topics)
 
     def preview(self, analysed: AnalysedArticle) -> tuple[IndexedArticle, dict[str, float], Event]:
@@ -203,10 +205,11 @@ class Clusterer:
         for (received, _), number, (analysis, original) in zip(
             batch, numbers, screen(self.window, batch, numbers), strict=True
         ):
-            publisher = received.article.publisher
-            members.append(
-                Member(received.time, received.id, number, publisher, original if may_reprint else "")
+            article = received.article
+            member = Member(
+                received.time, received.id, number, article.masthead, original if may_reprint else ""
             )
+            members.append(publishers.with_publisher(self.tables, member, article))
             analyses.append(analysis)
         weighed = weigh(
             analyses, [not member.duplicate_of for member in members], self.window, self._background

@@ -66,7 +66,7 @@ def latest_tolls(indexed_articles: Iterable[IndexedArticle], known: dict[str, To
     Among articles of one time, such as a date alone, the highest count is taken for the latest.
     """
     stated = [
-        (kind, Toll(count, indexed.member.id, indexed.member.publisher, indexed.member.time))
+        (kind, Toll(count, indexed.member.id, indexed.member.masthead, indexed.member.time))
         for indexed in indexed_articles
         for kind, count in indexed.account.tolls.items()
     ]

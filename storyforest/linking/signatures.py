@@ -37,7 +37,7 @@ def of_article(article: WindowArticle) -> Signature:
     facts = np.frombuffer(gist.facts, "<u4").astype(np.int64)
     wording = np.frombuffer(article.wording, "<u4").astype(np.int64)
     named = {
-        PUBLISHER: article.member.publisher,
+        PUBLISHER: article.member.masthead,
         CHINESE: "zh" * (article.lang == "zh"),
         LANGUAGE: article.lang,
     }

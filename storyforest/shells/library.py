@@ -157,7 +157,7 @@ class Forest:
         self._pipeline.enrich(self._own_engine())
         if correction.action == "delete_article":
             tend_index(self._store)
-        return schemas.Made(id=message.id, story=made.story, event=made.event)
+        return schemas.Made(id=message.id, story=made.story or None, event=made.event)
 
     def corrections(
         self, *, story: str | None = None, limit: int | None = None
@@ -217,6 +217,10 @@ class Forest:
 
     def event(self, id: str) -> schemas.Event:
         return self._reader.event(id)
+
+    def spread(self, id: str, *, until: str | date | None = None) -> list[schemas.Arrival]:
+        """The publishers of an event or a story, in the order in which they took it up."""
+        return self._reader.spread(id, parse(Cut, until=until).until)
 
     def article(self, id: str | int) -> schemas.ArticleDetail:
         return self._reader.article(str(id))

@@ -10,6 +10,7 @@ from itertools import chain, takewhile
 from typing import Literal, get_args
 
 from msgspec import Struct, json
+from msgspec.structs import astuple
 
 from storyforest.domain.membership import Member, Membership
 from storyforest.domain.records import DAY, Applied, Enrichment, Event, IndexedArticle, Story
@@ -104,8 +105,9 @@ def members_of(store: Store, event: str, expected: int) -> Iterator[Member]:
 def rows_of(record: object) -> Rows:
     """The (index, row) pairs that a record is listed under. A commit writes the difference between two."""
     match record:
-        case Membership():
-            return {(MEMBERS, f"{record.event}/{json.encode(record.member).decode()}")}
+        case Membership(member=member):
+            fields = astuple(member) if member.counted_as else astuple(member)[:-1]
+            return {(MEMBERS, f"{record.event}/{json.encode(fields).decode()}")}
         case IndexedArticle(member=member):
             return {(ARTICLES, f"{_OFFSET + member.time:013} {member.id}")}
         case Event():

@@ -8,6 +8,7 @@ from msgspec import msgpack
 
 from storyforest.domain.errors import MissingRecord
 from storyforest.domain.membership import Constraint, Decision, Member, Membership, PublisherCount
+from storyforest.domain.publisher_rules import Publisher, PublisherRule, PublisherRules
 from storyforest.domain.records import (
     Applied,
     Enrichment,
@@ -125,12 +126,24 @@ class Tables:
         self.traces = CachedTable(store, "trace", Trace, cached=0)
         # By an event's or a story's id and a publisher:
         self.publishers = CachedTable(store, "publisher", PublisherCount)
+        # By a publisher's key:
+        self.publisher_names = CachedTable(store, "publisher_name", Publisher)
+        # In one record:
+        self.publisher_rules = CachedTable(store, "publisher_rules", list[PublisherRule])
+        self._rules = PublisherRules([])
         # By the hash of a term, the stories that are posted under it; see `forest.postings`:
         self.postings = CachedTable(store, "postings", list[int], cached=100_000)
 
     @property
     def state(self) -> State:
         return self.states.get("") or State()
+
+    @property
+    def rules(self) -> PublisherRules:
+        """What the operator has decided about publishers."""
+        if (stored := self.publisher_rules.get("") or []) != self._rules.rules:
+            self._rules = PublisherRules(stored)
+        return self._rules
 
     def window_articles(self, ids: Sequence[str]) -> list[WindowArticle]:
         """The `WindowArticle` part of indexed articles that must exist.

@@ -19,6 +19,6 @@ def indexed_articles_of(articles: Sequence[ReceivedArticle], pipeline: Pipeline)
         analyses = pipeline.analyser.analyse(batch)
         weighed = weigh(analyses, [False] * len(batch), None, pipeline.models.background)
         for received, analysis, own in zip(batch, analyses, weighed, strict=True):
-            member = Member(id=received.id, time=received.time, number=len(indexed_articles), publisher="")
+            member = Member(id=received.id, time=received.time, number=len(indexed_articles), masthead="")
             indexed_articles.append(indexed_article_of(member, "", title_of(received.article), analysis, own))
     return indexed_articles

@@ -101,6 +101,10 @@ def _sentence(tables: Tables, made: Applied) -> str:
             return f"Cleared the name of {named(correction.id)}."
         case corrections.DeleteArticle():
             return f"Deleted the article {correction.article}."
+        case corrections.RenamePublisher():
+            return f"Gave the articles of “{correction.source}” the publisher “{correction.publisher}”."
+        case corrections.BlockPublisher():
+            return f"Blocked the publisher “{correction.source}”."
         case corrections.Undo():
             if not (undone := tables.corrections.get(correction.correction)):
                 return f"Undid correction {correction.correction}."

@@ -13,14 +13,15 @@ from pydantic_core import to_json
 from storyforest.views import schemas
 
 STORY_COLUMNS = (
-    "id title started_at ended_at event_count article_count source_count category topic keywords media_topic"
+    "id title started_at ended_at event_count article_count source_count category topic keywords media_topic "
+    "first_publisher"
 )
 EVENT_COLUMNS = (
     "id story parent title started_at ended_at article_count source_count frame.category frame.trigger "
     "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary "
-    "frame.media_topic frame.country frame.latitude frame.longitude"
+    "frame.media_topic frame.country frame.latitude frame.longitude first_publisher"
 )
-ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of"
+ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of publisher"
 FOUND_COLUMNS = ARTICLE_COLUMNS + " snippet"
 COUNT_COLUMNS = "key articles"
 

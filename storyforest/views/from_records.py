@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from storyforest.domain import records
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
+from storyforest.views.publishers import first_publishers, publisher_names
 from storyforest_models.lazy import lazy_imports
 
 with lazy_imports():
@@ -52,6 +53,7 @@ def events_of(
     while ids:  # One read for each generation of merges.
         ids = set(filter(None, tables.successors.find(list(ids))))
     enrichments = tables.enrichments.stored([event.id for event in events])
+    firsts = first_publishers(tables, events)
     return [
         _event(
             tables,
@@ -59,13 +61,19 @@ def events_of(
             enrichment or records.Enrichment(event.id, event.story),
             significances[event.id],
             until,
+            firsts[event.id],
         )
         for event, enrichment in zip(events, enrichments, strict=True)
     ]
 
 
 def _event(
-    tables: Tables, event: records.Event, enrichment: records.Enrichment, significance: float, until: float
+    tables: Tables,
+    event: records.Event,
+    enrichment: records.Enrichment,
+    significance: float,
+    until: float,
+    first_publisher: str | None,
 ) -> schemas.Event:
     articles = [member.id for member in tables.members(event) if member.time <= until]
     quotable = enrichment.sources.keys() & articles  # A cut leaves out the later ones.
@@ -88,6 +96,7 @@ def _event(
         articles=articles,
         article_count=event.articles,
         source_count=event.source_count,
+        first_publisher=first_publisher,
         frame=_frame(event.frame),
         summary=[_quote(quote) for quote in enrichment.summary if quote.article in quotable],
         facts=[
@@ -127,6 +136,7 @@ def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSumma
     events = tables.events.many(placed.values())
     frames = {id: _frame(tables.events[id].frame) for id in set(placed.values())}
     reprinted = {row.member.id: row.member.duplicate_of for row in rows if row.member.duplicate_of}
+    names = publisher_names(tables, (row.member.publisher for row in rows))
     for stored, event in zip(tables.articles.many(placed), events, strict=True):
         received = stored.received
         article = received.article
@@ -137,6 +147,7 @@ def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSumma
                 published_at=(article.published_at or records.moment(received.time)).astimezone(UTC),
                 undated=received.is_undated,
                 source=article.source,
+                publisher=names.get(tables.memberships[article.id].member.publisher),
                 url=article.url,
                 lang=article.lang or stored.lang,
                 event=event.id,

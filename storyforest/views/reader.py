@@ -8,6 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from storyforest.domain.errors import MissingRecord, NotFound, StoreError
+from storyforest.domain.records import Story
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
@@ -15,6 +16,7 @@ from storyforest.views import schemas
 from storyforest.views.filters import WHOLE, BadQuery, Completion, Counting, Question, Scope, Search, parse
 from storyforest.views.from_records import articles_of, lone_events_of, summary_of
 from storyforest.views.history import Moved, cut
+from storyforest.views.publishers import first_publishers_of_stories, spread_of
 from storyforest.views.search.groups import finder_for
 from storyforest_models.lazy import lazy_imports
 
@@ -68,7 +70,8 @@ class Reader:
                 stories = [story for story in stories if story.start <= until.timestamp()]
                 for story in stories:
                     cut(tables, story, until)
-            return [schemas.StorySummary(**summary_of(story)) for story in stories]
+            firsts = first_publishers_of_stories(tables, stories)
+            return [schemas.StorySummary(**summary_of(it), first_publisher=firsts[it.id]) for it in stories]
 
         return self._consistently(read)
 
@@ -97,7 +100,7 @@ class Reader:
         return counts_of(self.matching(counting), counting)
 
     def publishers_like(self, name: str) -> list[schemas.Count]:
-        """What a user may have meant by a `source` that finds little: "BBC News" for "BBC"."""
+        """What a user may have meant by a `source` that finds little: "Daily Courier" for "Courier"."""
         return publishers_like(self.store, name)
 
     def entities(self, completion: Completion) -> list[schemas.EntitySummary]:
@@ -139,6 +142,20 @@ class Reader:
         if event := tables.events.get(tables.resolve(id)):
             return lone_events_of(tables, [event])[0]
         raise self._not_found("event", id)
+
+    def spread(
+        self, id: str, until: datetime | None = None, level: indexes.Level | None = None
+    ) -> list[schemas.Arrival]:
+        """The publishers of an event or a story, in the order in which they took it up."""
+
+        def read(tables: Tables) -> list[schemas.Arrival]:
+            if not (id.startswith(level or "") and (group := tables.group(id))):
+                raise self._not_found(level or "story or event", id)
+            ids = [node.event for node in group.nodes] if isinstance(group, Story) else [group.id]
+            members = chain.from_iterable(map(tables.members, tables.events.many(ids)))
+            return spread_of(tables, (it for it in members if not until or it.time <= until.timestamp()))
+
+        return self._consistently(read)
 
     def event_articles(self, id: str, cursor: str, limit: int) -> schemas.Page[schemas.ArticleSummary]:
         """A page of an event's articles, the oldest first."""

@@ -40,6 +40,7 @@ class StorySummary(View):
     event_count: int
     article_count: int
     source_count: int
+    first_publisher: str | None = Field(default=None, description="That of its earliest article.")
     category: str
     media_topic: str = Field(default="", description="The commonest among its events.")
     latest: str = Field(description="Where it stands: the title of its latest event that matters.")
@@ -97,6 +98,7 @@ class Event(View):
     articles: list[str]
     article_count: int
     source_count: int
+    first_publisher: str | None = Field(default=None, description="That of its earliest article.")
     frame: Frame
     summary: list[Quote] = Field(description="Up to three sentences that say what was new.")
     facts: list[Fact]
@@ -150,6 +152,7 @@ class ArticleSummary(View):
     published_at: datetime
     undated: bool = Field(description="It has no usable date, and is placed at its time of receipt.")
     source: str | None
+    publisher: str | None = Field(default=None, description="The one name of its outlet.")
     url: str | None
     lang: str
     event: str
@@ -164,6 +167,20 @@ class FoundArticle(ArticleSummary):
     highlights: list[tuple[int, int]] = Field(
         description="Where each match starts and ends in the snippet, in Unicode code points."
     )
+
+
+class Arrival(View):
+    """When one publisher took up an event or a story."""
+
+    publisher: str
+    first_at: datetime
+    reprint: bool = Field(description="It has only reprinted what others wrote.")
+    article: str = Field(description="Its first.")
+    articles: int
+
+
+class Spread(View):
+    items: list[Arrival] = Field(description="The earliest first.")
 
 
 class Count(View):

@@ -15,6 +15,7 @@ from storyforest.views.filters import Scope
 from storyforest.views.formats import timestamp
 from storyforest.views.from_records import events_of, summary_of
 from storyforest.views.history import Moved, cut
+from storyforest.views.publishers import first_publishers_of_stories
 
 
 class NotInTree(NotFound):
@@ -51,6 +52,7 @@ def tree_of(tables: Tables, story: records.Story, scope: Scope) -> schemas.Story
     )
     return schemas.Story(
         **summary_of(story),
+        first_publisher=first_publishers_of_stories(tables, [story])[story.id],
         events=shown,
         facts=merged_facts(shown),
         folded=tree.folded[None],

@@ -30,7 +30,7 @@ def test_a_redirect_gives_way_to_the_publishers_link(link):
     for write in (samples.rss, samples.json_feed, samples.jsonl):
         rows = [[NEWS[0] | {"url": url, "source": None}] for url in (link, DIRECT)]
         (through,), (direct,) = (read(write(each).encode())[0] for each in rows)
-        assert (through.url, through.id, through.publisher) == (DIRECT, direct.id, "courier")
+        assert (through.url, through.id, through.masthead) == (DIRECT, direct.id, "courier")
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_other_links_stay(link):
 def test_a_row_that_names_its_source_keeps_its_link_and_so_its_id():
     link = f"https://web.archive.org/web/20250304081500/{DIRECT}"
     article = received({"title": "a", "url": link, "source": "Courier News"}).article
-    assert (article.url, article.publisher) == (link, "courier")
+    assert (article.url, article.masthead) == (link, "courier")
 
 
 def test_only_google_news_loses_the_publishers_name():

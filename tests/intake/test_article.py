@@ -103,5 +103,5 @@ def test_any_json_is_refused_or_survives_storage():
         accepted += 1
         again = ReceivedArticle.model_validate_json(original.model_dump_json())
         assert (again.digest, again.time) == (original.digest, original.time)
-        assert isinstance(again.article.publisher, str)
+        assert isinstance(again.article.masthead, str)
     assert accepted > 100

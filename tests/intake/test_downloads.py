@@ -124,7 +124,7 @@ def test_proquest(write, is_numbered):
         [("Dam", body, MARCH_4), ("Flood: the cost", "It is high.", MARCH_4)],
         [],
     )
-    assert [article.publisher for article in articles] == ["the courier"] * 2
+    assert [article.masthead for article in articles] == ["the courier"] * 2
 
 
 BODY = "The dam gave way on Tuesday after a week of rain, flooding three villages."

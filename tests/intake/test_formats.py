@@ -18,7 +18,7 @@ def test_every_format_gives_the_same_news_as_a_file_and_as_bytes(tmp_path, name)
     path = saved(tmp_path, name, WRITERS[name](NEWS))
     articles, faults = read(path)
     assert (essence(articles), faults) == (essence(NEWS), [])
-    assert [article.publisher for article in articles] == ["courier", "courier"]
+    assert [article.masthead for article in articles] == ["courier", "courier"]
     assert len({article.id for article in articles}) == 2
     assert read(path.read_bytes(), content_type="text/plain")[0] == articles
 
@@ -155,7 +155,7 @@ def test_a_sloppy_feed_loses_nothing():
         "https://courier.example/a/1",
     )
     assert (one.published_at, one.metadata["unread_date"], faults) == (None, "mardi", [])
-    assert (two.published_at, two.publisher) == (datetime(2024, 3, 5, 0, 15, tzinfo=UTC), "acme")
+    assert (two.published_at, two.masthead) == (datetime(2024, 3, 5, 0, 15, tzinfo=UTC), "acme")
 
 
 def test_a_feed_cannot_read_files(tmp_path):

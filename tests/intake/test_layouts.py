@@ -75,7 +75,7 @@ LAYOUTS = {
 def test_known_layouts_in_any_letter_case(layout, respell):
     first = received({respell(name): value for name, value in LAYOUTS[layout].items()})
     article = first.article
-    assert (article.title, article.text, article.publisher) == ("T", "B", "acme")
+    assert (article.title, article.text, article.masthead) == ("T", "B", "acme")
     assert article.published_at == datetime(2024, 3, 5, 8, 15, tzinfo=UTC)
     sent_on = article.model_dump_json(exclude_defaults=True).encode()
     assert receive(sent_on, "other", NOW, Dialect.of(["title=X", "text=description"], "Asia/Tokyo")) == first
@@ -170,7 +170,7 @@ def test_two_articles_do_not_share_a_derived_id(urls):
     ],
 )
 def test_publishers_are_not_feeds_or_subdomains(source, url, publisher):
-    assert Article(title="a", source=source, url=url).publisher == publisher
+    assert Article(title="a", source=source, url=url).masthead == publisher
 
 
 @pytest.mark.parametrize(

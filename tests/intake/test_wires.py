@@ -40,7 +40,7 @@ def g2(kind="text", status="usable", version=1, content=f"<inlineXML><nitf>{NITF
 )
 def test_a_wires_item_is_its_headline_body_date_and_provider(document):
     articles, faults = read(document.encode())
-    assert (essence(articles), articles[0].publisher, faults) == ([DAM], "acme", [])
+    assert (essence(articles), articles[0].masthead, faults) == ([DAM], "acme", [])
 
 
 def test_a_later_version_withdraws_the_item():

@@ -6,9 +6,12 @@ it changed, and `reversal` undoes it.
 
 import time
 
-from storyforest.domain.corrections import Correction, Undo
+from storyforest.domain.corrections import Correction, PublisherEdit, Undo
 from storyforest.domain.messages import Corrected
+from storyforest.domain.publisher_rules import PublisherRule
 from storyforest.domain.records import Applied
+from storyforest.domain.trace import Trace
+from storyforest.engine import publishers
 from storyforest.engine.corrections.checks import check
 from storyforest.engine.corrections.edits import Edit
 from storyforest.engine.corrections.reversal import Reversal
@@ -34,6 +37,11 @@ def make(clusterer: Clusterer, message: Corrected) -> Applied:
     check(tables, correction)
     if isinstance(correction, Undo):
         story, event = Reversal(clusterer, correction.correction).make(message.id)
+    elif isinstance(correction, PublisherEdit):
+        story, event = "", None
+        rule = PublisherRule(message.id, correction.source, getattr(correction, "publisher", ""))
+        publishers.set_rules(tables, clusterer.window, [*tables.rules.rules, rule])
+        tables.traces.put(message.id, Trace())
     else:
         story, event = Edit(clusterer, message.id).make(correction)
         tables.traces.put(message.id, trace_of(tables, message.id))
@@ -43,7 +51,7 @@ def make(clusterer: Clusterer, message: Corrected) -> Applied:
         event,
         number=tables.next_number("corrections"),
         time=int(time.time()),
-        stories=sorted({story, *tables.stories.changes()}),
+        stories=sorted({story, *tables.stories.changes()} - {""}),
     )
     tables.corrections.put(message.id, made)
     return made

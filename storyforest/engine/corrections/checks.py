@@ -1,10 +1,13 @@
 """Why a correction cannot be made. Nothing here writes, so a replica can ask before it sends one to Kafka."""
 
 from storyforest.domain import corrections
-from storyforest.domain.errors import BadCorrection
+from storyforest.domain.errors import BadCorrection, NotFound
 from storyforest.engine.corrections.lookups import correction_of, event_of, group_of, home_of, story_of
 from storyforest.engine.corrections.traces import later_traces, whereabouts
+from storyforest.engine.publishers import key_in_use
 from storyforest.store.tables import Tables
+
+MAX_PUBLISHER_RULES = 2000  # They are one record, which every reader of a publisher reads.
 
 
 def check(tables: Tables, correction: corrections.Correction) -> None:
@@ -29,6 +32,8 @@ def check(tables: Tables, correction: corrections.Correction) -> None:
             group_of(tables, correction.id)
         case corrections.DeleteArticle():
             home_of(tables, correction.article)
+        case corrections.RenamePublisher() | corrections.BlockPublisher():
+            _check_publisher_edit(tables, correction)
         case corrections.Undo():
             if obstacle := obstacle_to_undoing(tables, correction.correction):
                 raise BadCorrection(obstacle)
@@ -61,6 +66,14 @@ def obstacle_to_undoing(tables: Tables, id: str) -> str | None:
         if not strayed.keys().isdisjoint([*later.articles, *later.events]):
             return f"What this correction moved has since been moved again. First undo correction {later_id}."
     return None
+
+
+def _check_publisher_edit(tables: Tables, correction: corrections.PublisherEdit) -> None:
+    if len(tables.rules.rules) >= MAX_PUBLISHER_RULES:
+        raise BadCorrection(f"A forest keeps {MAX_PUBLISHER_RULES} corrections of publishers. Undo some.")
+    # A publisher may be blocked before it has sent anything.
+    if isinstance(correction, corrections.RenamePublisher) and not key_in_use(tables, correction.source):
+        raise NotFound(f"The forest {tables.store.forest!r} has no publisher {correction.source!r}.")
 
 
 def _check_move(tables: Tables, correction: corrections.MoveEvent) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from storyforest.domain.corrections import DeleteArticle
+from storyforest.domain.corrections import DeleteArticle, PublisherEdit
 from storyforest.domain.gist import Gist
 from storyforest.domain.membership import Decision, Member, originals_among
 from storyforest.domain.records import Event, Story, age
 from storyforest.domain.trace import Move
+from storyforest.engine import publishers
 from storyforest.engine.corrections.edits import Shown, describe_again, shown_at
 from storyforest.engine.corrections.traces import later_traces, places_before
 from storyforest.engine.corrections.undo_targets import claimed_by, share_out, skip_over
@@ -36,6 +37,9 @@ class Reversal:
         if isinstance(correction := made.correction, DeleteArticle):
             # Its text is gone for good. Without the tombstone, it is taken in when it is next sent.
             tables.articles.put(correction.article, None)
+        elif isinstance(correction, PublisherEdit):
+            others = [rule for rule in tables.rules.rules if rule.correction != self._id]
+            publishers.set_rules(tables, self._clusterer.window, others)
         else:
             self._take_back_decisions()
             self._return_articles()
@@ -94,6 +98,7 @@ class Reversal:
         by_id = {member.id: member for member in members}
         reprinted = {member.duplicate_of for member in members}
         for old in self._trace.reprints:
+            old = replace(old, counted_as=by_id.get(old.id, old).counted_as)  # It may have been renamed.
             original = by_id.get(old.duplicate_of)
             is_unchanged = by_id.get(old.id) == replace(old, duplicate_of="") and old.id not in reprinted
             if not (is_unchanged and original) or original.duplicate_of:

@@ -104,7 +104,7 @@ class Input:
                 _say(f"  metadata: {', '.join(received.article.metadata)}")
         article = received.article
         when = f"{received.moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if article.published_at else "undated"
-        _say(f"  {'withdrawn' if article.withdrawn else when}  {article.id[:40]}  {article.publisher}")
+        _say(f"  {'withdrawn' if article.withdrawn else when}  {article.id[:40]}  {article.masthead}")
         _say(f"    title: {article.title[:100]}")
         _say(
             f"    text:  {article.text[:70]}"

@@ -98,7 +98,7 @@ class Processor:
         made = self._run(lambda: self._engine(message.forest).correct(message))
         self._monitor.committed(message.forest)
         self._changed.put(message.forest)
-        return schemas.Made(id=message.id, story=made.story, event=made.event)
+        return schemas.Made(id=message.id, story=made.story or None, event=made.event)
 
     def match(self, forest: str, given: object) -> schemas.Placing:
         pipeline = self._load(self._pipeline_of(forest))

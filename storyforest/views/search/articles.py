@@ -1,13 +1,13 @@
 """Finding and counting articles."""
 
 import sys
-from collections import Counter
 from difflib import get_close_matches
 
-from storyforest.domain.publishers import publisher_of
+from storyforest.domain.publishers import host_of, is_address, site_of
 from storyforest.domain.records import DAY, moment
 from storyforest.store.contract import Store
 from storyforest.store.indexes import Order
+from storyforest.store.tables import Tables
 from storyforest.views import schemas
 from storyforest.views.filters import BadQuery, Counting, Filters, Search
 from storyforest.views.formats import timestamp
@@ -52,16 +52,16 @@ def counts_of(matches: Matches, counting: Counting) -> list[schemas.Count]:
     else:
         limit = counting.limit or Counting.VALUES
         is_source = counting.by == "source"
-        tally = matches.tally(counting.by, MAX_BUCKETS if is_source else limit + _SPARE_VALUES)
-        rows = _commonest_first(_one_spelling(tally) if is_source else tally)[:limit]
+        tally = matches.publishers() if is_source else matches.tally(counting.by, limit + _SPARE_VALUES)
+        rows = _commonest_first(tally)[:limit]
     return [schemas.Count(key=key, articles=articles) for key, articles in rows]
 
 
 def publishers_like(store: Store, name: str) -> list[schemas.Count]:
     """Other publishers whose names hold this one, or are held by it, or else are nearly it."""
-    asked = publisher_of(name, None)
-    counts = _one_spelling(Matches(store, "article", Filters()).tally("source", MAX_BUCKETS))
-    others = {label.casefold(): label for label in counts if label.casefold() != asked}
+    rules, asked = Tables(store).rules, (site_of(host_of(name)) if is_address(name) else name.casefold())
+    counts = Matches(store, "article", Filters()).publishers()
+    others = {label.casefold(): label for label in counts if rules.key_meant(label) != rules.key_meant(name)}
     like = [key for key in others if asked and (asked in key or f" {key} " in f" {asked} ")]
     labels = map(others.__getitem__, like or get_close_matches(asked, others, SUGGESTIONS, 0.75))
     rows = _commonest_first({label: counts[label] for label in labels})[:SUGGESTIONS]
@@ -74,12 +74,3 @@ def _time_key(by: str, span: int) -> str:
 
 def _commonest_first(tally: dict[str, int]) -> list[tuple[str, int]]:
     return sorted(tally.items(), key=lambda row: (-row[1], row[0]))
-
-
-def _one_spelling(tally: dict[str, int]) -> dict[str, int]:
-    """A publisher goes by its commonest spelling, with capitals if it ever has them."""
-    labels: dict[str, str] = {}
-    sums: Counter[str] = Counter()
-    for label, articles in sorted(_commonest_first(tally), key=lambda row: row[0].islower()):
-        sums[labels.setdefault(label.casefold(), label)] += articles
-    return dict(sums)

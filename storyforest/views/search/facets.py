@@ -6,8 +6,9 @@ from storyforest.analysis.categories import categories_meant, category_keys
 from storyforest.analysis.identities import entities_meant, entity_keys
 from storyforest.analysis.places import place_keys, places_meant
 from storyforest.domain.article import Article
-from storyforest.domain.publishers import publisher_of
+from storyforest.domain.publisher_names import origin_of
 from storyforest.domain.records import IndexedArticle
+from storyforest.store.tables import Tables
 
 # Fields of the index that hold whole values. A publisher is found by `publisher`, and counted by `source`.
 FACETS = ("source", "publisher", "lang", "category", "entity", "place")
@@ -16,11 +17,12 @@ NAMED_IN = {"entity": ("actors", "title", "keywords"), "place": ("places", "titl
 
 
 def facets_of(article: Article, indexed: IndexedArticle, encoder: str) -> dict[str, list[str]]:
-    publisher, written = indexed.member.publisher, (article.source or "").strip()
+    publisher = indexed.member.publisher
+    # "Breitbart News" at breitbart.com is the publisher "Breitbart", and is found by either name.
+    written = {origin_of(article.source)[0].key} - {origin_of(article.source, article.url)[0].key}
     return {
-        "source": [written if written.casefold() == publisher else publisher] if publisher else [],
-        # "BBC News" at bbc.co.uk is the publisher "bbc", and is found by either name.
-        "publisher": sorted({publisher, publisher_of(written, None)} - {""}),
+        "source": [publisher] if publisher else [],
+        "publisher": sorted({publisher, *written} - {""}),
         "lang": [indexed.lang],
         "category": category_keys(indexed, encoder),
         "entity": entity_keys(indexed),
@@ -36,11 +38,11 @@ def names_of(indexed: IndexedArticle) -> dict[str, list[str]]:
     }
 
 
-def values_meant(name: str, value: str) -> tuple[str, list[str]]:
+def values_meant(name: str, value: str, tables: Tables) -> tuple[str, list[str]]:
     """The field that a filter reads, and the values there that meet it."""
     match name:
         case "source":
-            return "publisher", [publisher_of(value, None), value.casefold()]
+            return "publisher", [tables.rules.key_meant(value)]
         case "lang":
             return name, [re.split("[-_]", value.lower())[0]]
     meant = {"category": categories_meant, "entity": entities_meant, "place": places_meant}

@@ -8,7 +8,9 @@ from tantivy import DocAddress, Query
 from storyforest.domain.records import age, event_id, story_id
 from storyforest.store.contract import Store
 from storyforest.store.indexes import Level, path_of
+from storyforest.store.tables import Tables
 from storyforest.views.filters import Filters
+from storyforest.views.publishers import publisher_names
 from storyforest.views.search.index import index_of
 from storyforest.views.search.meaning import Vector
 from storyforest.views.search.queries import QueryBuilder, all_of, among, between, unscored
@@ -29,7 +31,8 @@ class Matches:
         self._level = level
         self._snapshot = index.current()
         self._searcher = self._snapshot.searcher
-        self.query = QueryBuilder(level, self._snapshot.languages).of_filters(filters)
+        self._tables = Tables(store)
+        self.query = QueryBuilder(level, self._snapshot.languages, self._tables).of_filters(filters)
         self._cosines = (
             None if about is None else index.vectors.near(self._searcher, self._snapshot.position, about)
         )
@@ -109,6 +112,11 @@ class Matches:
         query = all_of(self.query, within) if within else self.query
         buckets = self._searcher.aggregate(query, {"tally": {"terms": terms}})["tally"]["buckets"]
         return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+
+    def publishers(self) -> dict[str, int]:
+        """Every publisher's name, with its number of articles."""
+        tally = self.tally("source", MAX_BUCKETS)
+        return {name: tally[key] for key, name in publisher_names(self._tables, tally).items()}
 
     def known(self, field: str, prefix: str = "") -> list[str]:
         """A facet's values in the whole index. Some may be only those of articles that have been removed."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tantivy import FieldType, Occur, Query
 
+from storyforest.store.tables import Tables
 from storyforest.views.filters import Filters
 from storyforest.views.query import syntax
 from storyforest.views.query.syntax import All, Either, Filter, Near, Node, Not, Phrase, Prefix
@@ -26,7 +27,8 @@ class QueryBuilder:
     `level` is what the search is for: article, event or story. `languages` are those of the index.
     """
 
-    def __init__(self, level: str, languages: Sequence[str]) -> None:
+    def __init__(self, level: str, languages: Sequence[str], tables: Tables) -> None:
+        self._tables = tables
         self._languages = languages
         titles = ("title", *_NAMES[level])
         self._fields = {"": (*titles, "text", "keywords"), "title": titles}
@@ -55,7 +57,7 @@ class QueryBuilder:
                 return self._of(All((node,)))
             case Filter(name, value):
                 named = (self._of(syntax.all_words_of(value, field)) for field in NAMED_IN.get(name, ()))
-                return unscored(any_of([among(*values_meant(name, value)), *named]))
+                return unscored(any_of([among(*values_meant(name, value, self._tables)), *named]))
             case Prefix(start, field):
                 # A form has letters, digits and points alone, and "US" keeps its capitals.
                 pattern = form_of(start).replace(".", r"\.").replace(BREAK, r"\|")

@@ -97,7 +97,7 @@ def test_mistakes_are_told_in_the_form(site, visit):
     expect(page.get_by_role("searchbox")).to_be_focused()
     assert page.get_by_role("searchbox").evaluate("box => box.selectionStart") == 6
 
-    assert page.goto(f"{site}/?since=2025-03-20&until=2025-03-10&source=BBC").status == 422
+    assert page.goto(f"{site}/?since=2025-03-20&until=2025-03-10&source=News").status == 422
     expect(page.locator(".refusal")).to_contain_text("The dates are the wrong way round")
     page.get_by_role("link", name="Swap them").click()
     page.locator(".hint").get_by_role("link", name="BBC News").click()

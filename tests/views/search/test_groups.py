@@ -62,7 +62,7 @@ def holds(name, value, indexed):
         case "until":
             return moment(indexed.member.time) <= value
         case "source":
-            return indexed.member.publisher.upper() == value
+            return indexed.member.masthead.upper() == value
     return value == (indexed.lang if name == "lang" else indexed.account.category)
 
 

@@ -185,8 +185,8 @@ def test_counts_and_their_keys_narrow_a_search(reader):
 
 
 def test_a_publisher_that_finds_nothing_has_suggestions(reader):
-    assert not found(reader, source="BBC")
-    assert [count.key for count in reader.publishers_like("BBC")] == ["BBC News"]
+    assert not found(reader, source="News")
+    assert [count.key for count in reader.publishers_like("News")] == ["BBC News"]
     assert [count.key for count in reader.publishers_like("Gazete")] == ["Gazette"]
 
 

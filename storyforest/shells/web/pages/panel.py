@@ -20,6 +20,7 @@ class Panel:
     compared: Sequence[tuple[schemas.StorySummary, float]] = ()
     page: int = 1
     pages: int = 1
+    spread: Sequence[schemas.Arrival] = ()
 
 
 def read_panel(
@@ -31,4 +32,4 @@ def read_panel(
     scores = event.reason.story_scores
     stories = reader.summaries([id for id, score in scores.items() if score >= 0.01][:COMPARED], until)
     compared = [(story, scores[story.id]) for story in stories]
-    return Panel(event, parent, articles, compared, page, pages)
+    return Panel(event, parent, articles, compared, page, pages, reader.spread(event.id, until))

@@ -1,6 +1,5 @@
 """Templates, and what they all may use. Whatever they insert is escaped."""
 
-import re
 import tomllib
 from datetime import UTC, datetime
 from functools import cache
@@ -66,8 +65,7 @@ def _utc(moment: datetime, style: str) -> str:
 
 
 def _publisher(article: schemas.ArticleSummary) -> str:
-    host = re.match(r"https?://(?:[^/?#]*@)?(?:www\.)?([^/?#:]+)", article.url or "", re.IGNORECASE)
-    return article.source or (host[1] if host else "")
+    return article.publisher or ""
 
 
 def _pieces(article: schemas.FoundArticle) -> list[tuple[str, bool]]:

@@ -69,6 +69,7 @@ def story(
         tree=tree,
         outline=outline_of(found.events, found.branches, storyforest_shown.split(",")),
         panel=read_panel(reader, chosen, events.get(chosen.parent or ""), page, scope.until),
+        spread=[] if panel else reader.spread(id, scope.until),
         is_chosen=event in events,
         until=scope.until,
         day=visit.given.get("until", "")[:10],

@@ -74,6 +74,18 @@ def event_articles(
     return reader.event_articles(id, query.cursor, query.limit)
 
 
+@router.get("/events/{id}/spread")
+def event_spread(id: str, reader: ForestReader, query: Annotated[CutQuery, Query()]) -> schemas.Spread:
+    """Who was first with an event, and when each other publisher took it up."""
+    return schemas.Spread(items=reader.spread(id, query.until, "event"))
+
+
+@router.get("/stories/{id}/spread")
+def story_spread(id: str, reader: ForestReader, query: Annotated[CutQuery, Query()]) -> schemas.Spread:
+    """Who was first with a story, and when each other publisher took it up."""
+    return schemas.Spread(items=reader.spread(id, query.until, "story"))
+
+
 @router.get("/articles")
 def articles(reader: ForestReader, search: SearchQuery) -> schemas.Page[schemas.FoundArticle]:
     """List or search articles. Each has a snippet that shows the match."""

@@ -18,7 +18,6 @@ from pydantic import (
 
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
-from storyforest.domain.validated import Validated
 from storyforest.views.query.syntax import check_cost, parse_query
 
 M = TypeVar("M", bound=BaseModel)
@@ -66,7 +65,7 @@ Sort = Literal["latest", "size", "trending", "relevance"]
 By = Literal["day", "hour", "source", "lang", "category", "entity", "place"]
 
 
-class Parameters(Validated):
+class Parameters(BaseModel):  # Not `Validated`: pydantic warns if a parameter of FastAPI is built late.
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")

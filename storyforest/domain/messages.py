@@ -175,15 +175,16 @@ class Shift(Validated):
 
     before: Extent = Extent()
     after: Extent = Extent()
-    topics: list[str] = []  # The indexes of topics that it, or one of its events, has entered or left.
+    # The indexes of topics that it, or one of its events, has entered or left.
+    topics: list[str] = Field(default_factory=list)
     last_turn: int | None = None  # If it has gained news: the last article number before that.
-    arrived: list[int] = []  # From other stories.
-    left: list[int] = []
+    arrived: list[int] = Field(default_factory=list)  # From other stories.
+    left: list[int] = Field(default_factory=list)
     # These two lists do not tell it all: they would be too long, an editor's name is in play, or the
     # articles have been analysed again.
     is_untold: bool = False
-    renamed: list[str] = []  # It, or its events.
-    revised: list[str] = []  # The articles whose facts or analyses have changed.
+    renamed: list[str] = Field(default_factory=list)  # It, or its events.
+    revised: list[str] = Field(default_factory=list)  # The articles whose facts or analyses have changed.
 
 
 class LogEntry(Update):
@@ -195,8 +196,10 @@ class LogEntry(Update):
     is_new: bool = False  # The story begins here.
     shift: Shift | None = None  # On a story's last entry of a commit.
     event_from: str | None = None  # The story that the event was in, if that was another.
-    articles_from: list[str] = []  # The other stories that some of `articles` were in.
-    led_to: list[str] = []  # The ids that a revived one led through until now.
+    articles_from: list[str] = Field(
+        default_factory=list
+    )  # The other stories that some of `articles` were in.
+    led_to: list[str] = Field(default_factory=list)  # The ids that a revived one led through until now.
 
     def body(self) -> bytes:
         """The bytes that the store keeps."""

@@ -42,12 +42,12 @@ class State(Record):
 class StoredArticle(Record):
     """An article as it is stored: its current version as JSON, and what is kept of its analysis.
 
-    A withdrawn article stays as a tombstone, which has no text and no vector.
+    A withdrawn article stays as a tombstone, which has no text and no language.
     """
 
     json: str
     lang: str = ""
-    vector: bytes = b""
+    unused: bytes = b""  # Format 1 kept a second vector here.
     model: str = ""  # The version of the heads that analysed it.
     deleted: bool = False  # By an editor, and so for good.
     digest: str = ""  # Of its content, if `json` leaves the text out.
@@ -58,6 +58,10 @@ class StoredArticle(Record):
     earlier: list[int] = []  # The `Fingerprint.content` of its other versions.
     restated_at: datetime | None = None  # When its own fields, or its `updated_at`, were last received.
     first_number: int = 0  # The `Member.number` of its first version, if it has been placed again since.
+
+    @property
+    def is_tombstone(self) -> bool:
+        return not self.lang
 
     @property
     def received(self) -> ReceivedArticle:

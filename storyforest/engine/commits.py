@@ -11,7 +11,7 @@ from storyforest.domain.records import Applied, Enrichment, Event, StoredArticle
 from storyforest.engine.filter_notes import Transitions, noted_for_filters
 from storyforest.engine.lineage import lineage_of
 from storyforest.store.contract import Commit, Head
-from storyforest.store.indexes import correction_rows, rows_of
+from storyforest.store.indexes import Rows, correction_rows, rows_of
 from storyforest.store.namesakes import namesake_rows
 from storyforest.store.tables import Tables
 
@@ -29,18 +29,13 @@ def build_commit(tables: Tables, head: Head) -> Commit:
         list(tables.indexed_articles.transitions()),
         list(tables.memberships.transitions()),
     )
+    articles, corrections = list(tables.articles.transitions()), list(tables.corrections.transitions())
     for _, before, after in chain(indexed_articles, memberships, events, stories, enrichments):
-        old, new = rows_of(before), rows_of(after)
-        for index, member in old ^ new:
-            commit.indexes[index][member] = (index, member) in new
-    articles = list(tables.articles.transitions())
-    corrections = list(tables.corrections.transitions())
-    for old, new in chain(
-        ((namesake_rows(id, was), namesake_rows(id, now)) for id, was, now in articles),
-        ((correction_rows(id, was), correction_rows(id, now)) for id, was, now in corrections),
-    ):
-        for index, member in old ^ new:
-            commit.indexes[index][member] = (index, member) in new
+        _refile(commit, rows_of(before), rows_of(after))
+    for id, earlier, article in articles:
+        _refile(commit, namesake_rows(id, earlier), namesake_rows(id, article))
+    for id, known, made in corrections:
+        _refile(commit, correction_rows(id, known), correction_rows(id, made))
     outdated = {id for id, before, after in enrichments if before and after and before.stamp != after.stamp}
     updates = [
         *_updates(tables, memberships, events, stories, outdated),
@@ -59,6 +54,13 @@ def build_commit(tables: Tables, head: Head) -> Commit:
     return commit
 
 
+def _refile(commit: Commit, old: Rows, new: Rows) -> None:
+    for index, member in old - new:
+        commit.indexes[index][member] = False
+    for index, member in new - old:
+        commit.indexes[index][member] = True
+
+
 def _updates(
     tables: Tables,
     memberships: Transitions[Membership],
@@ -71,7 +73,7 @@ def _updates(
     lineage = lineage_of(tables, memberships, events, stories)
     for id, earlier, story in stories:
         if story and (not earlier or earlier.title != story.title):
-            yield {"type": "story", "story": id} | lineage.get(id, {})
+            yield {"type": "story", "story": id, "articles": []} | lineage.get(id, {})
     living = [(before, after) for _, before, after in events if after]
     for before, after in sorted(living, key=lambda pair: pair[1].rank):
         if joined[after.id] or not before or after.id in outdated or _is_changed(before, after):
@@ -92,11 +94,7 @@ def _updates(
 def _articles_updated(
     tables: Tables, articles: Transitions[StoredArticle], memberships: Transitions[Membership]
 ) -> Iterator[Fields]:
-    changed = [
-        id
-        for id, old, new in articles
-        if old and new and old.vector and new.vector and _shown(old) != _shown(new)
-    ]
+    changed = [id for id, old, new in articles if old and new and _is_shown_otherwise(old, new)]
     changed += [
         id for id, old, new in memberships if old and new and old.member.publisher != new.member.publisher
     ]
@@ -106,6 +104,10 @@ def _articles_updated(
     for event, ids in by_event.items():
         fields = {"type": "articles_updated", "story": tables.events[event].story, "event": event}
         yield from _in_parts(fields, ids)
+
+
+def _is_shown_otherwise(before: StoredArticle, after: StoredArticle) -> bool:
+    return not (before.is_tombstone or after.is_tombstone) and _shown(before) != _shown(after)
 
 
 def _shown(stored: StoredArticle) -> tuple[object, ...]:
@@ -128,9 +130,8 @@ def _corrections(records: Transitions[Applied]) -> Iterator[Fields]:
 
 
 def _is_changed(before: Event, after: Event) -> bool:
-    return (before.title, before.articles) != (after.title, after.articles) or _fields(before) != _fields(
-        after
-    )
+    is_described_anew = (before.title, before.articles) != (after.title, after.articles)
+    return is_described_anew or _fields(before) != _fields(after)
 
 
 def _fields(event: Event) -> Fields:

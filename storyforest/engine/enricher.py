@@ -156,7 +156,9 @@ def _read_sources(tables: Tables, jobs: Sequence[_Job]) -> None:
     chosen = [_most_central(tables, list(job.record.sources)) for job in jobs]
     tables.articles.find([id for ids in chosen for id in ids])
     for job, ids in zip(jobs, chosen, strict=True):
-        job.sources = [(it.received.article, it) for it in tables.articles.find(ids) if it and it.vector]
+        job.sources = [
+            (it.received.article, it) for it in tables.articles.find(ids) if it and not it.is_tombstone
+        ]
 
 
 def _most_central(tables: Tables, ids: list[str]) -> list[str]:

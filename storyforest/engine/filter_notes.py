@@ -20,6 +20,7 @@ Transitions = Sequence[tuple[str, T | None, T | None]]
 Fields = dict[str, Any]
 
 MAX_LISTED_ARTICLES = 100  # The most articles that a shift lists.
+_NO_SHIFT = Shift()
 
 
 def noted_for_filters(
@@ -72,6 +73,7 @@ class _Shifts:
     def __init__(self, tables: Tables, events: Transitions[Event], stories: Transitions[Story]) -> None:
         self._tables, self._events, self._stories = tables, events, stories
         self._before = {id: before for id, before, _ in events if before}
+        self._new_stories = {id for id, before, _ in stories if not before}  # They need no shifts.
         self._last_number = (tables.states.stored([""])[0] or State()).articles
         self._shifts: defaultdict[str, Shift] = defaultdict(Shift)
 
@@ -97,13 +99,14 @@ class _Shifts:
             if after and new and after.member.number <= self._last_number:
                 self._shifts[new.story].arrived.append(after.member.number)
                 self._shifts[new.story].is_untold |= new.edited
-            elif new:
+            elif new and new.story not in self._new_stories:
                 self._shifts[new.story].last_turn = self._last_number
 
     def note_topics(self) -> None:
         for _, before, after in (*self._events, *self._stories):
             for story, topic in _topic_of(before) ^ _topic_of(after):
-                self._shifts[story].topics.append(topic)
+                if story not in self._new_stories:
+                    self._shifts[story].topics.append(topic)
 
     def note_names(self) -> None:
         for id, before, after in self._tables.constraints.transitions():
@@ -138,12 +141,14 @@ class _Shifts:
         """Of the stories that were there before the commit. A new one is announced with all its articles."""
         earlier = {id: before for id, before, _ in self._stories}
         for id in sorted(self._shifts.keys() | earlier.keys()):
+            if id in self._new_stories and id not in self._shifts:
+                continue
             shift, now = self._shifts[id], self._tables.stories.get(id)
             if not (before := earlier.get(id, now)):
                 if now and (shift.revised or shift.renamed):  # The index needs these all the same.
                     yield id, Shift(revised=shift.revised, renamed=shift.renamed)
                 continue
-            if shift == Shift() and now and _extent(before) == _extent(now):
+            if now and _extent(before) == _extent(now) and shift == _NO_SHIFT:
                 continue
             shift.before, shift.after = _extent(before), _extent(now or before)
             moved = len(shift.left) + len(shift.arrived)

@@ -5,10 +5,10 @@ become rows, and each event gets its signature. No id, tree, title or sequence n
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
-from msgspec import Raw, msgpack
+from msgspec import msgpack
 from msgspec.structs import asdict, astuple, replace
 
 from storyforest.domain.corrections import DeleteArticle, Rename
@@ -25,7 +25,7 @@ from storyforest.domain.membership import (
 )
 from storyforest.domain.messages import Update, without_title
 from storyforest.domain.ragged import LOW_HALF
-from storyforest.domain.records import STORY_BITS, Event, IndexedArticle, Node, Story
+from storyforest.domain.records import STORY_BITS, Event, IndexedArticle, Node, StoredArticle, Story
 from storyforest.domain.trace import Trace
 from storyforest.engine import publishers
 from storyforest.forest.descriptions import coverage_of
@@ -33,10 +33,12 @@ from storyforest.forest.significance import describe_node
 from storyforest.linking import signatures
 from storyforest.linking.headlines import wording_of
 from storyforest.store import format_1, indexes
+from storyforest.store.cached_table import CachedTable
 from storyforest.store.contract import PAGE, UNREADABLE, Commit, Store, StoreDamaged, making_room
-from storyforest.store.tables import CachedTable, Tables
+from storyforest.store.tables import Tables
 
 ARTICLES_A_COMMIT = 2000
+_WORDS = format_1.Story.__struct_fields__.index("words")
 
 
 def upgrade_forest(store: Store) -> None:
@@ -56,9 +58,9 @@ def upgrade_forest(store: Store) -> None:
 
 
 def _upgrade(store: Store) -> None:
-    # 1. The wording of headlines, which is now exact.
-    for records in store.records("entry"):
-        store.commit(Commit(store.head(), {"entry": {id: _reworded(raw) for id, raw in records.items()}}))
+    # 1. The wording of headlines, which is now exact, and the articles' second vectors, which nothing read.
+    _rewrite(store, "entry", _reworded)
+    _rewrite(store, "original", _without_vector)
     # 2. Each story with its events, in one commit.
     tables, articles = Tables(store), 0
     for story in _old_stories(store):
@@ -71,8 +73,7 @@ def _upgrade(store: Store) -> None:
     for records in store.records("placement"):
         _upgrade_links(Tables(store), records)
     # 4. The postings, which have more room for a story's number.
-    for records in store.records("postings"):
-        store.commit(Commit(store.head(), {"postings": {term: _widened(it) for term, it in records.items()}}))
+    _rewrite(store, "postings", _widened)
     # 5. The log, which no longer holds headlines.
     store.rewrite_log(without_title)
     # 6. The indexes of events and stories. Words have moved to the search index, which builds itself.
@@ -81,11 +82,17 @@ def _upgrade(store: Store) -> None:
     _upgrade_corrections(Tables(store))
 
 
+def _rewrite(store: Store, kind: str, rewrite: Callable[[bytes], bytes]) -> None:
+    for records in store.records(kind):
+        store.commit(Commit(store.head(), {kind: {key: rewrite(raw) for key, raw in records.items()}}))
+
+
 def _old_stories(store: Store) -> Iterator[format_1.Story]:
     for id in map(indexes.id_in, chain.from_iterable(store.scan(indexes.LATEST))):
         (raw,) = store.get("story", [id])
-        if len(msgpack.decode(raw or b"", type=list[Raw])) == len(format_1.Story.__struct_fields__):
-            yield msgpack.decode(raw or b"", type=format_1.Story)  # An upgraded one has fewer fields.
+        fields = msgpack.decode(raw or b"")
+        if isinstance(fields, list) and isinstance(fields[_WORDS], list):  # No upgraded one has a list there.
+            yield msgpack.decode(raw or b"", type=format_1.Story)
 
 
 def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
@@ -221,6 +228,10 @@ def _upgrade_links(tables: Tables, records: dict[str, bytes]) -> None:
 def _reworded(raw: bytes) -> bytes:
     indexed = msgpack.decode(raw, type=IndexedArticle)
     return msgpack.encode(replace(indexed, wording=wording_of(indexed.title)))
+
+
+def _without_vector(raw: bytes) -> bytes:
+    return msgpack.encode(replace(msgpack.decode(raw, type=StoredArticle), unused=b""))
 
 
 def _refile(store: Store) -> None:

@@ -79,9 +79,8 @@ def stored_article_of(received: ReceivedArticle, analysis: Analysis, keep_text: 
     stored_json, digest = _stored_form(received, keep_text)
     return StoredArticle(
         stored_json,
-        analysis.lang,
-        analysis.vector,
-        analysis.model,
+        analysis.lang or "und",
+        model=analysis.model,
         digest=digest,
         predicates=[] if digest else analysis.predicates,
         fingerprint=fingerprint_of(received.article) if digest else None,
@@ -89,9 +88,7 @@ def stored_article_of(received: ReceivedArticle, analysis: Analysis, keep_text: 
 
 
 def reanalysed(old: StoredArticle, analysis: Analysis) -> StoredArticle:
-    return replace(
-        old, lang=analysis.lang, vector=analysis.vector, model=analysis.model, predicates=analysis.predicates
-    )
+    return replace(old, lang=analysis.lang or "und", model=analysis.model, predicates=analysis.predicates)
 
 
 def restated(old: StoredArticle, received: ReceivedArticle) -> StoredArticle:

@@ -5,6 +5,7 @@ each order, and once under its path. An event's path starts with its story's. Wo
 see `views.search`.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import chain, takewhile
 from typing import Literal, get_args
@@ -55,6 +56,7 @@ class Card(Struct, array_like=True, gc=False):
 
 parse_card = json.Decoder(Card).decode
 _parse_member = json.Decoder(Member).decode
+_encode = json.Encoder().encode
 
 
 def card_prefix(path: str) -> str:
@@ -68,7 +70,7 @@ def place_of(value: int, path: str) -> str:
 
 def rank(value: int) -> str:
     """A number as a string that sorts the greatest first."""
-    return f"{max(_OFFSET - value, 0):0{RANK_LENGTH}}"
+    return str(max(_OFFSET - value, 0)).zfill(RANK_LENGTH)
 
 
 def path_of(story: str, event: str | None = None) -> str:
@@ -105,9 +107,11 @@ def members_of(store: Store, event: str, expected: int) -> Iterator[Member]:
 def rows_of(record: object) -> Rows:
     """The (index, row) pairs that a record is listed under. A commit writes the difference between two."""
     match record:
+        case None:
+            pass
         case Membership(member=member):
             fields = astuple(member) if member.counted_as else astuple(member)[:-1]
-            return {(MEMBERS, f"{record.event}/{json.encode(fields).decode()}")}
+            return {(MEMBERS, f"{record.event}/{_encode(fields).decode()}")}
         case IndexedArticle(member=member):
             return {(ARTICLES, f"{_OFFSET + member.time:013} {member.id}")}
         case Event():
@@ -125,12 +129,19 @@ def correction_rows(id: str, made: Applied | None) -> Rows:
 
 
 def _filed(level: Level, path: str, record: Event | Story) -> Rows:
-    card = Card(path, record.start, record.end, record.articles, record.source_count, record.heat)
-    text = json.encode(card).decode()
-    rows = {(topic_index(level, record.topic), path)} if record.topic else set()
-    rows.add((card_index(level), text))
-    for order in get_args(Order):
+    start = record.start
+    card = Card(path, start, record.end, record.articles, record.source_count, record.heat)
+    text = _encode(card).decode()
+    rows = {(card_index(level), text)}
+    for order, names, reaches in _SHELVES[level]:
         value = card.value(order)
-        shelf = next(name for name, reach in shelves(level, order).items() if value - card.start <= reach)
-        rows.add((shelf, rank(value) + text))
+        rows.add((names[bisect_left(reaches, value - start)], rank(value) + text))
+    if record.topic:
+        rows.add((topic_index(level, record.topic), path))
     return rows
+
+
+_SHELVES = {
+    level: [(order, *zip(*shelves(level, order).items(), strict=True)) for order in get_args(Order)]
+    for level in get_args(Level)
+}

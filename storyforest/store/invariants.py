@@ -23,6 +23,7 @@ from storyforest.domain.records import (
     Enrichment,
     Event,
     IndexedArticle,
+    Node,
     State,
     StoredArticle,
     Story,
@@ -61,6 +62,7 @@ IMPLIES = [
     ("chosen parent", "node's parent"),
     ("event's place", "story's node"),
     ("story's node", "event's place"),
+    ("paged node", "story's node"),
     ("enrichment", "event's parent"),
     ("quoted article", "event's article"),
     ("posting", "story's term"),
@@ -87,7 +89,7 @@ def facts_of(kind: str, key: str, record: Any, members: Sequence[Member]) -> Ite
     for index, row in namesake_rows(key, record) if isinstance(record, StoredArticle) else rows_of(record):
         yield "record's row", f"{index} {row}", ""
     match kind, record:
-        case _, StoredArticle() if record.vector:
+        case _, StoredArticle() if not record.is_tombstone:
             yield "original", key, ""
         case _, IndexedArticle(member=member):
             yield "entry", key, ""
@@ -126,10 +128,12 @@ def facts_of(kind: str, key: str, record: Any, members: Sequence[Member]) -> Ite
         case _, Story():
             yield "story", key, ""
             for node in record.nodes:
-                yield "story's node", node.event, (key, node.parent, node.start, node.end, node.articles)
+                yield "story's node", node.event, _place_of(key, node)
                 yield "node's parent", node.event, str(node.parent)
             yield from _facts_of_group(record, key, members)
             yield from (("story's term", f"{term} {key}", "") for term in record.posted)
+        case "nodes", nodes:
+            yield from (("paged node", it.event, _place_of(key.partition("/")[0], it)) for it in nodes)
         case "day", pages:
             yield from (("day's page", f"{key}/{page}", "") for page in range(pages))
         case "page", ids:
@@ -139,6 +143,10 @@ def facts_of(kind: str, key: str, record: Any, members: Sequence[Member]) -> Ite
             yield from (("posting", f"{key} {story_id(item & STORY_MASK)}", "") for item in stories)
         case "topics" | "schedule" | "successor" | "links" | "trace", _:
             yield kind, key, ""
+
+
+def _place_of(story: str, node: Node) -> tuple[object, ...]:
+    return story, node.parent, node.start, node.end, node.articles
 
 
 def _facts_of_group(record: Event | Story, story: str, members: Sequence[Member]) -> Iterator[Fact]:
@@ -169,8 +177,8 @@ def flaws_of(kind: str, key: str, record: Any, members: Sequence[Member], state:
             received = record.received
             if received.id != key:
                 yield f"it holds the article {received.id!r}"
-            if not record.vector and not received.article.withdrawn:
-                yield "it has no vector, and is no tombstone"
+            if record.is_tombstone and not received.article.withdrawn:
+                yield "it has no language, and is not withdrawn"
         case _, IndexedArticle(member=member):
             if member.id != key:
                 yield f"it holds the article {member.id!r}"

@@ -1,8 +1,7 @@
 """A forest's records as objects: read through a cache, changed in memory, written in one commit."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 from msgspec import msgpack
 
@@ -14,6 +13,7 @@ from storyforest.domain.records import (
     Enrichment,
     Event,
     IndexedArticle,
+    Node,
     Schedule,
     State,
     StoredArticle,
@@ -24,76 +24,11 @@ from storyforest.domain.records import (
 from storyforest.domain.signature import Signature
 from storyforest.domain.trace import Trace
 from storyforest.store import indexes
+from storyforest.store.cached_table import CachedTable
 from storyforest.store.contract import Store
+from storyforest.store.group_tables import EventTable, StoryTable
 
-T = TypeVar("T")
-
-_CACHED_RECORDS = 20_000  # Of one kind. Past it, the older half is dropped.
-_ENCODER = msgpack.Encoder()
 _decode_window_article = msgpack.Decoder(WindowArticle).decode
-
-
-class CachedTable(Generic[T]):
-    """A `domain.tables.Table` that reads through a cache, and keeps its changes until they are drained."""
-
-    def __init__(self, store: Store, kind: str, shape: type[T], cached: int = _CACHED_RECORDS) -> None:
-        self.kind = kind
-        self._store = store
-        self._cached = cached
-        self._decode = msgpack.Decoder(shape).decode
-        self._cache: dict[str, T | None] = {}
-        self._changed: dict[str, T | None] = {}
-
-    def __getitem__(self, key: str) -> T:
-        if (record := self.get(key)) is None:
-            raise MissingRecord(f"{self.kind} {key}")
-        return record
-
-    def get(self, key: str) -> T | None:
-        return self._cache[key] if key in self._cache else self.find([key])[0]
-
-    def find(self, keys: Sequence[str]) -> list[T | None]:
-        cache = self._cache
-        try:
-            return [cache[key] for key in keys]
-        except KeyError:
-            unread = list({key for key in keys if key not in cache})
-        cache.update(zip(unread, self.stored(unread), strict=True))
-        return [cache[key] for key in keys]
-
-    def many(self, keys: Iterable[str]) -> list[T]:
-        keys = list(keys)
-        found = [record for record in self.find(keys) if record is not None]
-        if len(found) < len(keys):
-            raise MissingRecord(f"{self.kind} {next(key for key in keys if self._cache[key] is None)}")
-        return found
-
-    def stored(self, keys: Sequence[str]) -> list[T | None]:
-        """The records as last committed. It neither reads nor fills the cache."""
-        return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
-
-    def uncommitted(self, key: str) -> T | None:
-        return self._changed.get(key)
-
-    def put(self, key: str, record: T | None) -> None:
-        self._cache[key] = self._changed[key] = record
-
-    def changes(self) -> dict[str, T | None]:
-        return dict(self._changed)
-
-    def changed(self) -> list[T]:
-        return [record for record in self._changed.values() if record is not None]
-
-    def transitions(self) -> Iterator[tuple[str, T | None, T | None]]:
-        keys = list(self._changed)
-        return zip(keys, self.stored(keys), self._changed.values(), strict=True)
-
-    def drain(self) -> dict[str, bytes | None]:
-        """Hand the changes over to a commit. If that fails, the tables must be thrown away."""
-        changed, self._changed = self._changed, {}
-        if len(self._cache) > self._cached:
-            self._cache = dict(islice(self._cache.items(), len(self._cache) - self._cached // 2, None))
-        return {key: None if record is None else _ENCODER.encode(record) for key, record in changed.items()}
 
 
 class Tables:
@@ -106,9 +41,7 @@ class Tables:
         self.articles = CachedTable(store, "original", StoredArticle, cached=0)
         self.indexed_articles = CachedTable(store, "entry", IndexedArticle, cached=12_000)
         self.memberships = CachedTable(store, "membership", Membership, cached=50_000)
-        self.links = CachedTable(
-            store, "links", dict[str, float]
-        )  # Its score for each event that it was compared with.
+        self.links = CachedTable(store, "links", dict[str, float])  # Its score for each event compared.
         # By day, its number of pages; by page, the ids of its articles:
         self.days = CachedTable(store, "day", int)
         self.pages = CachedTable(store, "page", list[str])
@@ -116,10 +49,11 @@ class Tables:
         self.topics = CachedTable(store, "topics", list[Topic])
         self.schedules = CachedTable(store, "schedule", Schedule)
         # By id:
-        self.events = CachedTable(store, "event", Event)
+        self.events = EventTable(store, self.indexed_articles)
         self.signatures = CachedTable(store, "signature", Signature, cached=4000)
         self.enrichments = CachedTable(store, "enrichment", Enrichment)
-        self.stories = CachedTable(store, "story", Story)
+        self._node_pages = CachedTable(store, "nodes", list[Node], cached=0)
+        self.stories = StoryTable(store, self.events, self._node_pages)
         self.successors = CachedTable(store, "successor", str)
         self.constraints = CachedTable(store, "constraint", Constraint)
         self.corrections = CachedTable(store, "correction", Applied)
@@ -222,5 +156,12 @@ class Tables:
         return [table for table in vars(self).values() if isinstance(table, CachedTable)]
 
     def drain(self) -> dict[str, dict[str, bytes | None]]:
-        """Take all the changes, encoded, for a commit."""
-        return {table.kind: records for table in self.every_table() if (records := table.drain())}
+        """Take all the changes, encoded, for a commit. If that fails, the tables must be thrown away."""
+        homes = self.memberships.find(list(self.indexed_articles.changes()))
+        self.events.write_again(membership.event for membership in homes if membership)
+        self.stories.write_again(event.story for event in self.events.changed())
+        # In reverse, because encoding the stories changes their pages.
+        encoded = {table.kind: table.encoded_changes() for table in reversed(self.every_table())}
+        for table in self.every_table():
+            table.settle()
+        return {kind: records for kind, records in encoded.items() if records}

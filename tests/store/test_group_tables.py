@@ -1,0 +1,107 @@
+"""Events and stories come back as they were put, however little of them is stored."""
+
+from random import Random
+
+import pytest
+from msgspec.structs import replace
+
+from storyforest.domain.errors import MissingRecord
+from storyforest.domain.gist import Gist
+from storyforest.domain.records import Node, Story
+from storyforest.engine.engine import Engine
+from storyforest.store.contract import Commit
+from storyforest.store.group_tables import NODES_A_PAGE
+from storyforest.store.tables import Tables
+from tests.news import feed
+
+
+def commit(tables):
+    records = tables.drain()
+    tables.store.commit(Commit(tables.store.head(), records))
+    return records
+
+
+@pytest.fixture
+def lone(store, pipeline, sample):
+    """The tables of a forest with one article, and that article, its event and its story."""
+    feed(Engine(store, pipeline.models), sample[:1])
+    tables = Tables(store)
+    return tables, tables.indexed_articles[sample[0].id], tables.events["event-1"], tables.stories["story-1"]
+
+
+def test_a_lone_article_lends_its_gist_and_its_words(lone):
+    tables, indexed, event, story = lone
+    assert event.gist == story.gist == indexed.gist and event.title == story.latest == indexed.title
+    assert story.keywords == event.keywords and story.posted and event.keywords
+    for raw in (*tables.store.get("event", [event.id]), *tables.store.get("story", [story.id])):
+        assert indexed.gist.vector not in raw and indexed.title.encode() not in raw
+
+
+@pytest.mark.parametrize("fields", [{"title": ""}, {"keywords": {}}, {"posted": {}}, {"posted": {7: 1}}])
+def test_a_field_that_differs_from_the_lenders_is_kept(lone, fields):
+    tables, _, _, story = lone
+    tables.stories.put(story.id, changed := replace(story, **fields))
+    commit(tables)
+    assert Tables(tables.store).stories[story.id] == changed
+
+
+def test_borrowers_do_not_change_with_their_lender(lone):
+    tables, indexed, event, story = lone
+    tables = Tables(tables.store)
+    other = replace(indexed, title="Other", gist=Gist(b"", b"", b"\1", b""))
+    tables.indexed_articles.put(indexed.member.id, other)
+    commit(tables)
+    tables = Tables(tables.store)
+    assert (tables.events[event.id], tables.stories[story.id]) == (event, story)
+    tables.events.put(event.id, replace(event, title="Another"))
+    commit(tables)
+    assert Tables(tables.store).stories[story.id] == story
+
+
+def story_of(size):
+    nodes = [Node(f"event-{number}", number, number, 1) for number in range(size)]
+    return Story("story-1", nodes, Gist(b"", b"", b"\1", b""))
+
+
+def test_a_story_of_any_size_comes_back_and_leaves_no_page_behind(store):
+    random = Random(1)
+    for size in [*(random.randrange(2, 10 * NODES_A_PAGE) for _ in range(20)), 2, 3 * NODES_A_PAGE, 0]:
+        tables = Tables(store)
+        tables.stories.get("story-1")
+        tables.stories.put("story-1", story := story_of(size) if size else None)
+        commit(tables)
+        assert Tables(store).stories.get("story-1") == story
+        pages = Tables(store).every_table()
+        paged = next(it for it in pages if it.kind == "nodes").stored(list(next(store.records("nodes"), ())))
+        assert sum(map(len, paged)) == (size if size > NODES_A_PAGE else 0)
+
+
+def test_what_a_new_event_writes_does_not_grow_with_its_story(store):
+    written = []
+    for size in (200, 3000):
+        tables = Tables(store)
+        tables.stories.get("story-1")
+        for story in (story_of(size), story_of(size + 1)):
+            tables.stories.put(story.id, story)
+            records = commit(tables)
+        written.append(sum(len(raw) for some in records.values() for raw in some.values()))
+    assert written[1] < 1.5 * written[0]
+
+
+def test_a_commit_between_the_reads_of_a_story_does_not_tear_it(store, monkeypatch):
+    writer = Tables(store.of(store.forest))
+    writer.stories.put("story-1", story_of(100))
+    commit(writer)
+    get, later = store.get, [story_of(300)]
+
+    def interrupted(kind, keys):
+        if kind == "nodes" and later:
+            writer.stories.put("story-1", later.pop())
+            commit(writer)
+        return get(kind, keys)
+
+    monkeypatch.setattr(store, "get", interrupted)
+    assert Tables(store).stories["story-1"] == story_of(300)
+    store.commit(Commit(store.head(), {"nodes": {"story-1/0": None}}))
+    with pytest.raises(MissingRecord):
+        Tables(store).stories.get("story-1")

@@ -22,11 +22,16 @@ def commit(tables):
 
 
 @pytest.fixture
-def lone(store, pipeline, sample):
+def lone(store, fast, fast_sample):
     """The tables of a forest with one article, and that article, its event and its story."""
-    feed(Engine(store, pipeline.models), sample[:1])
+    feed(Engine(store, fast.models), fast_sample[:1])
     tables = Tables(store)
-    return tables, tables.indexed_articles[sample[0].id], tables.events["event-1"], tables.stories["story-1"]
+    return (
+        tables,
+        tables.indexed_articles[fast_sample[0].id],
+        tables.events["event-1"],
+        tables.stories["story-1"],
+    )
 
 
 def test_a_lone_article_lends_its_gist_and_its_words(lone):

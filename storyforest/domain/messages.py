@@ -1,15 +1,17 @@
 """The messages on Kafka's topics and in the change log. All are JSON, and all carry a version."""
 
-from datetime import datetime
-from typing import Annotated, Literal, NamedTuple, Self
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, NamedTuple, Self
 from uuid import uuid4
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from storyforest.domain.analysis import Analysis
-from storyforest.domain.article import ForestName, ReceivedArticle, explain
+from storyforest.domain.article import ForestName, Moment, ReceivedArticle, explain
 from storyforest.domain.corrections import Correction
 from storyforest.domain.errors import BadArticle
+from storyforest.domain.own_fields import FieldChanges
 from storyforest.domain.validated import BUILT_AT_FIRST_USE, Validated
 
 
@@ -63,6 +65,29 @@ class Corrected(Validated):
         return cls(forest=forest, id=uuid4().hex, body=correction)
 
 
+class MetaChange(Validated):
+    model_config = ConfigDict(frozen=True)
+
+    metadata: FieldChanges = Field(description="Null removes a field. Those that are not named stay.")
+    sent_at: Moment = Field(description="Of two changes of one field, the one sent later stands.")
+
+
+class MetaChanged(Validated):
+    """A change of a stored article's own fields, on its way into the engine."""
+
+    model_config = ConfigDict(frozen=True)
+
+    version: Literal[1] = 1
+    kind: Literal["meta"] = "meta"
+    forest: ForestName
+    id: str = Field(min_length=1, max_length=2000, description="The article's, as it is stored.")
+    body: MetaChange
+
+    @classmethod
+    def of(cls, forest: str, id: str, metadata: Mapping[str, Any]) -> "MetaChanged":
+        return cls(forest=forest, id=id, body=MetaChange(metadata=dict(metadata), sent_at=datetime.now(UTC)))
+
+
 class Quote(Validated):
     """A sentence, as an article has it."""
 
@@ -105,7 +130,7 @@ class Enriched(Validated):
     body: Findings
 
 
-Message = Analysed | Corrected | Enriched
+Message = Analysed | Corrected | Enriched | MetaChanged
 MESSAGE: TypeAdapter[Message] = TypeAdapter(
     Annotated[Message, Field(discriminator="kind")], config=BUILT_AT_FIRST_USE
 )
@@ -183,6 +208,7 @@ class Shift(Validated):
     # These two lists do not tell it all: they would be too long, an editor's name is in play, or the
     # articles have been analysed again.
     is_untold: bool = False
+    is_restated: bool = False  # The own fields of some of its articles may have changed.
     renamed: list[str] = Field(default_factory=list)  # It, or its events.
     revised: list[str] = Field(default_factory=list)  # The articles whose facts or analyses have changed.
 

@@ -2,13 +2,15 @@
 
 from datetime import UTC, datetime
 from datetime import date as Date
+from json import loads
 from typing import Literal
 
 from msgspec import field
 from msgspec.structs import astuple
+from pydantic import JsonValue
 
 from storyforest.domain.analysis import Account, Predicate
-from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.article import Article, ReceivedArticle
 from storyforest.domain.corrections import CORRECTION, Correction
 from storyforest.domain.fingerprint import Fingerprint
 from storyforest.domain.gist import Gist
@@ -39,6 +41,13 @@ class State(Record):
     reanalysed_at: int = 0  # The last change before an article last got a new analysis or publisher.
 
 
+class FieldChange(Record, order=True):
+    """The last change of one of an article's own fields."""
+
+    sent_at: float
+    json: str  # Of its value, which is null if it was removed.
+
+
 class StoredArticle(Record):
     """An article as it is stored: its current version as JSON, and what is kept of its analysis.
 
@@ -58,6 +67,15 @@ class StoredArticle(Record):
     earlier: list[int] = []  # The `Fingerprint.content` of its other versions.
     restated_at: datetime | None = None  # When its own fields, or its `updated_at`, were last received.
     first_number: int = 0  # The `Member.number` of its first version, if it has been placed again since.
+    field_changes: dict[str, FieldChange] = {}  # They stand over what any version came with.
+
+    def own_fields(self, article: Article) -> dict[str, JsonValue]:
+        """As readers see them. `article` is its own, which callers have parsed already."""
+        if not self.field_changes:
+            return article.metadata
+        changed = {name: loads(change.json) for name, change in self.field_changes.items()}
+        unchanged = {name: value for name, value in article.metadata.items() if name not in changed}
+        return {name: value for name, value in changed.items() if value is not None} | unchanged
 
     @property
     def is_tombstone(self) -> bool:

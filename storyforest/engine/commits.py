@@ -113,7 +113,13 @@ def _is_shown_otherwise(before: StoredArticle, after: StoredArticle) -> bool:
 def _shown(stored: StoredArticle) -> tuple[object, ...]:
     """All that readers see of an article itself."""
     received = stored.received
-    return received.digest, received.time, received.article.url, received.article.metadata, stored.lang
+    return (
+        received.digest,
+        received.time,
+        received.article.url,
+        stored.own_fields(received.article),
+        stored.lang,
+    )
 
 
 def _enriched(records: Sequence[tuple[str, Enrichment | None, Enrichment | None]]) -> Iterator[Fields]:

@@ -10,9 +10,9 @@ from threadpoolctl import ThreadpoolController
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.errors import MissingRecord, ModelMismatch, StaleWriter, StoreError
-from storyforest.domain.messages import Analysed, Corrected, Enriched
+from storyforest.domain.messages import Analysed, Corrected, Enriched, MetaChanged
 from storyforest.domain.records import Applied, StoredArticle
-from storyforest.engine import corrections, enrichment
+from storyforest.engine import corrections, enrichment, own_fields
 from storyforest.engine.commits import build_commit
 from storyforest.engine.identity import identify
 from storyforest.engine.models import (
@@ -93,6 +93,10 @@ class Engine:
     def enrich(self, messages: Sequence[Enriched]) -> None:
         """Store summaries and facts. One whose event has changed since it was made is dropped."""
         self.transact(lambda clusterer: enrichment.take(clusterer.tables, messages))
+
+    def change_meta(self, messages: Sequence[MetaChanged]) -> list[own_fields.Result]:
+        """Change stored articles' own fields. One that cannot be made gets its error, and the rest go on."""
+        return self.transact(lambda clusterer: own_fields.take(clusterer.tables, messages))
 
     def unknown(self, batch: Sequence[ReceivedArticle]) -> list[ReceivedArticle]:
         """The articles that may change the forest. Only these are worth analysing."""

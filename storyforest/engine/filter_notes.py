@@ -40,6 +40,7 @@ def noted_for_filters(
             update["is_new"] = True
     shifts = _Shifts(tables, events, stories)
     shifts.note_articles(memberships)
+    shifts.note_restated(updates)
     shifts.note_topics()
     shifts.note_names()
     shifts.note_facts(enrichments)
@@ -101,6 +102,11 @@ class _Shifts:
                 self._shifts[new.story].is_untold |= new.edited
             elif new and new.story not in self._new_stories:
                 self._shifts[new.story].last_turn = self._last_number
+
+    def note_restated(self, updates: list[Fields]) -> None:
+        for update in updates:
+            if update["type"] == "articles_updated":
+                self._shifts[update["story"]].is_restated = True
 
     def note_topics(self) -> None:
         for _, before, after in (*self._events, *self._stories):

@@ -125,6 +125,7 @@ def with_history(stored: StoredArticle, identity: Identity, given_id: str) -> St
     return replace(
         stored,
         fingerprint=fingerprint if given_id or is_tombstone or stored.digest else None,
+        field_changes=old.field_changes if old and not is_tombstone else {},
         given_id=given_id,
         earlier=earlier[-_EARLIER_VERSIONS:],
     )

@@ -13,11 +13,11 @@ from pydantic import ValidationError
 from storyforest.domain.article import DEFAULT_FOREST, Article, ReceivedArticle, explain, forest_name
 from storyforest.domain.corrections import CORRECTION
 from storyforest.domain.errors import BadArticle, BadCorrection, StoryForestError
-from storyforest.domain.messages import Corrected
+from storyforest.domain.messages import Corrected, MetaChanged
 from storyforest.domain.profile import ProfileName
 from storyforest.engine.engine import Counts, Engine
 from storyforest.engine.ingestion import ingest_spool
-from storyforest.engine.pipeline import Pipeline
+from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
 from storyforest.engine.settings import Settings
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store, with_index
@@ -30,7 +30,7 @@ from storyforest.views.briefing.schemas import Briefing
 from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
-from storyforest.views.filters import By, Completion, Counting, Cut, Scope, Search, Sort, parse
+from storyforest.views.filters import Completion, Counting, Cut, Scope, Search, Sort, parse
 from storyforest.views.placement import Matcher
 from storyforest.views.reader import Reader
 from storyforest.views.search.meaning import vector_of
@@ -49,7 +49,9 @@ class Added(Counts):
     """What became of the articles given to `Forest.add`."""
 
     rejected: dict[int, str] = field(default_factory=dict)  # From position, counted from 0, to reason.
-    failed: dict[str, str] = field(default_factory=dict)  # From id to why its analysis failed.
+    failed: dict[str, str] = field(
+        default_factory=dict
+    )  # From id to why it could not be analysed, or changed.
 
 
 class FilterArguments(TypedDict, total=False):
@@ -63,6 +65,7 @@ class FilterArguments(TypedDict, total=False):
     fact: str | list[str]
     topic: str | list[str]
     source: str | list[str]
+    meta: Mapping[str, Any]  # Own fields, all of which must hold.
     lang: str | list[str]
     since: str | date | None
     until: str | date | None
@@ -159,6 +162,28 @@ class Forest:
             tend_index(self._store)
         return schemas.Made(id=message.id, story=made.story or None, event=made.event)
 
+    def set_meta(self, changes: Mapping[str, Mapping[str, Any]]) -> Added:
+        """Change stored articles' own fields, by id: `set_meta({"a1": {"client": "acme", "tone": None}})`.
+
+        None removes a field. A change that cannot be made is listed as `failed`, and the rest go on.
+        """
+        messages, added = [], Added()
+        for id, fields in changes.items():
+            try:
+                messages.append(MetaChanged.of(self.name, str(id), fields))
+            except ValidationError as error:
+                added.failed[str(id)] = explain(error)
+        for start in range(0, len(messages), BATCH_SIZE):
+            batch = messages[start : start + BATCH_SIZE]
+            for message, result in zip(batch, self._own_engine().change_meta(batch), strict=True):
+                if isinstance(result, StoryForestError):
+                    added.failed[message.id] = str(result)
+                else:
+                    added.include(Counts(**{result: 1}))
+        for id, reason in added.failed.items():
+            _log.warning("article %r: %s", id, reason)
+        return added
+
     def corrections(
         self, *, story: str | None = None, limit: int | None = None
     ) -> list[schemas.CorrectionSummary]:
@@ -181,7 +206,7 @@ class Forest:
         return self._reader.find_articles(parse(Search, q=query, **search)).items
 
     def counts(
-        self, query: str | None = None, *, by: By = "day", **search: Unpack[FilterArguments]
+        self, query: str | None = None, *, by: str = "day", **search: Unpack[FilterArguments]
     ) -> list[schemas.Count]:
         """How many of the articles that a search finds there are for each day, publisher or other `key`."""
         return self._reader.counts(parse(Counting, q=query, by=by, **search))

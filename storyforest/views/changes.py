@@ -175,8 +175,10 @@ class _FilteredPage:
             return False
         if shift.is_untold or (shift.renamed and following.q) or (shift.revised and following.fact):
             return True
-        # The articles are tested as they are now, which says nothing of facts and analyses that have changed.
-        is_testable = not following.fact and entry.seq > self._tables.state.reanalysed_at
+        if shift.is_restated and following.meta:
+            return True
+        # The articles are tested as they are now, which says nothing of what has changed in them.
+        is_testable = not (following.fact or following.meta) and entry.seq > self._tables.state.reanalysed_at
         return bool(numbers) and (not is_testable or self._articles.may_have(numbers))
 
     @cached_property

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,7 @@ from pydantic import (
 
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
+from storyforest.domain.own_fields import MAX_NAME, MAX_VALUE, Scalar, flattened, is_usable_name, text_of
 from storyforest.views.query.syntax import check_cost, parse_query
 
 M = TypeVar("M", bound=BaseModel)
@@ -27,6 +28,7 @@ MAX_TEXT = 300
 MAX_QUERY = 4000  # Characters, of all the values of `q` together.
 ALL_TIME = 10**12  # Seconds, beyond any date.
 MAX_VALUES = 100  # Of one filter.
+META = "meta."  # Before the name of an own field.
 _CLOCK = re.compile(r"\d:\d|\dT\d|^\d{9}")
 
 
@@ -49,6 +51,30 @@ def _several(given: object) -> list[object]:
     return [value for value in values if value is not None and str(value).strip()]
 
 
+def _as_pairs(given: object) -> list[object]:
+    """Python and TOML give own fields as a mapping."""
+    if not isinstance(given, Mapping):
+        return _several(given)
+    return [
+        f"{name}={text_of(value)}" if isinstance(value, Scalar) else value
+        for name, values in flattened(given)
+        for value in _several(values)
+    ]
+
+
+def _well_paired(pair: str) -> str:
+    name, _, value = (part.strip() for part in pair.partition("="))
+    if not (is_usable_name(name) and 0 < len(value) <= MAX_VALUE):
+        raise ValueError(f"write NAME=VALUE, with up to {MAX_NAME} and {MAX_VALUE} characters")
+    return f"{name}={value}"
+
+
+def _countable(by: str) -> str:
+    if by not in get_args(By) and not (by.startswith(META) and is_usable_name(by.removeprefix(META))):
+        raise ValueError(f"it is {', '.join(get_args(By))} or meta.NAME")
+    return by
+
+
 def _well_formed(query: str) -> str:
     parse_query(query)
     return query
@@ -61,6 +87,7 @@ Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 Either = Annotated[list[T], Field(max_length=MAX_VALUES), BeforeValidator(_several)]
 Query = Annotated[str, Field(max_length=MAX_QUERY), AfterValidator(_well_formed)]
+Pair = Annotated[str, AfterValidator(_well_paired)]
 Sort = Literal["latest", "size", "trending", "relevance"]
 By = Literal["day", "hour", "source", "lang", "category", "entity", "place"]
 
@@ -127,6 +154,11 @@ class Filters(Parameters):
     )
     topic: Either[Text] = Field(default=[], description="The id of the story's topic, or the event's.")
     source: Either[Text] = Field(default=[], description="The article's publisher.")
+    meta: Annotated[Either[Pair], BeforeValidator(_as_pairs)] = Field(
+        default=[],
+        description="One of its own fields, as NAME=VALUE, or for numbers NAME=LEAST..MOST. "
+        "Also written meta.NAME=VALUE. Fields of different names must all hold.",
+    )
     lang: Either[Text] = Field(default=[], description="The article's language, such as en or zh.")
     since: Either[Since] = Field(default=[], description="The article is from this time or later.")
     until: Either[Until] = Field(
@@ -135,6 +167,15 @@ class Filters(Parameters):
     min_sources: Either[Count] = Field(
         default=[], description="The least number of publishers of the story, or the event."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_own_fields(cls, given: Any) -> Any:
+        """The parameters meta.NAME become values of `meta`."""
+        if not (isinstance(given, Mapping) and (named := [it for it in given if str(it).startswith(META)])):
+            return given
+        pairs = _as_pairs(given.get("meta")) + _as_pairs({it.removeprefix(META): given[it] for it in named})
+        return {name: value for name, value in given.items() if name not in named} | {"meta": pairs}
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -206,7 +247,10 @@ class Search(Question):
 class Counting(Question):
     VALUES: ClassVar[int] = 100
 
-    by: By = Field(default="day", description="What to count the articles by. Days and hours are UTC's.")
+    by: Annotated[str, AfterValidator(_countable)] = Field(
+        default="day",
+        description=f"What to count by: {', '.join(get_args(By))} or meta.NAME. Times are UTC's.",
+    )
     limit: int | None = Field(
         default=None,
         ge=1,

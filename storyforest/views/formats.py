@@ -2,15 +2,21 @@
 
 import csv
 import io
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import reduce
 from itertools import chain
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 from pydantic_core import to_json
 
+from storyforest.domain.own_fields import MAX_FIELDS, flattened, is_usable_name
 from storyforest.views import schemas
+from storyforest.views.filters import META
 
 STORY_COLUMNS = (
     "id title started_at ended_at event_count article_count source_count category topic keywords media_topic "
@@ -21,12 +27,16 @@ EVENT_COLUMNS = (
     "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary "
     "frame.media_topic frame.country frame.latitude frame.longitude first_publisher"
 )
-ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of publisher"
+ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of publisher meta.*"
 FOUND_COLUMNS = ARTICLE_COLUMNS + " snippet"
 COUNT_COLUMNS = "key articles"
 
 Row = tuple[schemas.View, schemas.Cut | None]  # An event or an article, and how its tree is cut.
 
+_Line = tuple[list[object], dict[str, object], list[object]]  # Its fixed cells, its own fields, and its cut.
+
+_SPOOLED_BYTES = 8 << 20
+_SEPARATOR = re.compile(r"[;\t\r\n]")  # In a header that is not quoted, one could start a cell.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # And not XML.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _MERMAID_SYNTAX = re.compile(r"[^\w ,.'\-\u3000-\u303f\uff01-\uff5e]|_")
@@ -55,16 +65,58 @@ def to_csv(items: Iterable[schemas.View], columns: str) -> Iterator[str]:
 
 
 def rows_to_csv(rows: Iterable[Row], columns: str, is_cut: bool) -> Iterator[str]:
-    """CSV, line by line. If only a part of the trees is exported, a last column `cut` says so."""
-    paths = [column.split(".") for column in columns.split()]
-    # Without the byte order mark, Excel does not read it as UTF-8.
-    yield "\ufeff" + ",".join([path[-1] for path in paths] + ["cut"] * is_cut) + "\r\n"
-    for item, cut in rows:
-        line = io.StringIO()
-        cells = [_cell(reduce(getattr, path, item)) for path in paths]
-        cells += [_cell(cut.sentence if cut else "")] * is_cut
-        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
-        yield line.getvalue()
+    """CSV, line by line. If only a part of the trees is exported, a last column `cut` says so.
+
+    `meta.*` stands for a column for each of the articles' own fields. These follow the other columns.
+    """
+    paths = [column.split(".") for column in columns.split() if column != "meta.*"]
+    has_own_fields = "meta.*" in columns
+    lines: Iterable[_Line] = (
+        (
+            [_cell(reduce(getattr, path, item)) for path in paths],
+            _own_cells(item) if has_own_fields else {},
+            [_cell(cut.sentence if cut else "")] * is_cut,
+        )
+        for item, cut in rows
+    )
+    names: list[str] = []
+    with SpooledTemporaryFile(_SPOOLED_BYTES, "w+", encoding="utf-8") as spool:
+        if has_own_fields:
+            names, lines = _own_columns(lines, spool)
+        header = [path[-1] for path in paths] + [META + name for name in names] + ["cut"] * is_cut
+        # Without the byte order mark, Excel does not read it as UTF-8.
+        yield "\ufeff" + _csv_line(header, csv.QUOTE_MINIMAL)
+        for cells, own, last in lines:
+            yield _csv_line([*cells, *map(own.get, names), *last], csv.QUOTE_NONNUMERIC)
+
+
+def _own_columns(lines: Iterable[_Line], spool: IO[str]) -> tuple[list[str], Iterator[_Line]]:
+    """The commonest own fields, by name, and the lines again. They wait in the spool for their header."""
+    counts: Counter[str] = Counter()
+    for line in lines:
+        counts.update(line[1].keys())
+        spool.write(json.dumps(line, default=str) + "\n")
+    spool.seek(0)
+    return sorted(name for name, _ in counts.most_common(MAX_FIELDS)), map(json.loads, spool)
+
+
+def _own_cells(article: schemas.View) -> dict[str, object]:
+    assert isinstance(article, schemas.ArticleSummary)
+    cells = {}
+    for name, value in flattened(article.metadata):
+        if is_usable_name(name):
+            items = value if isinstance(value, list) else [value]
+            texts = [it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for it in items]
+            cells[_SEPARATOR.sub(" ", printable(name))] = (
+                value if type(value) in (int, float) else _cell(texts)
+            )
+    return cells
+
+
+def _csv_line(cells: Iterable[object], quoting: Any) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=quoting).writerow(cells)
+    return line.getvalue()
 
 
 def to_graphml(stories: Iterable[schemas.Story]) -> Iterator[str]:

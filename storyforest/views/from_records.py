@@ -154,7 +154,7 @@ def articles_of(tables: Tables, ids: Sequence[str]) -> list[schemas.ArticleSumma
                 story=event.story,
                 duplicate_of=reprinted.get(article.id),
                 frame=frames[event.id],
-                metadata=article.metadata,
+                metadata=stored.own_fields(article),
             )
         )
     return summaries

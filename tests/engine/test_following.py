@@ -116,6 +116,7 @@ def test_every_consumer_equals_the_store(store, fast, fast_sample, seed):
         {"q": max(some[1].title.split(), key=len), "min_sources": 2},
         {"source": some[2].source},
         {"source": ["Mended", some[0].source]},
+        {"meta": {"reach": "3..7"}},
         {"entity": ["Corvane Air", "Quill"]},
         {"q": "-said -的", "lang": "en"},
         {"q": '"after sample" OR title:(flood* -dam)'},

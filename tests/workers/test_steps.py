@@ -12,7 +12,7 @@ import redis
 from storyforest.domain.corrections import DeleteArticle
 from storyforest.domain.dialect import PLAIN
 from storyforest.domain.errors import ModelMismatch
-from storyforest.domain.messages import Analysed, Corrected
+from storyforest.domain.messages import Analysed, Corrected, MetaChanged
 from storyforest.engine.engine import Engine
 from storyforest.engine.stores import open_store
 from storyforest.shells.kafka.client import partition_of
@@ -220,3 +220,14 @@ def test_of_a_message_with_several_articles_the_good_ones_go_on(pipeline):
         and "large" in reasons[2]
         and "1,000" in reasons[4]
     )
+
+
+def test_own_fields_are_changed_in_their_turn_and_one_of_no_article_is_rejected(store, fast, news):
+    early, late = (MetaChanged.of("default", news[0].id, {name: 1}) for name in ("early", "late"))
+    owner = Owner(store, fast.models)
+    outcome = owner.handle([early, news[0], late])
+    assert [reason for _, reason in outcome.rejected] == [
+        f"The forest 'default' has no article {early.id!r}."
+    ]
+    assert export(store)[0][0].metadata.keys() & {"early", "late"} == {"late"}
+    assert owner.updates[-1]["type"] == "articles_updated"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from storyforest.domain.errors import BadArticle, BadCorrection, NotFound, StoryForestError
-from storyforest.domain.messages import Analysed, Corrected, Enriched, Message, parse_message
+from storyforest.domain.messages import Analysed, Corrected, Enriched, Message, MetaChanged, parse_message
 from storyforest.engine.engine import Engine
 from storyforest.engine.pipeline import Pipeline, profile_of
 from storyforest.shells.kafka.publisher import Outgoing
@@ -55,7 +55,7 @@ class ClusterStep:
                 self._choose_models(engine, [message for _, message in messages])
                 # A correction sees the articles that came before it, and none that came after.
                 placing = [it for it in messages if not isinstance(it[1], Enriched)]
-                for _, grouped in groupby(placing, lambda it: isinstance(it[1], Corrected) and it[0]):
+                for _, grouped in groupby(placing, _commit_of):
                     self._write(engine, list(grouped), outcome)
                 # Last, so that they delay no article.
                 if enrichments := [it for it in messages if isinstance(it[1], Enriched)]:
@@ -116,13 +116,17 @@ class ClusterStep:
             engine.forget()
 
     def _write(self, engine: Engine, messages: list[tuple[Incoming, Message]], outcome: Outcome) -> None:
-        """One correction, some articles, or some enrichments."""
+        """One correction, or some messages of another kind."""
         first = messages[0][1]
         try:
             if isinstance(first, Corrected):
                 engine.correct(first)
                 self._monitor.committed(first.forest)
                 outcome.given += 1
+            elif isinstance(first, MetaChanged):
+                self._change_meta(
+                    engine, {at: it for at, it in messages if isinstance(it, MetaChanged)}, outcome
+                )
             elif isinstance(first, Enriched):
                 engine.enrich([it for _, it in messages if isinstance(it, Enriched)])
                 outcome.given += len(messages)
@@ -156,6 +160,14 @@ class ClusterStep:
             (incoming, f"{misfit} {advice}") for incoming, misfit in misfits.items() if misfit
         ]
 
+    def _change_meta(self, engine: Engine, messages: dict[Incoming, MetaChanged], outcome: Outcome) -> None:
+        for incoming, result in zip(messages, engine.change_meta(list(messages.values())), strict=True):
+            if isinstance(result, StoryForestError):
+                outcome.rejected.append((incoming, str(result)))
+            else:
+                outcome.given += 1
+        self._monitor.committed(engine.store.forest)
+
     def _relay(self, forest: str) -> None:
         """Send the forest's new changes to Kafka.
 
@@ -182,3 +194,9 @@ class ClusterStep:
             raise KafkaRefused(
                 f"{first.topic} refuses {len(first.value):,} bytes. Raise its max.message.bytes."
             )
+
+
+def _commit_of(sent: tuple[Incoming, Message]) -> object:
+    """Neighbours of one kind share a commit, but each correction has its own."""
+    incoming, message = sent
+    return incoming if isinstance(message, Corrected) else type(message)

@@ -21,7 +21,7 @@ from storyforest.shells.cli.tables import print_drawing
 from storyforest.shells.cli.terminal import note, progress
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import exports, formats, schemas
-from storyforest.views.filters import By, Completion, Counting, Question, Search, Sort, parse
+from storyforest.views.filters import Completion, Counting, Question, Search, Sort, parse
 from storyforest.views.reader import Reader
 from storyforest_models.category_names import CATEGORIES
 from storyforest_models.lazy import lazy_imports
@@ -62,8 +62,9 @@ def _either(name: str, help: str = "") -> Any:
 
 def with_filters(command: Command) -> Command:
     """Fill the parameters `filters`, and `settings` for the encoder that --about needs."""
-    helps = {"category": f"One of: {', '.join(CATEGORIES)}; or an IPTC media topic."}
-    names = ("category", "place", "entity", "fact", "topic", "source", "lang", "since", "until")
+    helps = {"meta": "An own field: NAME=VALUE, or NAME=LEAST..MOST. Different names must all hold."}
+    helps |= {"category": f"One of: {', '.join(CATEGORIES)}; or an IPTC media topic."}
+    names = ("category", "place", "entity", "fact", "topic", "source", "meta", "lang", "since", "until")
     flags: list[Parameter] = [
         flag("about", str | None, _filter("about")),
         *(flag(name, list[str] | None, _either(name, helps.get(name, ""))) for name in names),
@@ -116,7 +117,7 @@ def counts(
     filters: dict[str, object],
     settings: Settings,
     query: Words = None,
-    by: Annotated[By, options.option("by", Counting.model_fields["by"].description or "")] = "day",
+    by: Annotated[str, options.option("by", Counting.model_fields["by"].description or "")] = "day",
     # It has no variable, because STORYFOREST_LIMIT is for lists, and must not cut a count.
     limit: Annotated[
         int | None, typer.Option("--limit", help=Counting.model_fields["limit"].description)

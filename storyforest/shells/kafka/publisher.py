@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from kafka import KafkaProducer, errors
 
 from storyforest.domain.article import ReceivedArticle
-from storyforest.domain.messages import Corrected
+from storyforest.domain.messages import Corrected, MetaChanged
 from storyforest.shells.kafka.admin import create_topics
 from storyforest.shells.kafka.client import BATCH_BYTES, MAX_MESSAGE_BYTES, TIMEOUT_MS, connection, translated
 from storyforest.shells.kafka.settings import Kafka
@@ -50,8 +50,12 @@ class Publisher:
         )
 
     def correct(self, corrected: Corrected) -> None:
-        value = corrected.model_dump_json().encode()
-        self.send([Outgoing(self._kafka.analysed_topic, corrected.forest, value)])
+        self.to_owner([corrected])
+
+    def to_owner(self, messages: Iterable[Corrected | MetaChanged]) -> None:
+        """Send what needs no analysis."""
+        topic = self._kafka.analysed_topic
+        self.send(Outgoing(topic, it.forest, it.model_dump_json().encode()) for it in messages)
 
     def send(self, messages: Iterable[Outgoing]) -> None:
         with translated(self._kafka):

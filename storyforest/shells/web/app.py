@@ -26,6 +26,7 @@ from storyforest.shells.web.routes import (
     entities,
     exports,
     health,
+    own_fields,
     queries,
     submissions,
 )
@@ -77,7 +78,17 @@ def create_app(settings: ServerSettings) -> FastAPI:
     state.settings, state.store, state.monitor = settings, store, monitor
     state.processor, state.publisher = processor, publisher
     state.stopping, state.writers, state.streams = Event(), 0, 0
-    for module in (queries, briefings, entities, changes, submissions, corrections, exports, health):
+    for module in (
+        queries,
+        briefings,
+        entities,
+        changes,
+        submissions,
+        own_fields,
+        corrections,
+        exports,
+        health,
+    ):
         app.include_router(module.router)
     errors.install(app)
     app.add_middleware(Guard, access=settings.access)

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from storyforest.domain.article import Article, ReceivedArticle
 from storyforest.domain.errors import BadArticle, StoryForestError
-from storyforest.domain.messages import Corrected, Enriched
-from storyforest.engine import retention
+from storyforest.domain.messages import Corrected, Enriched, MetaChanged
+from storyforest.engine import own_fields, retention
 from storyforest.engine.engine import Engine, Placed
 from storyforest.engine.enricher import due_stories
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
@@ -99,6 +99,11 @@ class Processor:
         self._monitor.committed(message.forest)
         self._changed.put(message.forest)
         return schemas.Made(id=message.id, story=made.story or None, event=made.event)
+
+    def change_meta(self, forest: str, messages: Sequence[MetaChanged]) -> list[own_fields.Result]:
+        results = self._run(lambda: self._engine(forest).change_meta(messages))
+        self._monitor.committed(forest)
+        return results
 
     def match(self, forest: str, given: object) -> schemas.Placing:
         pipeline = self._load(self._pipeline_of(forest))

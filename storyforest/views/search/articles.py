@@ -9,7 +9,7 @@ from storyforest.store.contract import Store
 from storyforest.store.indexes import Order
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
-from storyforest.views.filters import BadQuery, Counting, Filters, Search
+from storyforest.views.filters import META, BadQuery, Counting, Filters, Search
 from storyforest.views.formats import timestamp
 from storyforest.views.search.documents import HOUR
 from storyforest.views.search.groups import Finder
@@ -51,8 +51,12 @@ def counts_of(matches: Matches, counting: Counting) -> list[schemas.Count]:
         rows = rows[-counting.limit :] if counting.limit else rows
     else:
         limit = counting.limit or Counting.VALUES
-        is_source = counting.by == "source"
-        tally = matches.publishers() if is_source else matches.tally(counting.by, limit + _SPARE_VALUES)
+        if counting.by == "source":
+            tally = matches.publishers()
+        elif counting.by.startswith(META):
+            tally = matches.own_values(counting.by.removeprefix(META), limit)
+        else:
+            tally = matches.tally(counting.by, limit + _SPARE_VALUES)
         rows = _commonest_first(tally)[:limit]
     return [schemas.Count(key=key, articles=articles) for key, articles in rows]
 

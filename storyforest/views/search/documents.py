@@ -7,6 +7,7 @@ from typing import Any
 from tantivy import Document, Schema, SchemaBuilder
 
 from storyforest.domain.membership import Constraint
+from storyforest.domain.own_fields import pairs_of
 from storyforest.domain.records import DAY, Enrichment, age
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
@@ -28,6 +29,7 @@ def _schema() -> Schema:
         builder.add_text_field(forms_field(name), tokenizer_name="whitespace", index_option="basic")
     for name in FACETS:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("meta", tokenizer_name="raw", index_option="basic")  # NAME=VALUE
     for name in ("turn", "event", "story"):  # "turn" holds `Member.number`.
         builder.add_integer_field(name, indexed=True, fast=True)
     # `arrival` is its first version's turn, and `generation` the update of the index that wrote the document.
@@ -73,6 +75,7 @@ def documents_of(store: Store, ids: Sequence[str], encoder: str, generation: int
             ],
         }
         fields = _words(texts, indexed.lang) | facets_of(article, indexed, encoder)
+        fields["meta"] = pairs_of(stored.own_fields(article))
         fields |= {"id": id, "turn": member.number, "event": age(event.id), "story": age(event.story)}
         fields |= {"time": member.time, "hour": member.time // HOUR, "day": member.time // DAY}
         fields["arrival"] = stored.first_number or member.number

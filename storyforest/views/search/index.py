@@ -41,7 +41,7 @@ T = TypeVar("T")
 Advance = Callable[[int], None]
 Progress = Callable[[int | None], AbstractContextManager[Advance]]  # It is given the number of articles.
 
-LAYOUT = f"{version('storyforest')} 3"  # Raise the number when the documents change within a release.
+LAYOUT = f"{version('storyforest')} 4"  # Raise the number when the documents change within a release.
 CLEANED_WITHIN_SECONDS = 12 * 3600
 CLEANED_AT_ONCE = 1000  # Articles. Writing so many again takes about a second.
 EVERY_ARTICLE = Query.term_query(SCHEMA, "is_article", True)

@@ -32,7 +32,7 @@ class Matches:
         self._snapshot = index.current()
         self._searcher = self._snapshot.searcher
         self._tables = Tables(store)
-        self.query = QueryBuilder(level, self._snapshot.languages, self._tables).of_filters(filters)
+        self.query = QueryBuilder(level, self._snapshot, self._tables).of_filters(filters)
         self._cosines = (
             None if about is None else index.vectors.near(self._searcher, self._snapshot.position, about)
         )
@@ -117,6 +117,11 @@ class Matches:
         """Every publisher's name, with its number of articles."""
         tally = self.tally("source", MAX_BUCKETS)
         return {name: tally[key] for key, name in publisher_names(self._tables, tally).items()}
+
+    def own_values(self, name: str, limit: int) -> dict[str, int]:
+        """The commonest values of an own field, with their numbers of articles."""
+        found = self._searcher.terms_with_prefix("meta", f"{name}=", self.query, limit)
+        return {pair.partition("=")[2]: articles for pair, articles in found if articles}
 
     def known(self, field: str, prefix: str = "") -> list[str]:
         """A facet's values in the whole index. Some may be only those of articles that have been removed."""

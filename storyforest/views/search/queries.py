@@ -11,8 +11,8 @@ from storyforest.views.query import syntax
 from storyforest.views.query.syntax import All, Either, Filter, Near, Node, Not, Phrase, Prefix
 from storyforest.views.query.words import BREAK, form_of, stem_of
 from storyforest.views.search.documents import SCHEMA, forms_field
-from storyforest.views.search.facets import NAMED_IN, values_meant
-from storyforest.views.search.index import EVERY_ARTICLE
+from storyforest.views.search.facets import NAMED_IN, pairs_meant, values_meant
+from storyforest.views.search.index import EVERY_ARTICLE, Snapshot
 
 Stems = list[str]
 
@@ -24,12 +24,12 @@ _NAMES = {"article": (), "event": ("event_name",), "story": ("event_name", "stor
 class QueryBuilder:
     """Builds Tantivy's query for some filters.
 
-    `level` is what the search is for: article, event or story. `languages` are those of the index.
+    `level` is what the search is for: article, event or story.
     """
 
-    def __init__(self, level: str, languages: Sequence[str], tables: Tables) -> None:
+    def __init__(self, level: str, snapshot: Snapshot, tables: Tables) -> None:
         self._tables = tables
-        self._languages = languages
+        self._searcher, self._languages = snapshot.searcher, snapshot.languages
         titles = ("title", *_NAMES[level])
         self._fields = {"": (*titles, "text", "keywords"), "title": titles}
 
@@ -39,11 +39,15 @@ class QueryBuilder:
             *([Filter(name, value) for value in getattr(filters, name)] for name in syntax.FILTER_FIELDS),
         ]
         parts = [unscored(self._of(Either(tuple(values)))) for values in conditions if values]
+        parts += [among("meta", pairs) for pairs in pairs_meant(filters.meta, self._known_pairs)]
         if filters.since or filters.until:
             parts.append(between("time", *filters.period))
         if filters.q:
             parts.append(self._of(Either(tuple(map(syntax.parse_query, filters.q)))))
         return all_of(*parts) if parts else EVERY_ARTICLE
+
+    def _known_pairs(self, prefix: str) -> list[str]:
+        return [pair for pair, _ in self._searcher.terms_with_prefix("meta", prefix)]
 
     def _of(self, node: Node) -> Query:
         match node:

@@ -33,9 +33,9 @@ def server(tmp_path_factory):
         httpx.Client(base_url=address, timeout=60, verify=False) as client,
     ):
 
-        def ask(path, token="admin", body=None):
+        def ask(path, token="admin", body=None, method=None):
             headers = {"Authorization": f"Bearer {token}"}
-            return client.request("POST" if body else "GET", path, json=body, headers=headers)
+            return client.request(method or ("POST" if body else "GET"), path, json=body, headers=headers)
 
         assert ask("/v1/articles?forest=oil", body=OIL).json()["new"] == len(OIL)
         assert ask("/v1/articles?forest=rival", body=[DAM, {"takeover": "plans"}]).json()["new"] == 1
@@ -104,9 +104,30 @@ def test_no_route_lets_a_token_into_another_forest(server):
     routes += [(path, "get") for path in pages]
     assert len(routes) > 20
     for path, method in routes:
-        address, body = path.replace("{id}", "story-1"), DAM if method == "post" else None
+        address, body = path.replace("{id}", "story-1"), None if method == "get" else DAM
         for forest in ("rival", "absent"):
-            assert server(f"{address}?forest={forest}", "oil-writer", body).status_code == 403, path
+            assert server(f"{address}?forest={forest}", "oil-writer", body, method).status_code == 403, path
+
+
+def test_own_fields_are_changed_by_a_writer_and_filter_searches_feeds_and_pages(server):
+    def change(path, body, token="oil-writer"):
+        return server(f"/v1/articles{path}", token, body, "PATCH")
+
+    tags = {"metadata": {"client": "acme", "reach": 9}}
+    assert change("/exxon", tags, "oil-reader").status_code == 403
+    assert [change("/exxon", tags).json()["outcome"] for _ in range(2)] == ["updated", "known"]
+    assert change("/absent", tags).status_code == 404
+    assert change("/exxon", {"metadata": {"deep": {"er": 1}}}).status_code == 422
+    many = change("", [{"id": id, "meta": {"client": "zenith"}} for id in ("bank", "absent")]).json()
+    assert [item["outcome"] for item in many["items"]] == ["updated", "rejected"]
+    either = "meta.client=acme&meta.client=zenith"
+    assert sorted(found(server(f"/v1/events?{either}", "oil-reader"))) == ["bank", "exxon"]
+    for path in ("/", "/v1/feed.atom", "/v1/changes", "/v1/articles.csv"):
+        text = server(f"{path}?{either}&meta.reach=5..", "oil-reader").text
+        assert "Exxon tanker" in text and "profit falls" not in text, path
+    spread = server("/v1/stories/story-1/spread", "oil-reader").json()["items"]
+    assert spread[0]["publisher"] == server("/v1/stories/story-1", "oil-reader").json()["first_publisher"]
+    assert server("/v1/events/story-1/spread", "oil-reader").status_code == 404
 
 
 def test_a_token_reads_and_writes_only_what_it_names(server):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from storyforest.domain.own_fields import pairs_of
 from storyforest.shells.web.pages.links import links_of
 from storyforest.shells.web.pages.overview import overview
 from storyforest.shells.web.pages.rails import rails
@@ -54,6 +55,7 @@ def environment(language: Language) -> Environment:
     templates.filters |= {"word": singular, "utc": _utc, "web": web_address, "publisher": _publisher}
     templates.filters |= {"number": _number, "seconds": _seconds, "literal": literal, "pieces": _pieces}
     templates.filters |= {"printable": printable}
+    templates.filters["pairs"] = pairs_of
     templates.tests |= {"recent": _is_recent}
     tag = "zh-Hans" if language == "zh" else "en"
     templates.globals |= {"language": tag, "overview_of": overview, "rails_of": rails, "links_of": links_of}

@@ -11,7 +11,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from storyforest.shells.web.pages.renderer import STATIC, Language, environment
-from storyforest.views.filters import BadQuery, Filters
+from storyforest.views.filters import META, BadQuery, Filters
 
 _COOKIE = "storyforest-ui"
 _YEAR = 365 * 86400
@@ -20,7 +20,13 @@ _YEAR = 365 * 86400
 class Visit:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.given = {name: value for name, value in request.query_params.multi_items() if value}
+        # The form has one field for own fields, which takes NAME=VALUE.
+        self._parameters = [
+            ("meta", f"{name.removeprefix(META)}={value}") if name.startswith(META) else (name, value)
+            for name, value in request.query_params.multi_items()
+            if value
+        ]
+        self.given = dict(self._parameters)
         # Links name the forest that was opened, so a page that says there is no such forest leads elsewhere.
         self.given.pop("forest", None)
         if forest := getattr(request.state, "forest", ""):
@@ -49,7 +55,7 @@ class Visit:
         """A filter may be repeated. Of any other parameter, the last counts."""
         if name not in Filters.model_fields:
             return [self.given[name]]
-        return [value for value in self.request.query_params.getlist(name) if value]
+        return [value for each, value in self._parameters if each == name]
 
     def moment(self, name: str, at: time) -> str | None:
         return self.in_zone(self.given[name], at) if name in self.given else None

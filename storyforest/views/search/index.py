@@ -17,7 +17,7 @@ from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Literal, TypeVar
 from uuid import uuid4
 
 import tantivy
@@ -40,10 +40,12 @@ from storyforest.views.search.meaning import Vectors
 T = TypeVar("T")
 Advance = Callable[[int], None]
 Progress = Callable[[int | None], AbstractContextManager[Advance]]  # It is given the number of articles.
+Urgency = Literal["at once", "soon", "in time"]
 
 LAYOUT = f"{version('storyforest')} 4"  # Raise the number when the documents change within a release.
 CLEANED_WITHIN_SECONDS = 12 * 3600
 CLEANED_AT_ONCE = 1000  # Articles. Writing so many again takes about a second.
+SOON_SECONDS_AN_ARTICLE = 0.01  # So a steady stream of removals keeps a server cleaning a tenth of the time.
 EVERY_ARTICLE = Query.term_query(SCHEMA, "is_article", True)
 _THE_POSITION = Query.term_query(SCHEMA, "is_article", False)
 _GIVING_WAY_SECONDS = 0.1  # A process that waits for the lock file tries it twice in this time.
@@ -104,7 +106,7 @@ class Index:
             return snapshot
         return self._in_turn(lambda: self._catch_up(progress))
 
-    def clean(self, *, at_once: bool = False, progress: Progress = _silent) -> None:
+    def clean(self, urgency: Urgency = "in time", progress: Progress = _silent) -> None:
         """Rid the files of removed articles' words, if that is due. Searches may come between its steps."""
 
         def step(is_first: bool) -> Snapshot:
@@ -112,7 +114,7 @@ class Index:
 
         snapshot = self.current(progress)
         since = snapshot.position.unclean_since
-        is_due = bool(since) and (at_once or time.time() - since > CLEANED_WITHIN_SECONDS)
+        is_due = bool(since) and (urgency == "at once" or time.time() - since > _delay(urgency, snapshot))
         if is_due or snapshot.position.cleaning_before:
             with progress(snapshot.searcher.num_docs - 1) as advance:
                 snapshot = step(is_first=is_due)
@@ -280,6 +282,12 @@ class Index:
             except MissingRecord:
                 continue
         raise StoreError("The records disagree with each other, or change faster than they can be read.")
+
+
+def _delay(urgency: Urgency, snapshot: Snapshot) -> float:
+    """How long removed words may stay. A cleaning writes the whole index, so a larger one waits longer."""
+    proportional = snapshot.searcher.num_docs * SOON_SECONDS_AN_ARTICLE
+    return min(proportional, CLEANED_WITHIN_SECONDS) if urgency == "soon" else CLEANED_WITHIN_SECONDS
 
 
 def _fits(position: Position, state: State) -> bool:

@@ -30,11 +30,13 @@ from storyforest.views.briefing.schemas import Briefing
 from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
-from storyforest.views.filters import Completion, Counting, Cut, Scope, Search, Sort, parse
+from storyforest.views.filters import Completion, Counting, Cut, Extract, Scope, Search, Sort, parse
 from storyforest.views.placement import Matcher
 from storyforest.views.reader import Reader
+from storyforest.views.schemas import Shares
 from storyforest.views.search.meaning import vector_of
 from storyforest.views.search.upkeep import tend_index
+from storyforest.views.shares import Contest, shares_of
 from storyforest_models.encoder import DEFAULT_ENCODER, Device
 from storyforest_models.lazy import lazy_imports
 
@@ -74,6 +76,13 @@ class FilterArguments(TypedDict, total=False):
 
 class SearchArguments(FilterArguments, total=False):
     sort: Sort
+
+
+class ExportArguments(FilterArguments, total=False):
+    """`until` also cuts the trees, and `limit` counts each tree's events."""
+
+    branch: str | None
+    under: str | None
 
 
 class ScopeArguments(TypedDict, total=False):
@@ -211,6 +220,10 @@ class Forest:
         """How many of the articles that a search finds there are for each day, publisher or other `key`."""
         return self._reader.counts(parse(Counting, q=query, by=by, **search))
 
+    def shares(self, compare: list[str], *, by: str = "day", **search: Unpack[FilterArguments]) -> Shares:
+        """Share of voice: several queries' articles, in all and for each day, publisher or other key."""
+        return shares_of(self._reader, parse(Contest, compare=compare, by=by, **search))
+
     def briefing(
         self, query: str | None = None, *, cursor: str | None = None, **search: Unpack[FilterArguments]
     ) -> Briefing:
@@ -256,10 +269,11 @@ class Forest:
         format: Format = "jsonl",
         *,
         story: str | None = None,
-        **scope: Unpack[ScopeArguments],
+        query: str | None = None,
+        **extract: Unpack[ExportArguments],
     ) -> Iterator[str]:
         """What `storyforest export` prints, in parts."""
-        return export(self._reader, what, format, story, parse(Scope, **scope), story_page)
+        return export(self._reader, what, format, story, parse(Extract, q=query, **extract), story_page)
 
     def close(self) -> None:
         self._store.close()

@@ -2,50 +2,60 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, TypeVar
+from typing import Literal
 
-from storyforest.domain.errors import StoryForestError
+from storyforest.domain.errors import NotFound, StoryForestError
 from storyforest.store import indexes
+from storyforest.store.contract import PAGE
 from storyforest.store.tables import Tables
 from storyforest.views import formats, schemas
-from storyforest.views.filters import WHOLE, BadQuery, Scope, Search
+from storyforest.views.filters import WHOLE, BadQuery, Extract, Scope
 from storyforest.views.reader import Reader
 from storyforest_models.lazy import lazy_imports
 
 with lazy_imports():
     from storyforest.views.trees import cut_of
 
-T = TypeVar("T")
 
 What = Literal["articles", "trees", "labels"]
 Format = Literal["jsonl", "csv", "graphml", "mermaid", "html"]
 StoryPage = Callable[[schemas.Story, list[schemas.ArticleSummary]], str]
 
-_PAGE = 500
 _LABELLED = {"id", "title", "text", "source", "url", "lang"}
 
 
 def export(
-    reader: Reader, what: What, format: Format, story: str | None, scope: Scope, as_page: StoryPage
+    reader: Reader, what: What, format: Format, story: str | None, extract: Extract, as_page: StoryPage
 ) -> Iterator[str]:
     """An export of one story, or of the forest, as pieces of text. A bad request raises before the first.
 
-    If the scope leaves something out, the text says so: in a table's last column, or in a field `cut`.
+    A search keeps the articles that it finds, or their stories' trees. If the scope leaves out a part of a
+    tree, the text says so: in a table's last column, or in a field `cut`.
     """
+    scope, search = extract.scope, extract.search
     if not story and (scope.under or scope.branch):
         raise BadQuery("A branch is part of one story. Name it with --story.")
+    found = reader.hits("story" if what == "trees" else "article", search).ids if search else None
+    wanted = None if found is None else set(found)
+
+    def is_wanted(id: str) -> bool:
+        return wanted is None or id in wanted
+
     trees: Iterable[schemas.Story]
     if story:
-        trees = [chosen := reader.story(story, scope)]
-        is_cut = bool(chosen.cut)
+        chosen = reader.story(story, scope)
+        trees, is_cut = [chosen], bool(chosen.cut)
+        if what == "trees" and not is_wanted(chosen.id):
+            raise NotFound(f"The search does not find {chosen.id}.")
     else:
-        trees = _edited(reader, scope) if what == "labels" else reader.all_trees(scope)
-        trees, is_cut = (_dated(tree, scope) for tree in trees), scope != WHOLE
-    articles: Iterable[formats.Row] = (
-        ((article, tree.cut) for tree in trees for article in reader.articles_in(tree))
-        if story or is_cut
-        else ((article, None) for article in reader.all_articles())
-    )
+        trees = (_dated(tree, scope) for tree in _trees(reader, what, scope, found))
+        is_cut = scope != WHOLE
+    articles: Iterable[formats.Row]
+    if story or is_cut:
+        articles = ((it, tree.cut) for tree in trees for it in reader.articles_in(tree) if is_wanted(it.id))
+    else:
+        listed = reader.all_articles() if found is None else _articles(reader, found[::-1])
+        articles = ((article, None) for article in listed)
     match what, format:
         case "trees", "jsonl":
             return (tree.model_dump_json() + "\n" for tree in trees)
@@ -66,24 +76,24 @@ def export(
         case "trees", "html":
             raise BadQuery("An HTML file holds one story. Name it with --story.")
         case "labels", "jsonl":
-            return _labels(reader, trees)
+            return _labels(reader, trees, is_wanted)
     raise BadQuery(f"The {what} cannot be exported as {format}.")
 
 
-def every(find: Callable[[Search], schemas.Page[T]], search: Search) -> Iterator[T]:
-    """All that a search finds, across its pages.
+def _trees(reader: Reader, what: What, scope: Scope, found: list[str] | None) -> Iterator[schemas.Story]:
+    """`found` has the ids of a search's stories or, in an export of articles, of its articles."""
+    if what == "labels":
+        yield from _edited(reader, scope)
+    elif found is None:
+        yield from reader.all_trees(scope)
+    else:
+        ids = found if what == "trees" else dict.fromkeys(it.story for it in _articles(reader, found))
+        yield from reader.trees(ids, scope)
 
-    The first page is read at once, so a bad search fails here.
-    """
-    size = {"limit": search.limit or _PAGE}
 
-    def following(page: schemas.Page[T]) -> Iterator[T]:
-        yield from page.items
-        while page.next_cursor and not search.limit:
-            page = find(search.model_copy(update=size | {"cursor": page.next_cursor}))
-            yield from page.items
-
-    return following(find(search.model_copy(update=size)))
+def _articles(reader: Reader, ids: list[str]) -> Iterator[schemas.ArticleSummary]:
+    for start in range(0, len(ids), PAGE):
+        yield from reader.articles(ids[start : start + PAGE])
 
 
 def _dated(tree: schemas.Story, scope: Scope) -> schemas.Story:
@@ -99,11 +109,13 @@ def _edited(reader: Reader, scope: Scope) -> Iterator[schemas.Story]:
         yield from reader.trees(ids, scope)
 
 
-def _labels(reader: Reader, stories: Iterable[schemas.Story]) -> Iterator[str]:
+def _labels(
+    reader: Reader, stories: Iterable[schemas.Story], is_wanted: Callable[[str], bool]
+) -> Iterator[str]:
     """Articles as `train` and `evaluate` read them."""
     for story in stories:
         for event in story.events:
-            for stored in Tables(reader.store).articles.stored(event.articles):
+            for stored in Tables(reader.store).articles.stored(list(filter(is_wanted, event.articles))):
                 if stored is None or (received := stored.received).article.withdrawn:
                     continue  # Since the tree was read.
                 if stored.digest:

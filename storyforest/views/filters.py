@@ -29,6 +29,7 @@ MAX_QUERY = 4000  # Characters, of all the values of `q` together.
 ALL_TIME = 10**12  # Seconds, beyond any date.
 MAX_VALUES = 100  # Of one filter.
 META = "meta."  # Before the name of an own field.
+MAX_COUNTED = 50_000  # Keys of one count.
 _CLOCK = re.compile(r"\d:\d|\dT\d|^\d{9}")
 
 
@@ -114,9 +115,7 @@ class Cut(Parameters):
     )
 
 
-class Scope(Cut):
-    """The part of a story's tree to show. The fields take effect in this order."""
-
+class Part(Parameters):
     branch: Text | None = Field(
         default=None, description="Only this event's branch. After a comma, an event for a branch of that."
     )
@@ -127,6 +126,10 @@ class Scope(Cut):
         le=10**9,
         description="Only so many events: the most significant.",
     )
+
+
+class Scope(Part, Cut):
+    """The part of a story's tree to show. `until` takes effect first, and then the others in their order."""
 
 
 WHOLE = Scope()
@@ -244,6 +247,25 @@ class Search(Question):
         return "latest" if sort == "relevance" and not (self.q or self.about) else sort
 
 
+class Extract(Question, Part):
+    """What an export holds: what a search finds, in a part of each tree. `until` both filters and cuts."""
+
+    @property
+    def scope(self) -> Scope:
+        part = {name: getattr(self, name) for name in Part.model_fields}
+        return Scope(until=max(self.until, default=None), **part)
+
+    @property
+    def search(self) -> Search | None:
+        """None if it keeps everything, or `until` is its only filter: the cut sees to that."""
+        others = self.model_copy(update={"until": []})
+        if not others.narrows:
+            return None
+        return Search.model_construct(
+            sort="latest", **{name: getattr(self, name) for name in Question.model_fields}
+        )
+
+
 class Counting(Question):
     VALUES: ClassVar[int] = 100
 
@@ -254,7 +276,7 @@ class Counting(Question):
     limit: int | None = Field(
         default=None,
         ge=1,
-        le=50_000,
+        le=MAX_COUNTED,
         description=f"The commonest so many (default: {VALUES}), or the last days or hours (default: all).",
     )
 

@@ -20,16 +20,18 @@ from storyforest.views.filters import META
 
 STORY_COLUMNS = (
     "id title started_at ended_at event_count article_count source_count category topic keywords media_topic "
-    "first_publisher"
+    "first_publisher matching_articles"
 )
 EVENT_COLUMNS = (
     "id story parent title started_at ended_at article_count source_count frame.category frame.trigger "
     "frame.participants frame.place frame.date frame.dead frame.injured frame.missing topic keywords summary "
     "frame.media_topic frame.country frame.latitude frame.longitude first_publisher"
 )
+FOUND_EVENT_COLUMNS = EVENT_COLUMNS + " matching_articles"
 ARTICLE_COLUMNS = "id title published_at source url lang event story duplicate_of publisher meta.*"
 FOUND_COLUMNS = ARTICLE_COLUMNS + " snippet"
 COUNT_COLUMNS = "key articles"
+SHARE_COLUMNS = "key search articles share"
 
 Row = tuple[schemas.View, schemas.Cut | None]  # An event or an article, and how its tree is cut.
 

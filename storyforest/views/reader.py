@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from storyforest.domain.errors import MissingRecord, NotFound, StoreError
 from storyforest.domain.records import Story
@@ -17,13 +17,13 @@ from storyforest.views.filters import WHOLE, BadQuery, Completion, Counting, Que
 from storyforest.views.from_records import articles_of, lone_events_of, summary_of
 from storyforest.views.history import Moved, cut
 from storyforest.views.publishers import first_publishers_of_stories, spread_of
-from storyforest.views.search.groups import finder_for
+from storyforest.views.search.hits import Hits, article_hits, bad_cursor, group_hits
 from storyforest_models.lazy import lazy_imports
 
 with lazy_imports():  # A list of stories needs neither Tantivy nor the models.
     from storyforest.views.entities import entities_named, entity_in, find_entities
     from storyforest.views.reasons import matches_of, reason_of
-    from storyforest.views.search.articles import article_ids, counts_of, matching_articles, publishers_like
+    from storyforest.views.search.articles import counts_of, matching_articles, publishers_like
     from storyforest.views.search.snippets import snippet_of
     from storyforest.views.topics import topics_of
     from storyforest.views.trees import tree_of
@@ -35,11 +35,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 A = TypeVar("A", bound=schemas.ArticleSummary)
+Kind = Literal["story", "event", "article"]
 
 TURNING_POINTS = 12
 SHOWN_WHOLE = 16  # Events. Folding away fewer than five would only hinder.
 _ATTEMPTS = 20
-_ALL = 10**12
 
 
 class Reader:
@@ -52,14 +52,16 @@ class Reader:
 
     def __init__(self, store: Store, vector_of: "Callable[[str], Vector] | None" = None) -> None:
         self.store = store
-        self._vector_of = vector_of and lru_cache(maxsize=1)(vector_of)  # One search may read many pages.
+        self._vector_of = vector_of and lru_cache(maxsize=1)(vector_of)  # A page asks one search many times.
 
     def stories(self, query: str = "", **search: object) -> list[schemas.StorySummary]:
         return self.find_stories(parse(Search, q=query, **search)).items
 
     def find_stories(self, search: Search) -> schemas.Page[schemas.StorySummary]:
-        ids, cursor = self._find("story", search)
-        return schemas.Page[schemas.StorySummary](items=self.summaries(ids), next_cursor=cursor)
+        hits = self.hits("story", search)
+        return schemas.Page[schemas.StorySummary](
+            items=self._found_stories(hits), next_cursor=hits.next_cursor
+        )
 
     def summaries(self, ids: Sequence[str], until: datetime | None = None) -> list[schemas.StorySummary]:
         """Stories as they stand, or stood at `until`. Those that are gone, or had not begun, are left out."""
@@ -76,25 +78,29 @@ class Reader:
         return self._consistently(read)
 
     def find_events(self, search: Search) -> schemas.Page[schemas.Event]:
-        ids, cursor = self._find("event", search)
-        tables = Tables(self.store)
-        items = lone_events_of(tables, [event for event in tables.events.stored(ids) if event])
-        return schemas.Page[schemas.Event](items=items, next_cursor=cursor)
+        hits = self.hits("event", search)
+        return schemas.Page[schemas.Event](items=self._found_events(hits), next_cursor=hits.next_cursor)
 
     def find_articles(self, search: Search) -> schemas.Page[schemas.FoundArticle]:
-        if search.order not in ("latest", "relevance"):
-            raise BadQuery("sort: articles are sorted by latest or by relevance")
-        kind = f"article.{search.order}"
-        place = _place_in(search.cursor, kind, r"\d{1,9}" if search.order == "relevance" else r"-?\d{1,19}")
-        if place and abs(int(place)) >= 2**63 - 1:
-            raise _bad_cursor()
-        ids, end = article_ids(
-            self.matching(search), search, int(place) if place else None, search.limit or _ALL
-        )
-        items = self._consistently(lambda tables: _with_snippets(tables, ids, search.q))
+        hits = self.hits("article", search)
         return schemas.Page[schemas.FoundArticle](
-            items=items, next_cursor=None if end is None else f"{kind}.{end}"
+            items=self._found_articles(hits), next_cursor=hits.next_cursor
         )
+
+    def every(self, kind: Kind, search: Search) -> Iterator[Any]:
+        """All that a search finds, for an export. It searches once, so a bad search fails at the call."""
+        read: dict[Kind, Callable[[Hits], list[Any]]] = {
+            "story": self._found_stories,
+            "event": self._found_events,
+            "article": self._found_articles,
+        }
+        return chain.from_iterable(map(read[kind], self.hits(kind, search).in_parts()))
+
+    def hits(self, kind: Kind, search: Search) -> Hits:
+        """The ids alone."""
+        if kind == "article":
+            return article_hits(self.store, search, self._meaning(search))
+        return group_hits(self.store, kind, search, self._meaning(search))
 
     def counts(self, counting: Counting) -> list[schemas.Count]:
         return counts_of(self.matching(counting), counting)
@@ -160,7 +166,7 @@ class Reader:
     def event_articles(self, id: str, cursor: str, limit: int) -> schemas.Page[schemas.ArticleSummary]:
         """A page of an event's articles, the oldest first."""
         if not (place := re.fullmatch(r"(?:(-?\d{1,13})_(\d{1,13}))?", cursor)):
-            raise _bad_cursor()
+            raise bad_cursor()
         tables = Tables(self.store)
         if not (event := tables.events.get(tables.resolve(id))):
             raise self._not_found("event", id)
@@ -233,24 +239,15 @@ class Reader:
             if story.id == id:
                 yield story
 
-    def _find(self, level: indexes.Level, search: Search) -> tuple[list[str], str | None]:
-        order, limit = search.order, search.limit or _ALL
-        kind = f"{level}.{order}"
-        place = _place_in(search.cursor, kind, r"\d{1,9}" if order == "relevance" else r"-?\d{1,12}\.[\w.-]+")
-        finder = finder_for(self.store, level, search, self._meaning(search))
-        if order == "relevance":
-            start = int(place or 0)
-            cards = finder.best(start + limit + 1)[start:]
-            return [card.id for card in cards[:limit]], f"{kind}.{start + limit}" if cards[limit:] else None
-        value, _, path = place.partition(".")
-        cards = finder.first(
-            order, place and indexes.place_of(int(value), path.replace(".", "/") + "/"), limit + 1
-        )
-        cursor = None
-        if len(cards) > limit:
-            card = cards[limit - 1]
-            cursor = f"{kind}.{card.value(order)}.{card.path[:-1].replace('/', '.')}"
-        return [card.id for card in cards[:limit]], cursor
+    def _found_stories(self, hits: Hits) -> list[schemas.StorySummary]:
+        return hits.counted(self.summaries(hits.ids))
+
+    def _found_events(self, hits: Hits) -> list[schemas.Event]:
+        tables = Tables(self.store)
+        return hits.counted(lone_events_of(tables, [it for it in tables.events.stored(hits.ids) if it]))
+
+    def _found_articles(self, hits: Hits) -> list[schemas.FoundArticle]:
+        return self._consistently(lambda tables: _with_snippets(tables, hits.ids, hits.search.q))
 
     def _meaning(self, question: Question) -> "Vector | None":
         if not question.about:
@@ -278,14 +275,3 @@ def _with_snippets(tables: Tables, ids: Sequence[str], queries: Sequence[str]) -
         snippet, highlights = snippet_of(summary.title, stored.received.article.text, stored.lang, queries)
         found.append(schemas.FoundArticle(**dict(summary), snippet=snippet, highlights=highlights))
     return found
-
-
-def _place_in(cursor: str, kind: str, shape: str) -> str:
-    """What follows the kind of list in a cursor; empty if there is none."""
-    if cursor and not re.fullmatch(rf"{kind}\.{shape}", cursor, re.ASCII):
-        raise _bad_cursor()
-    return cursor.removeprefix(f"{kind}.")
-
-
-def _bad_cursor() -> BadQuery:
-    return BadQuery("cursor: it is not the `next_cursor` of a page of this list, in this order")

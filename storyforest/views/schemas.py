@@ -2,7 +2,7 @@
 
 from datetime import date as Date
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import ConfigDict, Field, JsonValue
 
@@ -30,6 +30,15 @@ class Changes(View):
     more: bool = Field(description="Whether the log already goes further.")
 
 
+MatchingArticles = Annotated[
+    int | None,
+    Field(
+        exclude_if=lambda count: count is None,
+        description="In a search that tests articles: how many of its own meet the filters.",
+    ),
+]
+
+
 class StorySummary(View):
     id: str
     title: str
@@ -39,6 +48,7 @@ class StorySummary(View):
     ended_at: datetime
     event_count: int
     article_count: int
+    matching_articles: MatchingArticles = None
     source_count: int
     first_publisher: str | None = Field(default=None, description="That of its earliest article.")
     category: str
@@ -97,6 +107,7 @@ class Event(View):
     ended_at: datetime
     articles: list[str]
     article_count: int
+    matching_articles: MatchingArticles = None
     source_count: int
     first_publisher: str | None = Field(default=None, description="That of its earliest article.")
     frame: Frame
@@ -190,6 +201,23 @@ class Count(View):
 
 class Counts(View):
     items: list[Count]
+
+
+class Share(View):
+    search: str
+    articles: int
+    share: float = Field(
+        description="Of the sum over the searches. An article counts for each that finds it."
+    )
+
+
+class KeyedShare(Share):
+    key: str = Field(description="As in a count.")
+
+
+class Shares(View):
+    totals: list[Share] = Field(description="One for each search, in the order given.")
+    items: list[KeyedShare] = Field(description="For each key, one for each search.")
 
 
 class EntitySummary(View):

@@ -1,6 +1,7 @@
-"""The briefing and share of voice, through the commands, the library, the API and the pages."""
+"""Briefings, share of voice and exports, through the commands, the library, the API and the pages."""
 
 import json
+from collections import Counter
 from contextlib import closing
 
 import httpx
@@ -71,3 +72,44 @@ def test_a_cursor_file_carries_on_from_the_last_run(tmp_path):
     invoke("briefing", "--cursor-file", "last", "--site", "nowhere", cwd=tmp_path, status=1)
     assert DAM["title"] in briefed()
     assert "nothing new" in briefed()
+
+
+def test_every_way_in_gives_the_same_shares(path, api, forest):
+    found = forest.shares(["dam", "-dam lang:en"], by="source", since="2025-03-05")
+    asked = {"compare": ["dam", "-dam lang:en"], "by": "source", "since": "2025-03-05"}
+    flags = ["shares", "--by", "source", "--since", "2025-03-05", "--store", path, "--", *asked["compare"]]
+    assert api.get("/v1/shares", params=asked).json() == found.model_dump()
+    table = api.get("/v1/shares.csv", params=asked).text
+    assert table == invoke(flags[0], "--csv", *flags[1:]).stdout
+    assert table.count("\n") == len(found.items) + 1 and '"\'-dam lang:en"' in table
+    assert f"{found.totals[0].share:.1%}" in invoke(*flags).stdout
+
+
+def test_a_found_story_or_event_says_how_many_of_its_articles_match(path, api, forest):
+    search = {"since": "2025-03-04T10:00Z", "until": "2025-03-10"}
+    articles = forest.articles(**search)
+    for level, found in (("story", forest.stories(**search)), ("event", forest.events(**search))):
+        assert {it.id: it.matching_articles for it in found} == Counter(getattr(it, level) for it in articles)
+    (story,) = forest.stories("Harrowmere", since="2025-04-15")
+    words = f"{story.matching_articles} of {story.article_count}"
+    assert words in invoke("stories", "Harrowmere", "--since", "2025-04-15", "--store", path).stdout
+    assert f"{words} articles" in api.get("/?q=Harrowmere&since=2025-04-15&until=2025-12-31").text
+    assert "matching_articles" not in api.get("/v1/stories").text
+
+
+@pytest.mark.parametrize("until", [None, "2025-03-27"])
+def test_every_export_takes_a_searchs_filters(path, api, forest, until):
+    search = {"since": "2025-03-06", "lang": "en"} | ({"until": until} if until else {})
+    articles, stories = forest.articles("dam", **search), forest.stories("dam", **search)
+    flags = [f"--{name}={value}" for name, value in search.items()]
+    for what, found in (("articles", articles), ("trees", stories)):
+        text = "".join(forest.export(what, query="dam", **search))
+        assert found and sorted(json.loads(line)["id"] for line in text.splitlines()) == sorted(
+            it.id for it in found
+        )
+        assert text == invoke("export", what, "dam", *flags, "--store", path).stdout
+        assert text == api.get("/v1/export", params=search | {"q": "dam", "what": what}).text
+    story = stories[0].id
+    own = api.get(f"/v1/stories/{story}/export", params=search | {"q": "dam", "what": "articles"}).text
+    assert len(own.splitlines()) == stories[0].matching_articles < stories[0].article_count
+    assert api.get(f"/v1/stories/{story}/export", params={"q": "walrus"}).status_code == 404

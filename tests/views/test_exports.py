@@ -112,6 +112,9 @@ def test_corrections_made_in_python_come_out_as_labels(pipeline, sample, tmp_pat
             forest.correct("rename", id=event)
         story = forest.story(made.story)
         (tmp_path / "labels.jsonl").write_text("".join(forest.export("labels")), encoding="utf-8")
+        headline = forest.article("sample-002").title
+        (only,) = forest.export("labels", query=f'title:"{headline}"')
+        assert json.loads(only)["id"] == "sample-002"
         assert story.edited and len(forest.stories()) > 1
     labels = {row.received.id: row for row in read_labelled(tmp_path / "labels.jsonl")}
     assert {id: (row.event, row.story) for id, row in labels.items()} == {

@@ -30,7 +30,7 @@ def story_table(stories: Sequence[schemas.StorySummary]) -> Table:
             s.started_at.date(),
             s.ended_at.date(),
             s.event_count,
-            s.article_count,
+            _articles(s),
             s.source_count,
             s.title,
         )
@@ -40,8 +40,14 @@ def story_table(stories: Sequence[schemas.StorySummary]) -> Table:
 
 
 def event_table(events: Sequence[schemas.Event]) -> Table:
-    rows = [(e.id, e.story, e.started_at.date(), e.article_count, e.source_count, e.title) for e in events]
+    rows = [(e.id, e.story, e.started_at.date(), _articles(e), e.source_count, e.title) for e in events]
     return Table(("event", "story", "from", "articles", "sources", "title"), rows)
+
+
+def _articles(found: schemas.StorySummary | schemas.Event) -> str:
+    """Its articles or, if only some meet the search, "4 of 244"."""
+    some, all = found.matching_articles, found.article_count
+    return f"{some} of {all}" if some and some < all else str(all)
 
 
 def article_list(articles: Sequence[schemas.FoundArticle]) -> Group:
@@ -64,6 +70,11 @@ def article_list(articles: Sequence[schemas.FoundArticle]) -> Group:
 
 def count_table(by: str, counts: Sequence[schemas.Count]) -> Table:
     return Table((by, "articles"), [(count.key, count.articles) for count in counts])
+
+
+def share_table(shares: schemas.Shares) -> Table:
+    rows = [(total.search, total.articles, f"{total.share:.1%}") for total in shares.totals]
+    return Table(("search", "articles", "share"), rows)
 
 
 def entity_table(entities: Sequence[schemas.EntitySummary]) -> Table:

@@ -1,34 +1,22 @@
 """The commands that read a forest."""
 
-import json
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from pydantic_core import to_json
 
-from storyforest.domain.article import DEFAULT_FOREST, Article
+from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.errors import NotFound
-from storyforest.domain.messages import MESSAGE, Rejected, Update
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import drawings, options
 from storyforest.shells.cli.tables import print_drawing
 from storyforest.shells.cli.terminal import note
-from storyforest.shells.web import story_page
 from storyforest.store import DEFAULT_STORE
-from storyforest.views import exports, schemas
+from storyforest.views import schemas
 from storyforest.views.filters import WHOLE, BadQuery, Cut, Scope, parse
 from storyforest.views.reader import Reader
-
-_SCHEMAS = {
-    "article": Article.model_json_schema,
-    "analysed": MESSAGE.json_schema,
-    "update": Update.model_json_schema,
-    "rejected": Rejected.model_json_schema,
-}
-
 
 Until = Annotated[str | None, options.option("until", Cut.model_fields["until"].description or "")]
 Branch = Annotated[
@@ -91,27 +79,6 @@ def show(
             print_drawing(drawings.event_page(found, reader.titled(reader.articles(found.articles))))
         else:
             print_drawing(drawings.article_page(found))
-
-
-def export(
-    what: Annotated[Literal["articles", "trees", "labels", "schemas"], typer.Argument()],
-    format: Annotated[exports.Format, options.option("format", "The last three are for trees.")] = "jsonl",
-    story: Annotated[str | None, options.option("story", "This story alone.", metavar="ID")] = None,
-    until: Until = None,
-    limit: Limit = None,
-    under: Under = None,
-    branch: Branch = None,
-    store: options.StoreOption = DEFAULT_STORE,
-    forest: options.ForestOption = DEFAULT_FOREST,
-    profile: options.ProfileOption = None,
-) -> None:
-    """Print the articles, the trees, editors' corrections as labels for `train`, or the JSON Schemas."""
-    if what == "schemas":
-        print(json.dumps({name: schema() for name, schema in _SCHEMAS.items()}, indent=2))
-        return
-    scope = parse(Scope, until=until, branch=branch, under=under, limit=limit)
-    with reading(store, forest) as reader:
-        sys.stdout.writelines(exports.export(reader, what, format, story, scope, story_page))
 
 
 @contextmanager

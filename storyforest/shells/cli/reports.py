@@ -9,14 +9,17 @@ import typer
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.errors import StoryForestError
 from storyforest.engine.settings import Settings
-from storyforest.shells.cli import options
-from storyforest.shells.cli.searches import Words, searcher, with_filters
+from storyforest.shells.cli import drawings, options
+from storyforest.shells.cli.searches import ByOption, CsvOption, KeysOption, Words, searcher, with_filters
+from storyforest.shells.cli.tables import print_drawing
 from storyforest.shells.cli.terminal import note
 from storyforest.shells.web import TextFormat, briefing_text
 from storyforest.store import DEFAULT_STORE
+from storyforest.views import formats
 from storyforest.views.briefing.compilation import briefing_of
 from storyforest.views.briefing.period import STORIES_TO_READ, Period
 from storyforest.views.filters import BadQuery, parse
+from storyforest.views.shares import Contest, shares_of
 
 
 @with_filters
@@ -67,6 +70,32 @@ def briefing(
         _keep_cursor(cursor_file, found.next_cursor)
     elif not as_json:
         note(f"For what comes after this: --cursor {found.next_cursor}")
+
+
+@with_filters
+def shares(
+    filters: dict[str, object],
+    settings: Settings,
+    compare: Annotated[list[str], typer.Argument(metavar="QUERY...", help="Each argument is one search.")],
+    by: ByOption = "day",
+    limit: KeysOption = None,
+    store: options.StoreOption = DEFAULT_STORE,
+    forest: options.ForestOption = DEFAULT_FOREST,
+    index: options.IndexOption = None,
+    profile: options.ProfileOption = None,
+    as_json: options.JsonOption = False,
+    as_csv: CsvOption = False,
+) -> None:
+    """Compare searches as share of voice. The table has the totals; the CSV and the JSON have each key's."""
+    contest = parse(Contest, compare=compare, by=by, limit=limit, **filters)
+    with searcher(store, forest, index, settings, needs_index=True) as reader:
+        found = shares_of(reader, contest)
+    if as_json:
+        print(found.model_dump_json())
+    elif as_csv:
+        sys.stdout.writelines(formats.to_csv(found.items, formats.SHARE_COLUMNS))
+    else:
+        print_drawing(drawings.share_table(found))
 
 
 def _kept_cursor(path: Path) -> str:

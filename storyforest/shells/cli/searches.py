@@ -20,9 +20,9 @@ from storyforest.shells.cli.queries import reading
 from storyforest.shells.cli.tables import print_drawing
 from storyforest.shells.cli.terminal import note, progress
 from storyforest.store import DEFAULT_STORE
-from storyforest.views import exports, formats, schemas
+from storyforest.views import formats, schemas
 from storyforest.views.filters import Completion, Counting, Question, Search, Sort, parse
-from storyforest.views.reader import Reader
+from storyforest.views.reader import Kind, Reader
 from storyforest_models.category_names import CATEGORIES
 from storyforest_models.lazy import lazy_imports
 
@@ -33,16 +33,19 @@ with lazy_imports():
     from storyforest.views.search.meaning import vector_of
 
 _ROWS_IN_A_TABLE = 20
-_LISTS: dict[str, tuple[Callable[[Reader, Search], schemas.Page[Any]], Callable[..., Any], str]] = {
-    "stories": (Reader.find_stories, drawings.story_table, formats.STORY_COLUMNS),
-    "events": (Reader.find_events, drawings.event_table, formats.EVENT_COLUMNS),
-    "articles": (Reader.find_articles, drawings.article_list, formats.FOUND_COLUMNS),
+_LISTS: dict[str, tuple[Kind, Callable[[Reader, Search], schemas.Page[Any]], Callable[..., Any], str]] = {
+    "stories": ("story", Reader.find_stories, drawings.story_table, formats.STORY_COLUMNS),
+    "events": ("event", Reader.find_events, drawings.event_table, formats.FOUND_EVENT_COLUMNS),
+    "articles": ("article", Reader.find_articles, drawings.article_list, formats.FOUND_COLUMNS),
 }
 
 Words = Annotated[
     list[str] | None, typer.Argument(help="""Words of the articles, or a query: '"dam burst" OR flood*'.""")
 ]
 CsvOption = Annotated[bool, options.option("csv", "Print CSV.")]
+ByOption = Annotated[str, options.option("by", Counting.model_fields["by"].description or "")]
+# It has no variable, because STORYFOREST_LIMIT is for lists, and must not cut a count.
+KeysOption = Annotated[int | None, typer.Option("--limit", help=Counting.model_fields["limit"].description)]
 
 
 def _filter(name: str, **more: Any) -> Any:
@@ -90,14 +93,14 @@ def _searching(name: Literal["stories", "events", "articles"]) -> Command:
         as_csv: CsvOption = False,
     ) -> None:
         search = parse(Search, q=" ".join(query or ()), sort=sort, limit=limit, **filters)
-        method, draw, columns = _LISTS[name]
+        kind, method, draw, columns = _LISTS[name]
         needs_index = name == "articles" or search.tests_articles
         with searcher(store, forest, index, settings, needs_index) as reader:
             find = partial(method, reader)
             if as_json:
                 print(to_json(find(search).items).decode())
             elif as_csv:
-                sys.stdout.writelines(formats.to_csv(exports.every(find, search), columns))
+                sys.stdout.writelines(formats.to_csv(reader.every(kind, search), columns))
             elif (page := find(search.model_copy(update={"limit": limit or _ROWS_IN_A_TABLE}))).items:
                 print_drawing(draw(page.items))
                 if page.next_cursor:
@@ -117,11 +120,8 @@ def counts(
     filters: dict[str, object],
     settings: Settings,
     query: Words = None,
-    by: Annotated[str, options.option("by", Counting.model_fields["by"].description or "")] = "day",
-    # It has no variable, because STORYFOREST_LIMIT is for lists, and must not cut a count.
-    limit: Annotated[
-        int | None, typer.Option("--limit", help=Counting.model_fields["limit"].description)
-    ] = None,
+    by: ByOption = "day",
+    limit: KeysOption = None,
     store: options.StoreOption = DEFAULT_STORE,
     forest: options.ForestOption = DEFAULT_FOREST,
     index: options.IndexOption = None,

@@ -109,6 +109,7 @@ def _summary(story: schemas.StorySummary) -> list[str]:
         f"{story.id}: {story.title}",
         f"{story.started_at:%Y-%m-%d} to {story.ended_at:%Y-%m-%d}. Events: {story.event_count}. "
         f"Articles: {story.article_count}. Publishers: {story.source_count}.",
+        f"Articles that match: {story.matching_articles}." if story.matching_articles else "",
         f"Latest: {story.latest}" if story.latest != story.title else "",
     ]
 

@@ -12,6 +12,7 @@ from storyforest.shells.web.grants import Grant, is_writing
 from storyforest.store.contract import Store
 from storyforest.views.filters import BadQuery, Counting, Parameters, Search, parse
 from storyforest.views.reader import Reader
+from storyforest.views.shares import Contest
 
 PAGE_SIZE = 20
 MAX_PAGE_SIZE = 200
@@ -28,6 +29,10 @@ class PagedSearch(Search, InForest):
 
 
 class CountsQuery(Counting, InForest):
+    pass
+
+
+class SharesQuery(Contest, InForest):
     pass
 
 

@@ -220,7 +220,7 @@ def _links_to(reader: Reader, ids: Sequence[str]) -> dict[str, ArticleLink]:
             id=article.id,
             title=article.title,
             url=article.url,
-            publisher=article.source,
+            publisher=article.publisher,
             published_at=article.published_at,
             reprint=bool(article.duplicate_of),
         )

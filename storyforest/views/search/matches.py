@@ -91,9 +91,13 @@ class Matches:
 
     def groups_among(self, ids: Sequence[str]) -> set[str]:
         """Those of some events or stories that have such an article."""
+        return set(self.articles_in(ids))
+
+    def articles_in(self, ids: Sequence[str]) -> dict[str, int]:
+        """How many each of some events or stories has. One that has none is left out."""
         numbers = {age(id): id for id in ids}
         found = self.tally(self._level, MAX_BUCKETS, among(self._level, list(numbers))) if ids else {}
-        return {numbers[number] for number in found}
+        return {numbers[number]: articles for number, articles in found.items()}
 
     def has_one_in(self, story: str, last_number: int) -> bool:
         """Whether the story has such an article that was placed by then."""

@@ -12,7 +12,8 @@ from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest.views.filters import BadQuery, Counting, Search, parse
 from storyforest.views.reader import Reader
-from storyforest.views.search import groups
+from storyforest.views.search import groups, hits
+from storyforest.views.search.matches import Matches
 from storyforest_models.category_names import CATEGORIES
 from tests.synthetic import END, ENTITIES, PLACES, SOURCES, TOPICS, WORDS, grow, skewed
 
@@ -199,3 +200,16 @@ def test_trending_is_growth_in_publishers_and_not_in_copies():
     assert one < heat_of([reported((0, "a", 0), *((0, f"site {n}", 1) for n in range(30)))]) < three
     last_week = heat_of([reported(*((-7 * 24, f"paper {n}", 0) for n in range(100)))])
     assert last_week < one < heat_of([reported((6, "a", 0))]) < three
+
+
+@pytest.mark.parametrize("kind", ["story", "event", "article"])
+def test_an_export_by_relevance_ranks_once(store, fast, news, monkeypatch, kind):
+    fast.engine(store).apply(news)
+    reader, search, rankings = Reader(store), Search(q="dam OR lang:en", sort="relevance"), []
+    whole = {"story": reader.find_stories, "event": reader.find_events, "article": reader.find_articles}[
+        kind
+    ](search)
+    best = Matches.best
+    monkeypatch.setattr(Matches, "best", lambda *given: rankings.append(1) or best(*given))
+    monkeypatch.setattr(hits, "_READ_AT_ONCE", 2)
+    assert list(reader.every(kind, search)) == whole.items and len(whole.items) > 2 and len(rankings) == 1

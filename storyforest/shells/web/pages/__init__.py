@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from storyforest.shells.web.dependencies import ForestReader, ServerMonitor, TokenGrant
-from storyforest.shells.web.pages import briefing, corrections, entity, front, story
+from storyforest.shells.web.pages import briefing, corrections, entity, front, shares, story
 from storyforest.shells.web.pages.renderer import STATIC
 from storyforest.shells.web.pages.standalone import standalone
 from storyforest.shells.web.pages.visit import Visit
@@ -22,6 +22,7 @@ def install(app: FastAPI) -> None:
     add("/articles/{id:path}", story.article)
     add("/entities/{id}", entity.entity)
     add("/briefing", briefing.briefing)
+    add("/shares", shares.shares)
     add("/corrections", corrections.corrections)
     add("/ops", _ops)
     app.mount("/static", StaticFiles(directory=STATIC))

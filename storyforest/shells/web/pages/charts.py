@@ -19,6 +19,7 @@ MAX_BARS = 96
 ROWS = 6  # Of each breakdown.
 BREAKDOWNS: tuple[By, ...] = ("source", "entity", "place", "category", "lang")
 _DAY, _HOUR, _SECOND = timedelta(days=1), timedelta(hours=1), timedelta(seconds=1)
+_LENGTHS = {"day": _DAY, "hour": _HOUR}
 _ONE_TO_AN_ARTICLE = ("source", "lang")
 
 
@@ -45,6 +46,10 @@ class Timeline:
     @property
     def fits_hours(self) -> bool:
         return self.last - self.first < MAX_BARS * _HOUR
+
+    def slot_of(self, key: str) -> int:
+        """The place of the bar that holds a count's day or hour."""
+        return (_moment_of(key) - self.first) // (self.step * _LENGTHS[self.unit])
 
 
 @dataclass
@@ -83,9 +88,11 @@ def charts_of(reader: Reader, question: Question, unit: Unit | None) -> Charts |
 
 def timeline_of(counts: Sequence[schemas.Count], unit: Unit, question: Question) -> Timeline:
     """It spans whole days. If they are too many, a bar stands for several."""
-    articles = {datetime.fromisoformat(each.key).replace(tzinfo=UTC): each.articles for each in counts}
+    articles: Counter[datetime] = Counter()
+    for each in counts:
+        articles[_moment_of(each.key)] += each.articles
     first, last = min(articles).replace(hour=0), max(articles).replace(hour=23, minute=59, second=59)
-    length = _DAY if unit == "day" else _HOUR
+    length = _LENGTHS[unit]
     units = (last - first) // length + 1
     step = ceil(units / MAX_BARS)
     span = step * length
@@ -98,6 +105,10 @@ def timeline_of(counts: Sequence[schemas.Count], unit: Unit, question: Question)
         end = start + min(span - _SECOND, last - start)
         bars.append(Bar(slot, start, end, number, _period(start, end, question)))
     return Timeline(unit, step, ceil(units / step), first, last, bars)
+
+
+def _moment_of(key: str) -> datetime:
+    return datetime.fromisoformat(key).replace(tzinfo=UTC)
 
 
 def _period(start: datetime, end: datetime, question: Question) -> dict[str, str]:

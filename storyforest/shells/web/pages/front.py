@@ -106,7 +106,10 @@ def _find(reader: Reader, search: PagedSearch, display: Display, until: datetime
     if not until:
         return stories
     # A search finds stories as they are today, and the page shows them as they stood.
-    return stories.model_copy(update={"items": reader.summaries([it.id for it in stories.items], until)})
+    matching = {story.id: story.matching_articles for story in stories.items}
+    earlier = reader.summaries(list(matching), until)
+    items = [story.model_copy(update={"matching_articles": matching[story.id]}) for story in earlier]
+    return stories.model_copy(update={"items": items})
 
 
 def _ways_in(visit: Visit, forest: str) -> dict[str, str]:

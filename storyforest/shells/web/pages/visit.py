@@ -52,8 +52,8 @@ class Visit:
         )
 
     def values(self, name: str) -> list[str]:
-        """A filter may be repeated. Of any other parameter, the last counts."""
-        if name not in Filters.model_fields:
+        """A filter, and `compare`, may be repeated. Of any other parameter, the last counts."""
+        if name != "compare" and name not in Filters.model_fields:
             return [self.given[name]]
         return [value for each, value in self._parameters if each == name]
 

@@ -11,11 +11,12 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from storyforest.shells.web import story_page
-from storyforest.shells.web.dependencies import CountsQuery, ForestReader, InForest
+from storyforest.shells.web.dependencies import CountsQuery, ForestReader, InForest, SharesQuery
 from storyforest.shells.web.routes.queries import MERGED, redirect
 from storyforest.views import formats, schemas
-from storyforest.views.exports import Format, every, export
-from storyforest.views.filters import Question, Scope, Search
+from storyforest.views.exports import Format, export
+from storyforest.views.filters import Extract, Question, Search
+from storyforest.views.shares import shares_of
 
 FEED_ENTRIES = 50
 _ATOM = "application/atom+xml"
@@ -32,7 +33,7 @@ _SANDBOX = "sandbox allow-scripts allow-popups"
 router = APIRouter(prefix="/v1", tags=["export"], default_response_class=Response)
 
 
-class ExportQuery(Scope, InForest):
+class ExportQuery(Extract, InForest):
     format: Format = "jsonl"
     what: Literal["trees", "articles"] = "trees"
 
@@ -49,6 +50,12 @@ def _gives(*kinds: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {kind: {} for kind in kinds}}}
 
 
+@router.get("/export", responses=_gives(*(kind for _, kind in _FILES.values())))
+def forest_file(reader: ForestReader, query: Annotated[ExportQuery, Query()]) -> Response:
+    """The trees or the articles of the forest, or those that a search finds, as a file."""
+    return _file(query.what, query.format, export(reader, query.what, query.format, None, query, story_page))
+
+
 @router.get("/stories/{id}/export", responses=_gives(*(kind for _, kind in _FILES.values())))
 def story_file(id: str, reader: ForestReader, query: Annotated[ExportQuery, Query()]) -> Response:
     """A story's tree or its articles, as a file."""
@@ -58,27 +65,31 @@ def story_file(id: str, reader: ForestReader, query: Annotated[ExportQuery, Quer
 @router.get("/stories.csv", responses=_gives("text/csv"))
 def stories_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
     """All the stories that a search finds."""
-    return _file("stories", "csv", formats.to_csv(every(reader.find_stories, search), formats.STORY_COLUMNS))
+    return _file("stories", "csv", formats.to_csv(reader.every("story", search), formats.STORY_COLUMNS))
 
 
 @router.get("/events.csv", responses=_gives("text/csv"))
 def events_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
     """All the events that a search finds."""
-    return _file("events", "csv", formats.to_csv(every(reader.find_events, search), formats.EVENT_COLUMNS))
+    return _file("events", "csv", formats.to_csv(reader.every("event", search), formats.FOUND_EVENT_COLUMNS))
 
 
 @router.get("/articles.csv", responses=_gives("text/csv"))
 def articles_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
     """All the articles that a search finds."""
-    return _file(
-        "articles", "csv", formats.to_csv(every(reader.find_articles, search), formats.FOUND_COLUMNS)
-    )
+    return _file("articles", "csv", formats.to_csv(reader.every("article", search), formats.FOUND_COLUMNS))
 
 
 @router.get("/counts.csv", responses=_gives("text/csv"))
 def counts_table(reader: ForestReader, counting: Annotated[CountsQuery, Query()]) -> Response:
     """The counts of a search."""
     return _file("counts", "csv", formats.to_csv(reader.counts(counting), formats.COUNT_COLUMNS))
+
+
+@router.get("/shares.csv", responses=_gives("text/csv"))
+def shares_table(reader: ForestReader, contest: Annotated[SharesQuery, Query()]) -> Response:
+    """Share of voice, with a row for each key and search."""
+    return _file("shares", "csv", formats.to_csv(shares_of(reader, contest).items, formats.SHARE_COLUMNS))
 
 
 @router.get("/stories/{id}/feed.atom", responses=_gives(_ATOM) | MERGED)

@@ -12,9 +12,12 @@ from storyforest.shells.web.dependencies import (
     ForestReader,
     InForest,
     SearchQuery,
+    SharesQuery,
 )
 from storyforest.views import schemas
 from storyforest.views.filters import Cut, Scope, Text
+from storyforest.views.schemas import Shares
+from storyforest.views.shares import shares_of
 
 router = APIRouter(prefix="/v1", tags=["read"])
 
@@ -96,6 +99,12 @@ def articles(reader: ForestReader, search: SearchQuery) -> schemas.Page[schemas.
 def counts(reader: ForestReader, counting: Annotated[CountsQuery, Query()]) -> schemas.Counts:
     """How many of the articles that a search finds there are for each day, publisher or other key."""
     return schemas.Counts(items=reader.counts(counting))
+
+
+@router.get("/shares")
+def shares(reader: ForestReader, contest: Annotated[SharesQuery, Query()]) -> Shares:
+    """Share of voice: the articles of several searches, in all and for each day, publisher or other key."""
+    return shares_of(reader, contest)
 
 
 @router.get("/articles/{id:path}")

@@ -225,6 +225,9 @@ class Question(Filters):
         given = self.model_dump(
             mode="json", include=Question.model_fields.keys() - set(left_out), exclude_defaults=True
         )
+        for pair in given.pop("meta", ()):  # Each own field is a filter of its own.
+            name, _, value = pair.partition("=")
+            given.setdefault(META + name, []).append(value)
         return ", ".join(
             ("" if name == "q" else f"{name}: ") + " or ".join(map(str, _several(values)))
             for name, values in given.items()

@@ -181,6 +181,11 @@ def test_a_limit_keeps_the_most_significant_and_says_what_it_leaves_out(sampled)
         assert f"Left out: {len(whole.items) - 2} slighter stories" in briefing_text(short, format, None, "")
 
 
+def test_it_names_its_search(store):
+    briefing = brief(store, q="dam", place=["Teller", "Bergen"], meta={"client": "acme", "tone": "bad"})
+    assert briefing.search == "dam, place: Teller or Bergen, meta.client: acme, meta.tone: bad"
+
+
 class Document(HTMLParser):
     def __init__(self, html):
         super().__init__()

@@ -49,13 +49,13 @@ def test_a_server_removes_the_index_of_a_forest_that_is_gone(served, fast):
     assert folder_of(served.of("kept")).exists() and not folder_of(served.of("gone")).exists()
 
 
-@pytest.mark.parametrize("since", [[], [VOTE], [VOTE, SECRET]], ids=["ahead", "level", "behind"])
+@pytest.mark.parametrize("since", [[], [VOTE], [VOTE, TALKS]], ids=["ahead", "level", "behind"])
 def test_an_index_of_a_history_that_a_failover_lost_is_built_again(served, store, fast, since):
     """The store goes back with no mark in its log, and may then count up to the index's change, or on."""
     fast.engine(served).apply(analyse(fast, [DAM]))
     store.load(served.dump(), replace=False)
-    fast.engine(served).apply(analyse(fast, [TALKS]))
-    assert found(served) == ["dam", "talks"]
+    fast.engine(served).apply(analyse(fast, [SECRET]))
+    assert found(served) == ["dam", "secret"]
     lost = index_of(served).current().position
     served.load(store.dump(), replace=True)
     fast.engine(served).apply(analyse(fast, since))

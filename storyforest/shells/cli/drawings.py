@@ -12,6 +12,7 @@ from storyforest_models.lazy import lazy_imports
 
 with lazy_imports():
     from rich.console import Group
+    from rich.table import Table as RichTable
     from rich.text import Text
 
 _MAX_INDENT = 40
@@ -225,7 +226,7 @@ def _ways_to_unfold(story: schemas.Story) -> Iterator[Table | Text]:
     yield plain(f"To unfold, give {'; '.join(ways)}.", "dim")
 
 
-def _lines(story: schemas.Story, summaries: bool) -> Iterator[Table | Text]:
+def _lines(story: schemas.Story, summaries: bool) -> Iterator[RichTable | Text]:
     children: defaultdict[str | None, list[schemas.Event]] = defaultdict(list)
     for event in story.events:
         children[event.parent].append(event)
@@ -237,7 +238,7 @@ def _lines(story: schemas.Story, summaries: bool) -> Iterator[Table | Text]:
         below = indent + ("   " if is_last else "│  ")
         below = below if len(below) <= _MAX_INDENT else "…" + below[-_MAX_INDENT + 1 :]
         pending += [(child, below) for child in reversed(children[event.id])]
-        line = Table.grid(padding=(0, 1))
+        line = RichTable.grid(padding=(0, 1))
         line.add_column(no_wrap=True)
         line.add_column(overflow="fold")
         line.add_row(

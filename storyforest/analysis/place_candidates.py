@@ -3,7 +3,7 @@
 import math
 import re
 import string
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -56,7 +56,7 @@ _TO = frozenset(("to", "from", "with", "against", "and", "on", "for", "by", "对
 _ROLE = re.compile(
     r"前?(?:总统|总理|首相|[国政]|.?长|驻|公民|媒|官员|队|[男女]|警方)|(?:President|Prime|Foreign|Airlines?|Navy)"
 )
-_SOURCES = ("tagged", "in_tagged", "actor", "in_actor", "keyword", "in_account", "in_title")
+_SOURCES = frozenset(("tagged", "in_tagged", "actor", "in_actor", "keyword", "in_account", "in_title"))
 _KINDS_OF_NEWS = dict.fromkeys(
     ("attack", "earthquake", "fire", "flood", "weather", "accident"), "calamity"
 ) | {
@@ -99,9 +99,10 @@ class Clues(NamedTuple):
 def candidates_of(article: Clues) -> tuple[list[Place], Matrix]:
     """The places that an article may mean, and a row of `FEATURES` for each."""
     names = _names_in(article)
-    named = gazetteer().named
+    places = gazetteer()
+    named = {name: places.named[name] for name in names if name in places.listed}
     # What each name would be by itself is the evidence for the others.
-    likeliest = {name: next(iter(named[name])) for name in names if name in named}
+    likeliest = {name: next(iter(own)) for name, own in named.items()}
     found: dict[Place, Signs] = {}
     for name, signs in names.items():
         others = {place for other, place in likeliest.items() if other != name}
@@ -118,28 +119,29 @@ def candidates_of(article: Clues) -> tuple[list[Place], Matrix]:
                 "rival_fits": bool(fitting) and place is not fitting[0],
                 "part_of_another": is_part,
             }
-            for signs_found in (signs, _name_signs(name), more, _company(place, others - {place})):
-                own.update({sign: value for sign, value in signs_found.items() if value})
+            own |= signs | _name_signs(name) | _present(more | _company(place, others - {place}))
     for own in found.values():
-        own["sources"] = sum(sign in own for sign in _SOURCES) / 3
+        own["sources"] = len(own.keys() & _SOURCES) / 3
     rivals = [(place, found[place]) for place in dict.fromkeys(likeliest.values())]
-    rows = [[0.0] * len(FEATURES) for _ in found]
+    rows = np.zeros((len(found), len(FEATURES)))
     for row, (place, own) in zip(rows, found.items(), strict=True):
         own |= {place.kind: 1, "population": math.log10(1 + place.population) / 4}
         own |= _rivalry(place, own, rivals)
         if kind_of_news := _KINDS_OF_NEWS.get(article.category):
             own[kind_of_news] = 1
         own["home"] = place.country == ("CN" if article.lang == "zh" else "US")
-        for sign, value in own.items():
-            row[_COLUMNS[sign]] = value
-    return list(found), np.array(rows, np.float64).reshape(len(found), len(FEATURES))
+        row[[_COLUMNS[sign] for sign in own]] = list(own.values())
+    return list(found), rows
 
 
+@lru_cache(maxsize=50_000)
 def listed_spelling(name: str) -> str:
     """As the gazetteer has it, if it does: "the Henan province" is "henan"."""
-    spelt = spelling(name)
+    spelt, listed = spelling(name), gazetteer().listed
+    if " " not in spelt or spelt in listed:
+        return spelt
     bare = spelt.removeprefix("the ")
-    return next((it for it in (spelt, bare, _ENDING.sub("", bare)) if it in gazetteer().named), bare)
+    return short if bare not in listed and (short := _ENDING.sub("", bare)) in listed else bare
 
 
 def unlisted_name(spelt: str) -> str:
@@ -149,20 +151,20 @@ def unlisted_name(spelt: str) -> str:
 def _names_in(article: Clues) -> dict[str, Signs]:
     """The taggers miss many places, so the title, the other names and the keywords are searched too."""
     names: defaultdict[str, Signs] = defaultdict(dict)
-    named = gazetteer().named
+    listed = gazetteer().listed
     for spans, kind in ((article.places, "tagged"), (article.actors, "actor")):
         for rank, span in enumerate(spans):
             whole, parts = _read_span(span)
-            if whole in named or (kind == "tagged" and len(whole) > 2 and not parts):
+            if whole in listed or (kind == "tagged" and len(whole) > 2 and not parts):
                 names[whole] |= {kind: 1, "tagged_first": 1} if (kind, rank) == ("tagged", 0) else {kind: 1}
             for part in parts:
                 names[part][f"in_{kind}"] = 1
                 if whole.startswith(part) or whole.endswith(part):
                     names[part]["starts_span" if whole.startswith(part) else "ends_span"] = 1
     for rank, label in enumerate(article.keywords):
-        if not label.islower() and ((whole := _read_span(label)[0]) in named or whole in names):
+        if not label.islower() and ((whole := listed_spelling(label)) in listed or whole in names):
             names[whole] |= {"keyword": 1, "leading_keyword": 1} if rank < 5 else {"keyword": 1}
-    if article.argued_place and (whole := _read_span(article.argued_place)[0]) in names:
+    if article.argued_place and (whole := listed_spelling(article.argued_place)) in names:
         names[whole]["in_account"] = 1
     _read_title(article.title, names)
     return names
@@ -172,16 +174,18 @@ def _names_in(article: Clues) -> dict[str, Signs]:
 def _read_span(span: str) -> tuple[str, list[str]]:
     """Its spelling and, if that is not listed, the listed names in it. Short words are no state's letters."""
     places, whole = gazetteer(), listed_spelling(span)
-    parts = () if whole in places.named else find_listed(tuple(whole.split()), places.named, places.begun)
+    if whole in places.listed or " " not in whole:
+        return whole, []
+    parts = find_listed(tuple(whole.split()), places.listed, places.begun)
     return whole, [name for _, _, name in parts if len(name) > 3 or name in ("us", "uk") or is_chinese(name)]
 
 
 def _read_title(title: str, names: defaultdict[str, Signs]) -> None:
     places, tokens = gazetteer(), tokens_of(title)
-    is_title_case = sum(token[0].isupper() for token in tokens) > 0.6 * len(tokens)
-    found = [it for it in find_listed(tokens, places.named, places.begun) if not tokens[it[0]].islower()]
-    if unlisted := {name for name in names if name not in places.named}:
+    found = [it for it in find_listed(tokens, places.listed, places.begun) if not tokens[it[0]].islower()]
+    if unlisted := {name for name in names if name not in places.listed}:
         found = sorted([*found, *find_listed(tokens, unlisted, beginnings(unlisted))])
+    is_title_case = bool(found) and sum(token[0].isupper() for token in tokens) > 0.6 * len(tokens)
     for rank, (start, end, name) in enumerate(found):
         if len(name) < 3 and (title.isupper() or not tokens[start].isupper()) and name not in ("us", "uk"):
             continue  # "In" and "Or" are no states.
@@ -203,7 +207,7 @@ def _read_title(title: str, names: defaultdict[str, Signs]) -> None:
 @lru_cache(maxsize=20_000)
 def _name_signs(name: str) -> Signs:
     chinese = is_chinese(name)
-    return {
+    signs: Signs = {
         "ordinary": 0 if chinese else ordinary_share(name),
         "frequent": commonness(name),
         "strange_word": not chinese and " " not in name and commonness(name) < 0.1,
@@ -212,6 +216,12 @@ def _name_signs(name: str) -> Signs:
         "chinese": chinese,
         "place_word": bool(_PLACE_WORD.search(name)),
     }
+    return _present(signs)
+
+
+def _present(signs: Signs) -> Signs:
+    """A place may be found under several names, and a sign that one of them shows must stand."""
+    return {sign: value for sign, value in signs.items() if value}
 
 
 def _unlisted(name: str) -> Place:
@@ -240,12 +250,11 @@ def _rivalry(place: Place, own: Signs, rivals: list[tuple[Place, Signs]]) -> Sig
 def _company(place: Place, others: set[Place]) -> Signs:
     if not others:
         return {"alone": 1}
-    countries = Counter(other.country for other in others)
-    compatriots = countries.pop(place.country, 0)
+    countries, outermost = [other.country for other in others], place.lineage[-1]
     return {
         "parent_named": place.within in others,
-        "country_named": place.lineage[-1] in others,
+        "country_named": outermost in others,
         "encloses": any(other.within is place or other.lineage[-1] is place for other in others),
-        "compatriots": min(compatriots, 3) / 2,
-        "foreigners": min(len(countries), 4) / 2,
+        "compatriots": min(countries.count(place.country), 3) / 2,
+        "foreigners": min(len(set(countries) - {place.country}), 4) / 2,
     }

@@ -12,12 +12,12 @@ from storyforest.analysis.categories import categories_meant, categories_of, cat
 from storyforest.analysis.entity_names import ORGANISATIONS, PEOPLE
 from storyforest.analysis.gazetteer import gazetteer
 from storyforest.analysis.identities import entities_meant, entity_keys, identify
-from storyforest.analysis.place_names import REGIONS
 from storyforest.analysis.places import place_keys, places_meant, scene_of
 from storyforest.analysis.spellings import spelling
 from storyforest.domain.analysis import Account
 from storyforest.engine.pipeline import Pipeline
 from storyforest.training.indexed_articles import indexed_articles_of
+from storyforest.training.place_names import REGIONS
 from storyforest_models.category_names import CATEGORIES
 from storyforest_models.subjects import MEDIA_TOPICS, SUBJECTS, Evidence
 from storyforest_models.subjects.recipe import fit_subjects

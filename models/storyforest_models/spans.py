@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TypeVar
 
 PERSON, PLACE, ORGANISATION, OTHER, TIME = "person", "place", "organisation", "other", "time"
@@ -37,4 +38,4 @@ def merge_spans(*by_priority: Sequence[S]) -> list[S]:
             if not taken & characters:
                 taken |= characters
                 kept.append(span)
-    return sorted(kept, key=lambda span: span.start)
+    return sorted(kept, key=attrgetter("start"))

@@ -2,36 +2,27 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from storyforest.analysis.clean_text import cleaned
-from storyforest.analysis.frame import account_of, facts_of
+from storyforest.analysis.frame import FrameReader
 from storyforest.analysis.lang.languages import language
 from storyforest.analysis.lead import Excerpt, cut, joined, lead_excerpts
 from storyforest.analysis.mentions import Mentions, gather
 from storyforest.analysis.passages import passages_of
 from storyforest.analysis.relative_dates import writers_day
+from storyforest.analysis.salience import RankedTerms, rank_terms
 from storyforest.analysis.terms import (
-    CAPITALISED,
     IN_LEAD,
     IN_TITLE,
-    LOWER_CASE,
-    NAME,
-    NUMBER,
-    Term,
     read_terms,
 )
 from storyforest.analysis.tolls import find_tolls
 from storyforest.analysis.trigger_offsets import predicates_of
 from storyforest.domain.analysis import (
-    MAX_TERMS,
     Analysis,
 )
 from storyforest.domain.article import Article, ReceivedArticle
-from storyforest_models.background import Background, hash_terms
+from storyforest_models.background import Background
 from storyforest_models.reader import Reading, TextReader
-
-KEYWORD_CANDIDATES = 32
 
 
 class Analyser:
@@ -59,11 +50,13 @@ class Analyser:
         """
         articles = [cleaned(received.article) for received in batch]
         leads = [lead_excerpts(article.title, article.text) for article in articles]
-        terms = [read_terms(article.title, article.text, article.lang) for article in articles]
-        readings = self.reader.read(list(map(joined, leads)), [lang for lang, _ in terms])
+        found = [read_terms(article.title, article.text, article.lang) for article in articles]
+        langs = [lang for lang, _ in found]
+        readings = self.reader.read(list(map(joined, leads)), langs)
+        ranked = rank_terms([terms for _, terms in found], langs, self._background)
         results = []
-        for received, article, lead, (lang, found), reading in zip(
-            batch, articles, leads, terms, readings, strict=True
+        for received, article, lead, lang, terms, reading in zip(
+            batch, articles, leads, langs, ranked, readings, strict=True
         ):
             read = self._read_whole(article, lead, lang) if whole else [(lead, reading)]
             mentions = gather(received.article, writers_day(received.moment, lang), read)
@@ -73,7 +66,7 @@ class Analyser:
                 if article.title or not received.article.title
                 else []
             )
-            results.append((self._analyse(article, lang, found, reading, mentions, passages), mentions))
+            results.append((self._analyse(article, lang, terms, reading, mentions, passages), mentions))
         return results
 
     def _read_whole(
@@ -93,34 +86,24 @@ class Analyser:
         self,
         article: Article,
         lang: str,
-        found: dict[str, Term],
+        ranked: RankedTerms,
         reading: Reading,
         mentions: Mentions,
         passages: list[int],
     ) -> Analysis:
-        keys, terms = list(found), list(found.values())
-        hashes = hash_terms(keys)
-        flags = np.array([term.flags for term in terms], np.int64)
-        # A capital in a headline or at a sentence's start makes no name of an ordinary word.
-        likely_name = (flags & CAPITALISED > 0) & ~self._background.is_ordinary(hashes)
-        is_name = ((flags & NAME > 0) | likely_name) & (flags & LOWER_CASE == 0)
-        flags = flags & (IN_TITLE | IN_LEAD | NUMBER) | NAME * is_name
-        counts = np.array([term.count or 1 for term in terms])
-        weights = 1 + np.log(counts) + 1.0 * (flags & IN_TITLE > 0) + 0.5 * (flags & IN_LEAD > 0)
-        salience = weights * self._background.rarity(hashes, lang) * np.where(is_name, 1.25, 1)
-        best = np.argsort(-salience, kind="stable")[:MAX_TERMS].tolist()
         # The category and the tolls of another language would be guesses.
         has_frame = language(lang).has_frames
         category = reading.category if has_frame else ""
         tolls = find_tolls(article.title, article.text) if has_frame else {}
+        frame = FrameReader(mentions)
         return Analysis(
             lang=lang,
-            terms=[keys[index] for index in best],
-            weights=weights[best].round(2).tolist(),
-            flags=flags[best].tolist(),
-            keywords=[terms[index].label for index in best[:KEYWORD_CANDIDATES]],
-            account=account_of(mentions, category, tolls),
-            facts=facts_of(mentions, category),
+            terms=ranked.terms,
+            weights=ranked.weights,
+            flags=ranked.flags,
+            keywords=ranked.keywords,
+            account=frame.account(category, tolls),
+            facts=frame.facts(category),
             vector=reading.vector.astype("<f2").tobytes(),
             encoder=self.reader.fingerprint,
             model=self.reader.version,

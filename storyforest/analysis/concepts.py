@@ -1,6 +1,5 @@
 """An article as the concept graph reads it, and the graph's concepts as people read them."""
 
-import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +15,7 @@ from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WO
 from storyforest.domain.article import Article
 from storyforest_models.background import Background, hash_terms
 from storyforest_models.cig.graph import Graph, Text
-from storyforest_models.lazy import lazy_imports
+from storyforest_models.lazy import lazy_imports, lazy_pattern
 from storyforest_models.tagging.sentences import sentence_ends
 
 with lazy_imports():
@@ -28,8 +27,8 @@ MAX_QUOTE = 300
 MIN_KEPT = 0.2  # The share of a sentence's words that its article must be known by.
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
-_TOKEN = re.compile(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}][^\W_{_HAN}]+")
-_ADDRESS = re.compile(r"(?:https?://|www\.)[!-~]+")
+_TOKEN = lazy_pattern(rf"([{_HAN}]+)|(\d+(?:[.,:]\d+)*)|[^\W\d_{_HAN}][^\W_{_HAN}]+")
+_ADDRESS = lazy_pattern(r"(?:https?://|www\.)[!-~]+")
 _DATES = hash_terms([stem(word) for word in CALENDAR_WORDS])
 
 

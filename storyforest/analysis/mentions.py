@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from storyforest.analysis.lead import Excerpt, Field
 from storyforest.analysis.relative_dates import resolve_day
@@ -11,7 +12,7 @@ from storyforest.domain.article import Article
 from storyforest_models import spans
 from storyforest_models.reader import Reading
 
-_CLAUSE_START = re.compile(r".*[.;,。；，\n]", re.DOTALL)
+_CLAUSE_START = re.compile(r"\A.*[.;,。；，\n]", re.DOTALL)
 _CLAUSE_CHARACTERS = 80
 
 
@@ -57,18 +58,13 @@ def gather(article: Article, today: datetime.date, read: Sequence[tuple[list[Exc
     found = Mentions()
     arguments: list[Mention] = []
     for excerpts, reading in read:
-        found.entities += _locate(reading.entities, excerpts, article, today)
-        for trigger in reading.triggers:
-            for at in _locate([trigger], excerpts, article, today):
-                own = _locate(trigger.arguments, excerpts, article, today) if trigger.arguments else []
+        locate = _Locator(excerpts, article, today).locate
+        found.entities += locate(reading.entities)
+        for span in reading.triggers:
+            for at in locate([span]):
+                own = locate(span.arguments) if span.arguments else []
                 arguments += own
-                place, time = (
-                    next((m for m in own if m.type == role), None) for role in (spans.PLACE, spans.TIME)
-                )
-                participants = [mention for mention in own if mention.type == spans.PARTICIPANT]
-                found.triggers.append(
-                    Trigger(at.field, at.start, at.end, at.text, at.type, at.score, participants, place, time)
-                )
+                found.triggers.append(_with_arguments(at, own))
     names = [entity for entity in found.entities if entity.type != spans.TIME]
     _merge_short_forms(names)
     full_names = {entity.text: entity.name for entity in names}
@@ -77,36 +73,65 @@ def gather(article: Article, today: datetime.date, read: Sequence[tuple[list[Exc
     return found
 
 
-def _locate(
-    found: Sequence[spans.Span], excerpts: list[Excerpt], article: Article, today: datetime.date
-) -> list[Mention]:
-    """A span that runs from the title into the text is no span."""
-    mentions = []
-    offset = 0
-    for excerpt in excerpts:
-        source = getattr(article, excerpt.field)
-        for span in found:
-            if offset <= span.start and span.end <= offset + len(excerpt.text):
-                start, end = (excerpt.start + position - offset for position in (span.start, span.end))
-                mention = Mention(
-                    excerpt.field, start, end, source[start:end], span.type, round(span.score, 3)
-                )
-                if span.type == spans.TIME:
-                    clause = _CLAUSE_START.sub(
-                        "", source[max(start - _CLAUSE_CHARACTERS, 0) : start], count=1
+class _Locator:
+    """Turns spans of the joined excerpts into mentions."""
+
+    def __init__(self, excerpts: list[Excerpt], article: Article, today: datetime.date) -> None:
+        self._today = today
+        # For each excerpt: its start and end in the joined text, how far it lies from there, and in what.
+        self._stretches: list[tuple[int, int, int, Field, str]] = []
+        start = 0
+        for excerpt in excerpts:
+            end = start + len(excerpt.text)
+            self._stretches.append(
+                (start, end, excerpt.start - start, excerpt.field, getattr(article, excerpt.field))
+            )
+            start = end + 1
+
+    def locate(self, found: Sequence[spans.Span]) -> list[Mention]:
+        """A span that runs from the title into the text is no span."""
+        mentions = []
+        for first, last, shift, field_name, source in self._stretches:
+            for span in found:
+                if first <= span.start and span.end <= last:
+                    start, end = span.start + shift, span.end + shift
+                    mention = Mention(
+                        field_name, start, end, source[start:end], span.type, _rounded(span.score)
                     )
-                    mention.date = resolve_day(mention.text, today, clause)
-                mentions.append(mention)
-        offset += len(excerpt.text) + 1
-    return mentions
+                    if span.type == spans.TIME:
+                        before = source[max(start - _CLAUSE_CHARACTERS, 0) : start]
+                        mention.date = resolve_day(
+                            mention.text, self._today, _CLAUSE_START.sub("", before, 1)
+                        )
+                    mentions.append(mention)
+        return mentions
+
+
+@lru_cache(maxsize=4096)  # The lexicon's scores recur, and `round` is slow.
+def _rounded(score: float) -> float:
+    return round(score, 3)
+
+
+def _with_arguments(at: Mention, arguments: list[Mention]) -> Trigger:
+    trigger = Trigger(at.field, at.start, at.end, at.text, at.type, at.score, [], None, None)
+    for argument in arguments:
+        if argument.type == spans.PARTICIPANT:
+            trigger.participants.append(argument)
+        elif argument.type == spans.PLACE:
+            trigger.place = trigger.place or argument
+        elif argument.type == spans.TIME:
+            trigger.time = trigger.time or argument
+    return trigger
 
 
 def _merge_short_forms(names: list[Mention]) -> None:
     """ "Maro" is "Ines Maro" and "青川" is "青川县", unless the article has two names that it could be."""
     # Of two spellings the text's is kept, because a headline may be all capitals.
     distinct = {name.text.casefold(): name for name in sorted(names, key=lambda name: name.field == "text")}
-    fullest = {}
+    fullest, together = dict(distinct), "\n".join(distinct)
     for key, name in distinct.items():
+        if together.count(key) == 1:  # Most are part of no other name.
+            continue
         longer = [
             other
             for other in distinct

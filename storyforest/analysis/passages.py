@@ -10,7 +10,8 @@ from storyforest.domain.analysis import FIRST_PASSAGES, LAST_PASSAGES
 _MIN_BYTES = 10
 _MIN_HEADLINE_BYTES = 24
 _CLAUSE_END = re.compile(r"[.,;:!?][\"”’]?\s|[。，；：！？।،؟۔]")
-_NOT_A_LETTER = re.compile(r"[^\w\x01]+")
+_ASCII_SIGNS = bytes(code for code in range(128) if not re.match(r"[\w\x01]", chr(code)))
+_OTHER_SIGNS = re.compile(r"[^\x00-\x7f\w]+")
 
 
 def clauses_of(text: str) -> list[str]:
@@ -19,7 +20,9 @@ def clauses_of(text: str) -> list[str]:
 
 def hash_clauses(clauses: list[str]) -> list[int]:
     """The low byte of a hash is its clause's length. Script, case, spacing and punctuation do not count."""
-    letters = _NOT_A_LETTER.sub("", normalise("\x01".join(clauses)).casefold()).encode()
+    text = normalise("\x01".join(clauses)).casefold()
+    # The pattern is much the slower, so it is left only the signs beyond ASCII.
+    letters = (text if text.isascii() else _OTHER_SIGNS.sub("", text)).encode().translate(None, _ASCII_SIGNS)
     return [zlib.crc32(clause) & ~0xFF | min(len(clause), 0xFF) for clause in letters.split(b"\x01")]
 
 

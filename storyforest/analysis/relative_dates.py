@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
+from functools import lru_cache
 
 from storyforest.analysis.terms import normalise
 from storyforest.analysis.wordlists import NUMBER_WORDS, read_number
@@ -49,12 +50,17 @@ def resolve_day(expression: str, today: date, before: str = "") -> date | None:
 
     `before` is the sentence up to the expression, whose tense says which Tuesday is meant.
     """
+    return _resolve(expression, today, is_ahead=bool(_ANNOUNCES.search(before)))
+
+
+@lru_cache(maxsize=10_000)
+def _resolve(expression: str, today: date, is_ahead: bool) -> date | None:
     text = normalise(expression).lower()
     try:
         for pattern in _CALENDAR_DAYS:
             if match := pattern.search(text):
                 return _calendar_day(match, text, today)
-        days = _days_from(today, text, is_ahead=bool(_ANNOUNCES.search(before)))
+        days = _days_from(today, text, is_ahead)
         return None if days is None else today + timedelta(days)
     except OverflowError:
         return None

@@ -5,15 +5,14 @@ import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from functools import cache, lru_cache
 
-import numpy as np
-
-from storyforest.analysis.terms import normalise, stem
+from storyforest.analysis.terms import ascii_runs, normalise, stem
 from storyforest_models.background import Background, hash_terms
+from storyforest_models.lazy import lazy_pattern
 from storyforest_models.weights import find_weights
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff"
-_TOKEN = re.compile(rf"[{_HAN}]|[^\W_{_HAN}]+")
-_HAN_CHARACTER = re.compile(f"[{_HAN}]")
+_TOKEN = lazy_pattern(rf"[{_HAN}]|[^\W_{_HAN}]+")
+_HAN_CHARACTER = lazy_pattern(f"[{_HAN}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -28,14 +27,19 @@ def plain(text: str) -> str:
 @lru_cache(maxsize=2_000)
 def tokens_of(text: str) -> tuple[str, ...]:
     """Its words, and its Chinese characters one by one."""
-    return tuple(_TOKEN.findall(plain(text)))
+    return tuple(_tokens(text))
+
+
+def _tokens(text: str) -> list[str]:
+    text = plain(text)
+    return ascii_runs(text) if text.isascii() else _TOKEN.findall(text)
 
 
 def spelling(name: str) -> str:
     """The form in which names are looked up: its tokens in lower case, with a space between each two."""
     if name.isascii() and name.replace(" ", "").isalnum():  # Most are, and the gazetteer has 70,000.
         return " ".join(name.lower().split())
-    return " ".join(_TOKEN.findall(plain(name))).casefold()
+    return " ".join(_tokens(name)).casefold()
 
 
 def is_chinese(text: str) -> bool:
@@ -55,10 +59,10 @@ def find_listed(
     tokens: tuple[str, ...], listed: Container[str], begun: Container[str]
 ) -> Iterator[tuple[int, int, str]]:
     """The start, end and spelling of each listed name: from the left, the longest, and none overlapping."""
-    words = [token.casefold() for token in tokens]
+    words = list(map(str.casefold, tokens))
     free = 0
     for start, run in enumerate(words):
-        if start < free:
+        if start < free or not (run in listed or run in begun):
             continue
         end, longest = start + 1, None
         while True:
@@ -76,7 +80,7 @@ def find_listed(
 def ordinary_share(name: str) -> float:
     """How many of a spelling's words English news usually writes in lower case."""
     words = [stem(word) for word in name.split()]
-    return float(np.mean(_background().is_ordinary(hash_terms(words)))) if words else 1.0
+    return _background().is_ordinary(hash_terms(words)).tolist().count(True) / len(words) if words else 1.0
 
 
 @lru_cache(maxsize=20_000)

@@ -4,6 +4,7 @@ import re
 
 from storyforest.analysis.terms import normalise
 from storyforest.analysis.wordlists import NUMBER_WORDS, read_number
+from storyforest_models.lazy import lazy_pattern
 
 _CHARACTERS = 1500
 
@@ -45,7 +46,7 @@ def _forms(state: str, verb: str, toll: str, chinese: str, short: str) -> re.Pat
         rf"(?:{chinese})(?:者|人数|人员)?(?:已经?)?(?:[上升增加]{{1,2}}[至到]|达到?|为)?{_CHINESE_NUMBER}人(?!死|遇难|受伤|失)",
         rf"{_CHINESE_NUMBER}(?:{short})",
     )
-    return re.compile("|".join(forms), re.MULTILINE)
+    return lazy_pattern("|".join(forms), re.MULTILINE)
 
 
 _FORMS = {
@@ -67,9 +68,13 @@ _FORMS = {
         "missing|unaccounted for", "(?!)", "number of missing", "失踪|失联|下落不明", "失踪|失联"
     ),
 }
-_ANY = re.compile(
-    "dead|death|die|kill|slain|fatal|injur|wound|hurt|missing|unaccounted|[死难亡伤]|丧生|失[踪联]|下落"
-)
+# Each form has one of these in it. Few texts do, and looking for them is far quicker than trying the forms.
+_CUES = {
+    "dead": ("dead", "death", "die", "kill", "slain", "fatal", "死", "难", "亡", "丧生"),
+    "injured": ("injur", "wound", "hurt", "伤"),
+    "missing": ("missing", "unaccounted", "失踪", "失联", "下落"),
+}
+_ANY_CUE = re.compile("|".join(cue for cues in _CUES.values() for cue in cues))
 
 
 def find_tolls(title: str, text: str) -> dict[str, int]:
@@ -78,6 +83,8 @@ def find_tolls(title: str, text: str) -> dict[str, int]:
     Later ones are mostly of parts, or of other incidents.
     """
     opening = normalise(f"{title[:_CHARACTERS]}\n{text[:_CHARACTERS]}").lower().replace(".m.", "m")
-    lines = "\n".join(line for line in opening.split("\n") if _ANY.search(line))
-    matches = {kind: forms.search(lines) for kind, forms in _FORMS.items()}
+    if not (kinds := dict.fromkeys(kind for kind, cues in _CUES.items() for cue in cues if cue in opening)):
+        return {}
+    lines = "\n".join(filter(_ANY_CUE.search, opening.split("\n")))
+    matches = {kind: _FORMS[kind].search(lines) for kind in kinds}
     return {kind: read_number(match[match.lastindex or 0]) for kind, match in matches.items() if match}

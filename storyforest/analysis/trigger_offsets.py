@@ -13,8 +13,10 @@ def predicates_of(mentions: Mentions) -> list[Predicate]:
     predicates: list[Predicate] = []
     for trigger in [each for each in mentions.triggers if each.field == "text"][:MAX_PREDICATES]:
         arguments: list[Argument] = [(m.start, m.end, 0) for m in trigger.participants if m.field == "text"]
-        arguments += [(m.start, m.end, 1) for m in [trigger.place] if m and m.field == "text"]
-        arguments += [(m.start, m.end, 2) for m in [trigger.time] if m and m.field == "text"]
+        if (place := trigger.place) and place.field == "text":
+            arguments.append((place.start, place.end, 1))
+        if (time := trigger.time) and time.field == "text":
+            arguments.append((time.start, time.end, 2))
         predicates.append((trigger.start, trigger.end, arguments))
     return predicates
 

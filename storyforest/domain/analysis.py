@@ -8,10 +8,6 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from storyforest.domain.validated import Validated
-from storyforest_models.lazy import lazy_imports
-
-with lazy_imports():
-    import numpy as np
 
 MAX_TERMS = 128
 FIRST_PASSAGES, LAST_PASSAGES = 40, 8
@@ -19,6 +15,8 @@ MAX_PREDICATES = 64
 KINDS = ("dead", "injured", "missing")
 # What two articles are compared by, besides their terms. The order is that of the stored gists.
 FACETS = ("triggers", "trigger_types", "category", "actors", "places", "dates")
+# The high bytes of the float16s that are finite: those whose exponent is not all ones.
+_FINITE = bytes(high for high in range(256) if high & 0x7C != 0x7C)
 
 Offset = Annotated[int, Field(ge=0, lt=2**31)]
 Argument = tuple[Offset, Offset, Literal[0, 1, 2]]  # Start, end, and an index into `spans.ROLES`.
@@ -72,6 +70,6 @@ class Analysis(Validated):
             raise ValueError("a toll is not a count of dead, injured or missing")
         if self.headline and len(self.headline.vector) != len(self.vector):
             raise ValueError("the headline's vector differs in length")
-        if not np.isfinite(np.frombuffer(self.vector, "<f2")).all():
+        if len(self.vector) % 2 or self.vector[1::2].translate(None, _FINITE):
             raise ValueError("the vector is not finite")
         return self

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from storyforest.analysis.frame import account_of
+from storyforest.analysis.frame import FrameReader
 from storyforest.analysis.lead import cut, joined, lead_excerpts
 from storyforest.analysis.mentions import gather
 from storyforest.analysis.relative_dates import resolve_day, writers_day
@@ -106,9 +106,9 @@ def test_short_forms_take_the_full_name_unless_two_could_be_meant():
 def test_a_reporting_verb_is_never_the_main_trigger():
     text = "Police said and confirmed that it collapsed"
     reporting = [("said", "Attack"), ("confirmed", "Statement")]
-    assert account_of(read(text, triggers=reporting), "other", {}).trigger is None
+    assert FrameReader(read(text, triggers=reporting)).account("other", {}).trigger is None
     assert (
-        account_of(read(text, triggers=[*reporting, ("collapsed", "Motion")]), "other", {}).trigger
+        FrameReader(read(text, triggers=[*reporting, ("collapsed", "Motion")])).account("other", {}).trigger
         == "collapsed"
     )
 

@@ -1,7 +1,6 @@
 """Expressions of time. Rules find them: the encyclopedia that the head learns from has no "last Tuesday"."""
 
-import re
-
+from storyforest_models.lazy import lazy_pattern
 from storyforest_models.spans import TIME, Span
 
 _WEEKDAY = r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day"
@@ -31,7 +30,7 @@ _ENGLISH_START = (
     r"(?=[\dADEFJLMNOSTWY]|la|n[eo]|to[dmn]|th[ir]|two|ten|ye|ov|mi|early"
     r"|an? [wmydh]|one|f[io][vu]|s[ie][xv]|eig|nin)"
 )
-_ENGLISH = re.compile(
+_ENGLISH = lazy_pattern(
     rf"\b{_ENGLISH_START}(?:{_ENGLISH_PART})(?:,? (?:(?:at|on|around|about) )*(?:{_ENGLISH_PART}))*"
 )
 
@@ -51,7 +50,7 @@ _CHINESE_PART = "|".join(
     )
 )
 # An hour in words is one only after a date or a part of the day: "一点" is also "a little".
-_CHINESE = re.compile(
+_CHINESE = lazy_pattern(
     rf"(?=[\d当北今去前明昨后次近日本上中下周星凌清早傍晚深夜一二两三四五六七八九十])(?<![\d.])"
     rf"(?:当地时间|北京时间)?(?:{_CHINESE_PART})(?:{_CHINESE_PART}|{_COUNT}[时点][半许多]?|[晚早晨](?=\W))*"
 )

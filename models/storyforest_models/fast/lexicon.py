@@ -1,25 +1,22 @@
 """What the encoder and its heads usually make of each word. It holds hashes, and so carries no text."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storyforest_models.background import hash_terms
+from storyforest_models.lazy import lazy_pattern
 from storyforest_models.weights import Arrays, read_weights, write_weights
 
 CHARACTERS = 560  # About what the encoder reads. Chinese says as much in fewer.
 CHINESE_CHARACTERS = 200
 HEADLINE_WEIGHT = 2
 
-_HAN = "\u3400-\u4dbf\u4e00-\u9fff"
-# A word, or each pair of Chinese characters.
-_WORD = re.compile(rf"(?=([{_HAN}]{{2}}|[^\W_{_HAN}]+))(?:[{_HAN}]|\1)")
-_CHINESE = re.compile(f"[{_HAN}]{{4}}")
+_HAN = (("\u3400", "\u4dbf"), ("\u4e00", "\u9fff"))
+_CHINESE = lazy_pattern(f"[{''.join(map('-'.join, _HAN))}]{{4}}")
 
 
 def reach(text: str) -> int:
@@ -42,13 +39,15 @@ class Words:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Words":
-        found = [list(_WORD.finditer(text, 0, reach(text))) for text in texts]
-        written = [word[1] for word in chain.from_iterable(found)]
-        starts = list(map(re.Match.start, chain.from_iterable(found)))
-        owners = np.arange(len(texts)).repeat(list(map(len, found)))
+        read = [text[: reach(text)] + " " for text in texts]
+        together, sizes = "".join(read), np.array(list(map(len, read)), np.int64)
+        starts, ends = _find_words(together)
+        written = [together[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        owners = np.arange(len(texts)).repeat(sizes)[starts]
+        starts -= (sizes.cumsum() - sizes)[owners]
         headline_ends = np.array([text.find("\n") for text in texts], np.int64)
         hashes = hash_terms(list(map(str.lower, written)))
-        return cls(written, starts, hashes, owners, np.array(starts) < headline_ends[owners])
+        return cls(written, starts.tolist(), hashes, owners, starts < headline_ends[owners])
 
     def weighed(self, rarity: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """Where each text first has each of its words, and that word's weight. A text's have unit length."""
@@ -56,6 +55,19 @@ class Words:
         weights = rarity[rows] * np.where(self.in_headline[rows], HEADLINE_WEIGHT, 1.0)
         owners = self.owners[rows]
         return rows, weights / np.sqrt(np.bincount(owners, weights**2))[owners]
+
+
+def _find_words(text: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The starts and ends of the runs of letters and digits, and of each pair of Chinese characters."""
+    characters = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), "<U1")
+    codes = characters.view("<u4")
+    is_han = np.logical_or.reduce([(ord(first) <= codes) & (codes <= ord(last)) for first, last in _HAN])
+    is_letter = np.strings.isalnum(characters) & ~is_han
+    borders = (is_letter[1:] != is_letter[:-1]).nonzero()[0]
+    pairs = (is_han[1:-1] & is_han[2:]).nonzero()[0]
+    starts, ends = np.concatenate([borders[::2], pairs]), np.concatenate([borders[1::2], pairs + 2])
+    order = starts.argsort(kind="stable")
+    return starts[order], ends[order]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import regex
 from storyforest.analysis.lang.languages import LANGUAGES, UNDETERMINED, code_of, language
 from storyforest.analysis.lang.words import stop_words
 from storyforest.analysis.wordlists import STOP_WORDS
+from storyforest_models.lazy import lazy_pattern
 
 _SAMPLE_CHARACTERS = 400
 _PROSE_CHARACTERS = 80  # From this length CLD2 is believed alone, even against a stated language.
@@ -18,7 +19,7 @@ _SURE_PERCENT = 60
 _STOP_WORD_LEAD = 2
 _KANJI_WITHOUT_KANA = 30  # No Japanese has more; a headline may have as many.
 
-_HAN_RUN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]+")
+_HAN_RUN = lazy_pattern("[\u3400-\u4dbf\u4e00-\u9fff]+")
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 _WORD = regex.compile(r"[\p{L}--\p{Han}][[\p{L}\p{M}]--\p{Han}]+", regex.V1)
 _ASCII_WORD = re.compile("[A-Za-z]{2,}")

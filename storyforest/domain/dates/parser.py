@@ -21,6 +21,7 @@ with lazy_imports():
     from dateutil import parser
 
 _MAX_LENGTH = 100
+_IN_UTC = re.compile(r"[-0-9]{10}T[.:0-9]{8,15}Z")
 # Seconds, milliseconds, microseconds or nanoseconds.
 _EPOCH_NUMBER = re.compile(r"(\d{9,10})(\d{3}|\d{6}|\d{9})?(\.\d+)?")
 # As epoch numbers, these would be in 1976 or after 2030.
@@ -58,6 +59,9 @@ def parse_date(value: object, dialect: Dialect = PLAIN) -> datetime:
     if isinstance(value, datetime) and isinstance(value.tzinfo, timezone) and 1 < value.year < 9999:
         return value
     text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    if _IN_UTC.fullmatch(text):  # As the product writes them, and so by far the commonest.
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is too long to be a date")
     try:

@@ -18,6 +18,7 @@ from benchmarks import (
     search,
     sizing,
     speed,
+    startup,
     trees,
 )
 from tests.data import DATA
@@ -36,6 +37,7 @@ BENCHMARKS = HEADLINES | {
     "thinned": accuracy.thinned,
     "order": accuracy.order_of_arrival,
     "large-event": scale.in_a_large_event,
+    "startup": startup.of_short_commands,
     "resume": paths.resume_on_both_stores,
     "kafka": paths.through_kafka,
     "trees": trees.largest,

@@ -5,6 +5,7 @@ import sys
 from benchmarks import (
     ablation,
     accuracy,
+    alerts,
     deep,
     edges,
     facts,
@@ -52,6 +53,7 @@ BENCHMARKS = HEADLINES | {
     "sizing": sizing.bytes_an_article,
     "faults": faults.against_a_calm_run,
     "backfill": faults.backfill,
+    "alerts": alerts.across_a_kill,
     "deep": deep.against_standard,
     "facts": facts.draw_for_reading,
     "ablation": ablation.without_each_part,

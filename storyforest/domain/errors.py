@@ -33,3 +33,7 @@ class ModelMismatch(StoryForestError):
 
 class NotFound(StoryForestError, LookupError):
     """The forest holds nothing by this id."""
+
+
+class NotSaved(StoryForestError):
+    """The forest has a saved search of that name, or has too many."""

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
 from os import PathLike, fspath
-from typing import Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from pydantic import ValidationError
 
@@ -42,6 +42,9 @@ from storyforest_models.lazy import lazy_imports
 
 with lazy_imports():
     from storyforest.views.briefing.compilation import briefing_of
+
+if TYPE_CHECKING:
+    from storyforest.shells.alerts.saved_searches import SavedSearch, SavedSearches
 
 _log = logging.getLogger("storyforest")
 
@@ -275,6 +278,19 @@ class Forest:
         """What `storyforest export` prints, in parts."""
         return export(self._reader, what, format, story, parse(Extract, q=query, **extract), story_page)
 
+    def save_search(self, name: str, query: str | None = None, **fields: object) -> "SavedSearch":
+        """Save a search, with the fields of `POST /v1/searches`. A server makes the calls of its alert."""
+        from storyforest.shells.alerts.saved_searches import NewSearch
+
+        return self._saved().save(parse(NewSearch, name=name, q=query, **fields))
+
+    def saved_searches(self) -> "list[SavedSearch]":
+        return self._saved().all()
+
+    def remove_search(self, id: str) -> None:
+        """Remove a saved search, with its alert. Raises NotFound."""
+        self._saved().remove(id)
+
     def close(self) -> None:
         self._store.close()
 
@@ -283,6 +299,11 @@ class Forest:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _saved(self) -> "SavedSearches":
+        from storyforest.shells.alerts.saved_searches import SavedSearches  # It imports an HTTP client.
+
+        return SavedSearches(self._store)
 
     def _own_engine(self) -> Engine:
         # Another process may have made the forest, or changed its profile, since the last call.

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from storyforest.domain.errors import StoreError
 from storyforest.store.contract import Piece, Store
+from storyforest.store.forest_notes import REWOUND, notes_of, remove_notes
 from storyforest.store.resumption import reach_of, resumed
 from storyforest.store.sqlite import SqliteStore
 
@@ -29,7 +30,7 @@ def copy(
     advance: Advance = lambda _: None,
     restoring: bool = False,
 ) -> list[str]:
-    """Copy one forest, or all of them with the notes. Returns their names.
+    """Copy one forest, or all of them, with their notes. Returns their names.
 
     A forest that is restored, or that replaces another, resumes past the ids that may have been given since.
     """
@@ -39,7 +40,7 @@ def copy(
     if _is_same(source, target):
         raise StoreError(f"{source.address} and {target.address} are the same store.")
     # Read first, so that no cursor among them is ahead of its forest.
-    notes, lives = ({}, {}) if forest else (source.notes(""), source.note_lives())
+    notes, lives = notes_of(source.of(forest)) if forest else source.notes(""), source.note_lives()
     with target.writing():
         if not replace:
             _refuse_taken(target, forests)
@@ -50,6 +51,8 @@ def copy(
                 if restoring or name in taken:
                     pieces = resumed(name, pieces, reach_of(target.of(name)))
                 target.of(name).load(pieces, replace)
+            if name in taken:
+                remove_notes(target.of(name), REWOUND)
         put_notes(target, notes, lives, replace)
     return forests
 

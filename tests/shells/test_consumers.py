@@ -4,20 +4,20 @@ import httpx
 from prometheus_client import CollectorRegistry
 
 from storyforest.engine.engine import Engine
-from storyforest.shells.web import webhooks
+from storyforest.shells.alerts.settings import settings_in
+from storyforest.shells.alerts.watchers import watching
 from storyforest_workers.retries import with_retries
 from tests.commands import command
 from tests.news import feed
+from tests.receivers import events_in
 from tests.serving import serving, wait_for
-from tests.shells.web.test_webhooks import SECRET, events_in
-from tests.shells.web.test_webhooks import receiver as receiver
 from tests.stores import opened
 from tests.workers.test_steps import OWN, Owner
 
 
 def test_the_api_the_webhooks_and_the_relay_after_a_restore(tmp_path, fast, news, receiver):
     location, backup = tmp_path / "news.db", tmp_path / "backup.db"
-    search = webhooks.SavedSearch(name="all", url=receiver.url, secret=SECRET)
+    settings = settings_in({"search": [receiver.destination("all")]})
     with opened(location) as store, serving(location) as address:
 
         def changes(cursor):
@@ -25,7 +25,7 @@ def test_the_api_the_webhooks_and_the_relay_after_a_restore(tmp_path, fast, news
 
         def place_and_announce(messages):
             before = {id for some in store.records("event") for id in some}
-            with webhooks.watching([search], store, CollectorRegistry()):
+            with watching(settings, store, CollectorRegistry()):
                 owner.handle(messages)
                 made = {id for some in store.records("event") for id in some} - before
                 wait_for(lambda: made and made <= set(events_in(receiver.calls)))

@@ -88,15 +88,18 @@ def rejected(
 
 def webhooks(store: options.StoreOption = DEFAULT_STORE, as_json: options.JsonOption = False) -> None:
     """Say how each saved search's webhook stands, and list the calls that wait or were given up."""
-    from storyforest.shells.web.webhook_queue import Queue
+    from storyforest.shells.alerts.queue import Queue
+    from storyforest.shells.alerts.saved_searches import SavedSearches
 
     with closing(open_store(store, DEFAULT_FOREST, create=False)) as opened:
         for queue in Queue.all_in(opened):
             receiver = queue.receiver
-            state = "disabled" if receiver.gone else "failing" if receiver.failures else "active"
+            names = {saved.id: saved.name for saved in SavedSearches(opened.of(receiver.forest)).all()}
+            search, state = names.get(receiver.search, receiver.search), receiver.state
             calls = [
                 {
-                    "event": call.event,
+                    "type": call.type,
+                    "event": call.alert.event if call.alert else call.subject,
                     "state": name,
                     "queued_at": f"{datetime.fromtimestamp(call.queued_at, UTC):%Y-%m-%dT%H:%M:%SZ}",
                     "tries": call.tries,
@@ -106,9 +109,13 @@ def webhooks(store: options.StoreOption = DEFAULT_STORE, as_json: options.JsonOp
                 for call in some
             ]
             if as_json:
-                line = {"forest": receiver.forest, "search": receiver.search, "state": state, "calls": calls}
-                print(json.dumps(line, ensure_ascii=False))
+                line = {"forest": receiver.forest, "id": receiver.search, "search": search, "state": state}
+                print(json.dumps(line | {"calls": calls}, ensure_ascii=False))
                 continue
-            print(plain(f"{receiver.search} (forest {receiver.forest}): {state}"))
+            print(plain(f"{search} (forest {receiver.forest}): {state}"))
             for each in calls:
-                print(plain("  {queued_at}  {event}  {state}  tries: {tries}  {reason}".format_map(each)))
+                print(
+                    plain(
+                        "  {queued_at}  {type}  {event}  {state}  tries: {tries}  {reason}".format_map(each)
+                    )
+                )

@@ -40,16 +40,18 @@ def serve(
     allow_host: Annotated[
         Several, option("allow-host", "A name of this server, if it has no tokens.")
     ] = None,
-    saved: Annotated[Path | None, option("searches", "A TOML file of searches and their webhooks.")] = None,
+    saved: Annotated[
+        Path | None, option("searches", "A TOML file of alerts' destinations, and searches.")
+    ] = None,
     keep_days: KeepDaysOption = None,
     index: options.IndexOption = None,
     log_format: options.LogFormatOption = "text",
 ) -> None:
     """Serve the API and the pages. With --kafka, writes go to the workers; without, they are done here."""
+    from storyforest.shells.alerts.settings import AlertSettings, read_settings
     from storyforest.shells.web.access import Access
     from storyforest.shells.web.app import ServerSettings, create_app
     from storyforest.shells.web.server import Server, address_of, listen
-    from storyforest.shells.web.webhooks import read_searches
 
     if kafka and not is_redis(store):
         raise StoryForestError("With --kafka, --store must be the workers' Redis: redis://HOST:PORT.")
@@ -66,7 +68,7 @@ def serve(
         Pipeline(settings),
         kafka,
         access,
-        read_searches(saved) if saved else (),
+        read_settings(saved) if saved else AlertSettings(),
         dialect,
         keep_days,
         index,

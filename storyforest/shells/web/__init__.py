@@ -1,7 +1,7 @@
 """The HTTP API and the pages.
 
 Start with `app`, which puts the server together. `routes` has the API and `pages` the HTML; `access` checks
-each request, `processor` does the writing, and `webhooks` runs the saved searches.
+each request, and `processor` does the writing. `shells.alerts` runs the saved searches.
 """
 
 from typing import Literal

@@ -1,6 +1,6 @@
 """Putting the server together."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -13,6 +13,8 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import PLAIN, Dialect
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.stores import open_store, with_index
+from storyforest.shells.alerts.settings import AlertSettings
+from storyforest.shells.alerts.watchers import watching
 from storyforest.shells.kafka.publisher import Publisher
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.monitoring import Monitor
@@ -28,9 +30,9 @@ from storyforest.shells.web.routes import (
     health,
     own_fields,
     queries,
+    searches,
     submissions,
 )
-from storyforest.shells.web.webhooks import SavedSearch, watching
 from storyforest.views.search.upkeep import tending_indexes
 
 
@@ -43,7 +45,7 @@ class ServerSettings:
     pipeline: Pipeline = field(default_factory=Pipeline)
     kafka: Kafka | None = None  # With it, writes go to the workers.
     access: Access = field(default_factory=Access)
-    searches: Sequence[SavedSearch] = ()
+    alerts: AlertSettings = field(default_factory=AlertSettings)
     dialect: Dialect = PLAIN
     keep_days: int | None = None
     index: Path | None = None  # The folder for the search indexes, if not their default one.
@@ -63,7 +65,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
             else:
                 processor.start(settings.keep_days)
             running.enter_context(tending_indexes(store))
-            running.enter_context(watching(settings.searches, store, monitor.metrics.registry))
+            running.enter_context(watching(settings.alerts, store, monitor.metrics.registry))
             yield
 
     app = FastAPI(
@@ -86,6 +88,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
         submissions,
         own_fields,
         corrections,
+        searches,
         exports,
         health,
     ):

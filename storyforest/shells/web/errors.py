@@ -9,7 +9,14 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from storyforest.domain.corrections import IN_PLAIN_WORDS
-from storyforest.domain.errors import BadArticle, BadCorrection, ModelMismatch, NotFound, StoryForestError
+from storyforest.domain.errors import (
+    BadArticle,
+    BadCorrection,
+    ModelMismatch,
+    NotFound,
+    NotSaved,
+    StoryForestError,
+)
 from storyforest.shells.web import pages
 from storyforest.store.contract import ChangesExpired, StoreFull
 from storyforest.views.filters import BadQuery
@@ -18,6 +25,7 @@ _STATUSES = {
     NotFound: 404,
     BadCorrection: 409,
     ModelMismatch: 409,
+    NotSaved: 409,
     ChangesExpired: 410,
     BadArticle: 422,
     BadQuery: 422,

@@ -1,7 +1,8 @@
 """The articles that meet all of a search's filters, in one snapshot of the index."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, cast
+from copy import copy
+from typing import Any, Literal, Self, cast
 
 from tantivy import DocAddress, Query
 
@@ -41,6 +42,12 @@ class Matches:
 
     def narrow(self, query: Query) -> None:
         self.query = all_of(self.query, query)
+
+    def within(self, *queries: Query) -> Self:
+        """Those of these matches that also meet some queries, in the same snapshot."""
+        narrower = copy(self)
+        narrower.narrow(all_of(*queries))
+        return narrower
 
     def keep_in(self, events: Sequence[str]) -> None:
         self.narrow(among("event", list(map(age, events))))

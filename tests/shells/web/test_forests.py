@@ -100,7 +100,7 @@ def test_a_post_says_under_which_id_an_article_is_stored(server):
 def test_no_route_lets_a_token_into_another_forest(server):
     paths = server("/openapi.json").json()["paths"]
     routes = [(path, method) for path in paths if path.startswith("/v1") for method in paths[path]]
-    pages = ("/", "/ops", "/stories/{id}", "/events/{id}", "/articles/{id}", "/entities/{id}")
+    pages = ("/", "/ops", "/searches", "/stories/{id}", "/events/{id}", "/articles/{id}", "/entities/{id}")
     routes += [(path, "get") for path in pages]
     assert len(routes) > 20
     for path, method in routes:

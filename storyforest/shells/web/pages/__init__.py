@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from storyforest.shells.web.dependencies import ForestReader, ServerMonitor, TokenGrant
-from storyforest.shells.web.pages import briefing, corrections, entity, front, shares, story
+from storyforest.shells.web.pages import briefing, corrections, entity, front, searches, shares, story
 from storyforest.shells.web.pages.renderer import STATIC
 from storyforest.shells.web.pages.standalone import standalone
 from storyforest.shells.web.pages.visit import Visit
@@ -24,6 +24,7 @@ def install(app: FastAPI) -> None:
     add("/briefing", briefing.briefing)
     add("/shares", shares.shares)
     add("/corrections", corrections.corrections)
+    add("/searches", searches.searches)
     add("/ops", _ops)
     app.mount("/static", StaticFiles(directory=STATIC))
 

@@ -1,13 +1,6 @@
 // An editor's forms. Each is sent as the correction that its data-action names.
 "use strict";
 
-const api = (path, query = {}) => {
-  const url = new URL(document.body.dataset.api, location);
-  url.pathname += path;
-  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-  return url;
-};
-
 // This story's events, in order of time, folded or not.
 const listed = () =>
   all(".event")
@@ -78,23 +71,12 @@ document.addEventListener("toggle", ({ target }) => {
   all(".leavers", target).forEach(offerLeavers);
 }, true);
 
-let token; // For writing, if the one that opened the page only reads. It is forgotten with the page.
 let unanswered = {}; // A correction whose answer was lost keeps its key, so that trying again cannot make it twice.
 async function send(body) {
   if (unanswered.body !== body) unanswered = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-  const headers = { "Content-Type": "application/json", "Idempotency-Key": unanswered.key };
-  if (token) headers.Authorization = `Bearer ${token}`;
-  const response = await fetch(api("/corrections"), { method: "POST", headers, body });
-  if ([401, 403].includes(response.status) && (token = prompt(words.token))) return send(body);
+  const response = await write("/corrections", { body, headers: { "Idempotency-Key": unanswered.key } }, words.token);
   if (response.status < 500) unanswered = {};
   return response;
-}
-
-// Why it was refused, in an editor's words. Only the server's objections to the correction itself are passed on.
-function refusal(response, answer) {
-  if (!response) return words.unreachable;
-  if ([409, 422].includes(response.status) && answer?.detail) return answer.detail;
-  return { 401: words.forbidden, 403: words.forbidden, 404: words.vanished }[response.status] ?? words.busy;
 }
 
 // With Kafka, a correction is only accepted. It can be undone once the forest's owner has made it.
@@ -136,7 +118,7 @@ document.addEventListener("submit", async (submit) => {
   const response = await send(JSON.stringify(correction)).catch(() => null);
   const answer = await response?.json().catch(() => null);
   button.disabled = false;
-  if (!response?.ok || !answer) return void (output.value = refusal(response, answer));
+  if (!response?.ok || !answer) return void (output.value = refusal(response, answer, words.forbidden));
   for (const details of all(".corrections details, .menu")) details.open = false;
   (response.status === 202 ? awaitOwner : announce)({ id: answer.id, action, says });
   if (then) leave(then);

@@ -61,6 +61,29 @@ function leave(address) {
   else location.reload();
 }
 
+const api = (path, query = {}) => {
+  const url = new URL(document.body.dataset.api, location);
+  url.pathname += path;
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+  return url;
+};
+
+let token; // For writing, if the one that opened the page only reads. It is forgotten with the page.
+async function write(path, request, askForToken) {
+  const headers = { "Content-Type": "application/json", ...request.headers };
+  if (token) headers.Authorization = `Bearer ${token}`;
+  const response = await fetch(api(path), { method: "POST", ...request, headers });
+  if ([401, 403].includes(response.status) && (token = prompt(askForToken))) return write(path, request, askForToken);
+  return response;
+}
+
+// Why a write was refused, in a reader's words. Only the server's objections to what was sent are passed on.
+function refusal(response, answer, forbidden) {
+  if (!response) return words.unreachable;
+  if ([409, 422].includes(response.status) && answer?.detail) return answer.detail;
+  return { 401: forbidden, 403: forbidden, 404: words.vanished }[response.status] ?? words.busy;
+}
+
 // What a page adds to a refresh. `beforeReplacing` returns what to do afterwards.
 const live = { headers: () => ({}), beforeReplacing: () => () => {}, beforeLeaving: async () => {} };
 

@@ -5,8 +5,6 @@ import time
 from contextlib import contextmanager
 from datetime import timedelta
 from email.utils import formatdate
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from types import SimpleNamespace
 
 import httpx
@@ -18,46 +16,18 @@ from storyforest.domain.corrections import MergeEvents
 from storyforest.domain.errors import StoryForestError
 from storyforest.domain.messages import Corrected
 from storyforest.engine.engine import Engine
-from storyforest.shells.web import webhook_queue, webhooks
+from storyforest.shells.alerts import queue, watchers
+from storyforest.shells.alerts.settings import read_settings, settings_in
+from storyforest.shells.alerts.watchers import watching
 from storyforest.views.filters import Search
 from storyforest.views.reader import Reader
 from tests.commands import command
 from tests.news import DAM, DAM_AGAIN, TALKS, VOTE, analyse, feed
+from tests.receivers import SECRET, events_in
 from tests.serving import serving, wait_for
 from tests.stores import opened
 
-SECRET = b"0123456789abcdef0123"
 LATER_TALKS = TALKS | {"published_at": "2024-09-05T08:00:00Z"}
-
-
-@pytest.fixture
-def receiver(monkeypatch):
-    """It answers with its `statuses`, and then as `judge` says. `calls` has those that it took."""
-    monkeypatch.setattr(webhooks, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(webhook_queue, "FIRST_PAUSE_SECONDS", 0.02)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["content-length"]))
-            status = server.statuses.pop(0) if server.statuses else server.judge(body)
-            server.tries.append(time.time())
-            if status == 204:
-                server.calls.append((self.headers, body))
-            self.send_response(status)
-            for name, value in server.headers.items():
-                self.send_header(name, value)
-            self.end_headers()
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.statuses, server.calls, server.url = [], [], f"http://127.0.0.1:{server.server_port}/"
-        server.judge, server.headers, server.tries = lambda body: 204, {}, []
-        Thread(target=server.serve_forever, args=(0.02,)).start()
-        yield server
-        server.shutdown()
-
-
-def events_in(calls):
-    return [json.loads(body)["event"]["id"] for _, body in calls]
 
 
 @pytest.fixture
@@ -68,9 +38,8 @@ def desk(tmp_path, fast, receiver):
         @contextmanager
         def watching(self, url=receiver.url, secret=SECRET):
             self.registry = CollectorRegistry()
-            with webhooks.watching(
-                [webhooks.SavedSearch(name="all", url=url, secret=secret)], store, self.registry
-            ):
+            settings = settings_in({"search": [{"name": "all", "url": url, "secret": secret}]})
+            with watching(settings, store, self.registry):
                 yield
 
         def add(self, *rows):
@@ -92,8 +61,8 @@ def desk(tmp_path, fast, receiver):
 def later(monkeypatch):
     """Moves the clock by which calls are scheduled."""
     ahead = []
-    clock = SimpleNamespace(time=lambda: time.time() + sum(ahead))
-    for module in (webhooks, webhook_queue):
+    clock = SimpleNamespace(time=lambda: time.time() + sum(ahead), monotonic=time.monotonic)
+    for module in (watchers, queue):
         monkeypatch.setattr(module, "time", clock)
     return lambda **span: ahead.append(timedelta(**span).total_seconds())
 
@@ -106,7 +75,7 @@ def articles_in(calls):
     "secret",
     [
         "at least 16 characters",
-        SECRET.decode(),
+        SECRET,
         "whsec_" + "A1b/" * 10 + "Qw==",
         "whsec_" + "A1b/" * 10 + "Qw",
     ],
@@ -182,6 +151,18 @@ def test_410_disables_a_search_until_its_address_changes(desk, receiver):
     assert articles_in(receiver.calls) == ["dam", "vote"] and desk.listed()["state"] == "active"
 
 
+def test_a_proxy_that_cannot_be_used_is_named_and_loses_nothing(desk, receiver, later, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"socks4://user:hunter2@127.0.0.1:{receiver.server_port}")
+    with desk.watching():
+        desk.add(DAM)
+        wait_for(lambda: desk.metric("calls_total", result="failed") and desk.listed()["calls"][0]["tries"])
+        reason = desk.listed()["calls"][0]["reason"]
+        assert "proxy" in reason.lower() and "hunter2" not in reason
+        monkeypatch.delenv("ALL_PROXY")
+        later(minutes=5)
+        wait_for(lambda: receiver.calls)
+
+
 def test_events_that_merge_while_their_calls_wait_are_sent_once(desk, receiver, later):
     receiver.judge = lambda _: 503
     with desk.watching():
@@ -213,14 +194,14 @@ def test_an_event_that_moves_or_comes_back_has_no_second_call(desk, receiver):
 
 
 def test_a_new_matching_event_is_signed_and_retried(tmp_path, pipeline, receiver):
-    secret = "whsec_" + base64.b64encode(SECRET).decode()
+    secret = "whsec_" + base64.b64encode(SECRET.encode()).decode()
     path = tmp_path / "searches.toml"
     path.write_text(
         f'[[search]]\nname = "dams"\nq = "dam"\nmin_sources = 2\nsince = 2024-01-01\n'
         f'url = "{receiver.url}"\nsecret = "{secret}"\n'
     )
     receiver.statuses = [500, 302, 400]
-    with serving(tmp_path / "db", pipeline=pipeline, searches=webhooks.read_searches(path)) as address:
+    with serving(tmp_path / "db", pipeline=pipeline, alerts=read_settings(path)) as address:
         for rows in ([VOTE, DAM | {"source": "one"}], [DAM_AGAIN | {"source": "two"}]):
             httpx.post(f"{address}/v1/articles", json=rows, timeout=60)
         wait_for(lambda: receiver.calls)
@@ -229,7 +210,7 @@ def test_a_new_matching_event_is_signed_and_retried(tmp_path, pipeline, receiver
     signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
     assert (
         headers["webhook-signature"]
-        == "v1," + base64.b64encode(hmac.digest(SECRET, signed, "sha256")).decode()
+        == "v1," + base64.b64encode(hmac.digest(SECRET.encode(), signed, "sha256")).decode()
     )
     assert [article["id"] for article in json.loads(body)["articles"]] == ["dam", "dam-again"]
 
@@ -237,7 +218,7 @@ def test_a_new_matching_event_is_signed_and_retried(tmp_path, pipeline, receiver
 def test_replicas_and_restarts_lose_none_and_repeat_none(connect, pipeline, sample, receiver):
     store = connect()
     engine = Engine(store, pipeline.models)
-    search = webhooks.SavedSearch(name="english", lang="en", url=receiver.url, secret=SECRET)
+    settings = settings_in({"search": [receiver.destination("english", lang="en")]})
 
     def english():
         return {event.id for event in Reader(store).find_events(Search(lang="en")).items}
@@ -245,8 +226,8 @@ def test_replicas_and_restarts_lose_none_and_repeat_none(connect, pipeline, samp
     @contextmanager
     def replicas():
         with (
-            webhooks.watching([search], connect(), CollectorRegistry()),
-            webhooks.watching([search], connect(), CollectorRegistry()),
+            watching(settings, connect(), CollectorRegistry()),
+            watching(settings, connect(), CollectorRegistry()),
         ):
             yield
 
@@ -274,10 +255,15 @@ def test_replicas_and_restarts_lose_none_and_repeat_none(connect, pipeline, samp
         ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "whsec_{secret}!"', "base64"),
         ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "{secret}"\nqq = "x"', "qq"),
         ('[[search]]\nname = "a"\nurl = "http://example.invalid"\nsecret = "{secret}"\n' * 2, "one name"),
+        ('[[search]]\nname = "a"\ndestination = "room"', "no destination 'room'"),
+        ('[[search]]\nname = "a"\ndestination = "room"\nsecret = "{secret}"', "both"),
+        ('[[search]]\nname = "a"\nsteps = [3]', "no `on`"),
+        ('[[destination]]\nname = "a"\nurl = "http://example.invalid/{secret}"', "secret: it is needed"),
+        ('[[destination]]\nname = "a"\nurl = "http://example.invalid"\nformat = "irc"', "slack"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
-    (tmp_path / "searches.toml").write_text(text.format(secret=SECRET.decode()))
+    (tmp_path / "searches.toml").write_text(text.format(secret=SECRET))
     with pytest.raises(StoryForestError, match=cause) as error:
-        webhooks.read_searches(tmp_path / "searches.toml")
-    assert SECRET.decode() not in str(error.value)
+        read_settings(tmp_path / "searches.toml")
+    assert SECRET not in str(error.value)

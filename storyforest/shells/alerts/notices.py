@@ -1,0 +1,68 @@
+"""What a call says. It is read from the forest when the call is made, so no removed text is ever sent."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+from storyforest.domain.errors import NotFound
+from storyforest.shells.alerts.queue import ARTICLES_A_CALL, Call
+from storyforest.shells.alerts.saved_searches import address_of, parameters_of
+from storyforest.shells.alerts.settings import Watch
+from storyforest.views import schemas
+from storyforest.views.reader import Reader
+
+
+@dataclass(frozen=True)
+class Notice:
+    watch: Watch
+    forest: str
+    story: schemas.StorySummary
+    event: schemas.Event
+    articles: list[schemas.ArticleSummary]
+    call: Call
+    public_url: str
+
+    @property
+    def links(self) -> dict[str, str]:
+        """To the pages. They are paths, unless the operator has given the server's address."""
+        since = min(article.published_at for article in self.articles)
+        search = parameters_of(self.watch.filters) | {"since": f"{since:%Y-%m-%dT%H:%M:%SZ}"}
+        paths = {
+            "story": address_of(f"/stories/{self.story.id}", self.forest, {"event": self.event.id}),
+            "briefing": address_of("/briefing", self.forest, search),
+        }
+        return {name: self.public_url + path for name, path in paths.items()}
+
+    def json(self) -> bytes:
+        """The body for a program."""
+        fields: dict[str, object] = {
+            "type": self.call.type,
+            "search": self.watch.name,
+            "forest": self.forest,
+            "event": self.event.model_dump(mode="json"),
+            "articles": [article.model_dump(mode="json") for article in self.articles],
+        }
+        if alert := self.call.alert:
+            story = self.story.model_dump(mode="json")
+            fields |= {
+                "story": story,
+                "publishers": alert.publishers,
+                "step": alert.step,
+                "links": self.links,
+            }
+        return json.dumps(fields).encode()
+
+
+def notice_of(reader: Reader, watch: Watch, call: Call, public_url: str) -> Notice | None:
+    """None if the call's articles have all been removed."""
+    store = reader.store
+    while True:
+        head = store.head()
+        with suppress(NotFound):
+            ids = call.alert.articles if call.alert else reader.event(call.subject).articles[:ARTICLES_A_CALL]
+            if articles := reader.articles(ids):
+                event = reader.event(articles[0].event)
+                for story in reader.summaries([event.story]):
+                    return Notice(watch, store.forest, story, event, articles, call, public_url)
+        if store.head() == head:  # Otherwise a merge may have come between the reads.
+            return None

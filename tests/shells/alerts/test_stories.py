@@ -9,7 +9,7 @@ import pytest
 from prometheus_client import CollectorRegistry
 
 from storyforest.domain.errors import StoreError
-from storyforest.domain.messages import Corrected
+from storyforest.domain.messages import Corrected, MetaChanged
 from storyforest.shells.alerts.calls import Caller
 from storyforest.shells.alerts.queue import Queue
 from storyforest.shells.alerts.saved_searches import NewSearch, SavedSearches
@@ -59,6 +59,9 @@ def desk(store, fast, receiver):
             id = str(next(corrections))
             engine.correct(Corrected(forest=store.forest, id=id, body={"action": action} | fields))
             return id
+
+        def tag(self, id, **fields):
+            engine.change_meta([MetaChanged.of(store.forest, id, fields)])
 
         def article(self, id):
             return Reader(store).article(id)
@@ -190,9 +193,9 @@ def test_a_story_breaks_when_an_own_field_makes_it_match(desk):
     desk.save(**{"meta.client": "acme"})
     desk.add(DAM)
     assert desk.calls() == []
-    desk.add(DAM | {"client": "acme"})
+    desk.tag("dam", client="acme")
     assert desk.calls() == ["broke"]
-    desk.add(DAM | {"client": "acme", "reach": 900})
+    desk.tag("dam", reach=900)
     assert desk.calls() == []
 
 

@@ -6,7 +6,7 @@ again.
 
 from bisect import bisect
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from math import exp, log, log1p, sqrt
 from typing import Any
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from storyforest.domain.gist import CHANNELS, FACT_KINDS, NAMES, TEXT, spread
 from storyforest.domain.group import EventGroup
+from storyforest.domain.ragged import Ints
 from storyforest.domain.records import DAY, Node
 from storyforest.domain.tables import StoryTables
 from storyforest.forest.overlaps import (
@@ -24,8 +25,10 @@ from storyforest.forest.overlaps import (
     THEIR_FOUND,
     PackedGists,
     overlaps_of,
+    pack,
     shared_terms_of,
 )
+from storyforest.linking.directions import Directions, cosines_of, lengths_of, theme_of, white_cosines_of
 from storyforest.linking.jit import compiled
 from storyforest.linking.models import Models
 from storyforest.linking.signatures import LANGUAGE, trait_of
@@ -102,31 +105,20 @@ def features_of(
     groups = [group, *candidates]
     samples = [spread(group.nodes, OWN_EVENTS), *(_sample(it.nodes, group.nodes[-1]) for it in candidates)]
     events = tables.events.many([node.event for node in chain.from_iterable(samples)])
-    wholes = PackedGists([it.gist for it in groups], models.story_axes)
-    parts = PackedGists([event.gist for event in events], models.story_axes)
-    borders = np.cumsum([0, *map(len, samples)])
-    numbers = np.array([(it.start, it.end, it.language, it.gist.size) for it in events])
+    wholes, parts = [it.gist for it in groups], [event.gist for event in events]
+    borders = np.array([0, *accumulate(map(len, samples))])
+    numbers = np.array([(it.start, it.end, it.language, len(it.gist.terms) // 4) for it in events])
     sizes = np.array([(len(it.nodes), it.articles, it.nodes[0].start, it.nodes[-1].end) for it in groups])
+    held = np.array([holders.get(term, -1) for term in group.gist.hashes.tolist()], np.int64)
 
-    rows = np.zeros(len(candidates), _ROW)
-    shared = shared_terms_of(wholes, holders)
-    rows["shared"], rows["is_split"] = shared[:, : len(SHARED)], is_split
-    rows["theme"] = models.background.themes(wholes.directions[0] + wholes.directions[1:])
-    white = wholes.white_cosines(len(groups))
-    _describe_wholes(rows, overlaps_of(wholes, 1)[0], wholes.cosines(1)[0], white[0], shared, sizes)
-    own = len(samples[0])
-    _describe_events(
-        rows,
-        overlaps_of(parts, own),
-        np.stack([parts.cosines(len(events)), parts.white_cosines(len(events))], axis=2, dtype=float),
-        overlaps_of(parts, 0)[0],
-        borders,
-        numbers,
-        sizes,
+    features = np.zeros((len(candidates), len(FEATURES)))
+    rows, directions = features.view(_ROW).ravel(), models.story_whitening.directions
+    _describe_events(rows, pack(parts), directions([it.vector for it in parts]), borders, numbers, sizes)
+    white = _describe_wholes(
+        rows, pack(wholes), directions([it.vector for it in wholes]), held, sizes, is_split
     )
-    flat = rows.view(np.float64).reshape(len(candidates), -1)
-    _describe_rivals(rows, flat[:, _RIVALLED], white)
-    return flat
+    _describe_rivals(rows, features, white)
+    return features
 
 
 def _sample(nodes: Sequence[Node], near: Node) -> Sequence[Node]:
@@ -140,14 +132,27 @@ def _sample(nodes: Sequence[Node], near: Node) -> Sequence[Node]:
 
 @compiled
 def _describe_wholes(
-    rows: NDArray[Any], overlaps: Matrix, vectors: Matrix, white: Matrix, shared: Matrix, sizes: Matrix
-) -> None:
-    """Each pair is read as a smaller and a larger group, so that their order of arrival does not show."""
+    rows: NDArray[Any], gists: PackedGists, directions: Directions, holders: Ints, sizes: Ints, is_split: bool
+) -> Matrix:
+    """Each pair is read as a smaller and a larger group, so that their order of arrival does not show.
+
+    Returns the whitened cosine of each group with each.
+    """
+    overlaps, shared, lengths = (
+        overlaps_of(gists, 1)[0],
+        shared_terms_of(gists, holders),
+        lengths_of(directions),
+    )
     for number in range(len(rows)):
         row, overlap, own, theirs = rows[number], overlaps[number + 1], sizes[0], sizes[number + 1]
         is_smaller = (own[0], own[1]) <= (theirs[0], theirs[1])
         smaller, larger = (own, theirs) if is_smaller else (theirs, own)
-        row.vector, row.white = vectors[number + 1], white[number + 1]
+        row.vector, row.white = cosines_of(directions, lengths, 0, number + 1)
+        row.is_split = is_split
+        for theme in range(THEMES):
+            row.theme[theme] = theme_of(directions, number + 1, theme)
+        for at in range(len(SHARED)):
+            row.shared[at] = shared[number, at]
         for at in range(len(CHANNELS)):
             # Most measures of terms are small, and their square roots spread them out.
             row.cosine[at] = sqrt(overlap[COSINE + at])
@@ -161,26 +166,21 @@ def _describe_wholes(
         for at, size in enumerate((smaller, larger)):
             row.events[at], row.articles[at] = log(min(size[0], LARGE)), log(min(size[1] / size[0], LARGE))
         row.start_gap, row.span = log1p(abs(own[2] - theirs[2]) / DAY), log1p((larger[3] - larger[2]) / DAY)
+    return white_cosines_of(directions, lengths)
 
 
 @compiled
 def _describe_events(
-    rows: NDArray[Any],
-    overlaps: Matrix,
-    vectors: Matrix,
-    neighbours: Matrix,
-    borders: NDArray[np.int64],
-    numbers: NDArray[np.int64],
-    sizes: Matrix,
+    rows: NDArray[Any], gists: PackedGists, directions: Directions, borders: Ints, numbers: Ints, sizes: Ints
 ) -> None:
-    """The group's events against each candidate's, pair by pair.
-
-    `overlaps` has the group's events against all, and `neighbours` each event against the one before it.
-    """
+    """The group's events against each candidate's, pair by pair. `borders` says where each group's start."""
+    # The group's events against all, and each event against the one before it.
+    overlaps, neighbours = overlaps_of(gists, borders[1]), overlaps_of(gists, 0)[0]
+    vector_lengths = lengths_of(directions)
 
     def measures(overlap: Matrix, one: int, other: int) -> tuple[float, ...]:
         text, title, names = overlap[COSINE + TEXT], overlap[COSINE + _TITLE], overlap[COSINE + NAMES]
-        vector, white = vectors[one, other, 0], vectors[one, other, 1]
+        vector, white = cosines_of(directions, vector_lengths, one, other)
         place, starts = overlap[AGREEMENT + _PLACES[0]], overlap[AGREEMENT + _PLACES[1]]
         return vector, white, sqrt(text), sqrt(title), sqrt(names), place, starts
 
@@ -227,11 +227,15 @@ def _describe_events(
 
 
 @compiled
-def _describe_rivals(rows: NDArray[Any], values: Matrix, white: Matrix) -> None:
+def _describe_rivals(rows: NDArray[Any], features: Matrix, white: Matrix) -> None:
     """A candidate's rivals are the other candidates. They show what a mere look-alike scores just now.
 
     A rival that is much like the candidate may be a piece of the same story, so their kinship counts too.
     """
+    values = np.zeros((len(rows), len(RIVALLED)))
+    for number in range(len(rows)):
+        for at, column in enumerate(_RIVALLED):
+            values[number, at] = features[number, column]
     for number in range(len(rows)):
         row, most_alike = rows[number], -np.inf
         best, total = np.zeros(len(RIVALLED)), np.zeros(len(RIVALLED))

@@ -129,14 +129,16 @@ class StoryLinker:
 
     def _compare(self, group: EventGroup, hints: Iterable[str], excluded: Sequence[str] = ()) -> Scores:
         self._stories.refresh()
-        stories, holders = candidates_for(group.gist, hints, excluded, self._stories, self._models.story_axes)
+        stories, holders = candidates_for(
+            group.gist, hints, excluded, self._stories, self._models.story_whitening
+        )
         scores = self._score(group, list(map(EventGroup.of, stories)), holders, is_split=False)
         return dict(sorted(zip([it.id for it in stories], scores, strict=True), key=lambda it: -it[1]))
 
     def _rejoining_scores(self, part: EventGroup, siblings: list[EventGroup], story: Story) -> list[float]:
         """The story's neighbours are scored too, but only so that the siblings have rivals."""
         neighbours, holders = candidates_for(
-            part.gist, (), [story.id], self._stories, self._models.story_axes
+            part.gist, (), [story.id], self._stories, self._models.story_whitening
         )
         candidates = [*siblings, *map(EventGroup.of, neighbours)]
         return self._score(part, candidates, holders, is_split=True)[: len(siblings)]

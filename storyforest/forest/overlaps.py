@@ -1,7 +1,8 @@
 """What gists have in common, term by term. The same-story features are made of these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import log1p, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,6 @@ from storyforest.domain.gist import (
     RARE_NAMES,
     TEXT,
     Gist,
-    vectors_of,
 )
 from storyforest.domain.ragged import Ints
 from storyforest.linking.jit import compiled
@@ -30,51 +30,34 @@ _COLUMNS = AGREEMENT + len(FACT_KINDS)
 Hashes = NDArray[np.uint32]
 
 
-class PackedGists:
-    """Some gists as flat arrays, for the compiled loops."""
+class PackedGists(NamedTuple):
+    """Some gists, each field joined into one array for the compiled loops."""
 
-    def __init__(self, gists: Sequence[Gist], axes: Matrix) -> None:
-        self.terms = np.frombuffer(b"".join([it.terms for it in gists]), "<u4")
-        self.weights = np.frombuffer(b"".join([it.weights for it in gists]), np.uint8).reshape(
-            -1, len(CHANNELS)
-        )
-        self.facts = np.frombuffer(b"".join([it.facts for it in gists]), "<u4")
-        # For each gist, where its terms and its facts start.
-        self.borders = np.cumsum([(0, 0), *((len(it.terms), len(it.facts)) for it in gists)], axis=0) // 4
-        vectors = vectors_of(gists).astype(np.float32)
-        self.directions = vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-9)[:, None]
-        self._products = self.directions @ self.directions.T
-        self._common = self.directions @ axes
-
-    def cosines(self, count: int) -> Matrix:
-        """The cosines of the first `count` gists' vectors with those of all."""
-        return np.asarray(self._products[:count], np.float64)
-
-    def white_cosines(self, count: int) -> Matrix:
-        """The same after whitening, which discounts what differs within a story in favour of what lasts."""
-        products = self._products - self._common @ self._common.T
-        lengths = np.sqrt(products.diagonal() + 1e-9)
-        return np.asarray(products[:count] / lengths / lengths[:count, None])
+    terms: Hashes
+    weights: NDArray[np.uint8]
+    facts: Hashes
+    borders: Ints  # For each gist, where its terms and its facts start; and last, where they all end.
 
 
-def overlaps_of(gists: PackedGists, count: int) -> Matrix:
-    """The overlap of each of the first `count` gists with each later one.
-
-    With a `count` of 0 there is one row, which compares each gist with the one before it.
-    """
-    return _overlaps(gists.terms, gists.weights, gists.facts, gists.borders, count)
-
-
-def shared_terms_of(gists: PackedGists, holders: Mapping[int, int]) -> Matrix:
-    """The first gist against each other: the columns of `features.SHARED`, and four of unshared names."""
-    own = gists.terms[: gists.borders[1, 0]].tolist()
-    return _shared_terms(
-        gists.terms, gists.weights, gists.borders, np.array([holders.get(it, -1) for it in own], np.int64)
+def pack(gists: Sequence[Gist]) -> PackedGists:
+    borders = [0, 0]
+    for it in gists:
+        borders += borders[-2] + len(it.terms) // 4, borders[-1] + len(it.facts) // 4
+    return PackedGists(
+        np.frombuffer(b"".join([it.terms for it in gists]), np.uint32),
+        np.frombuffer(b"".join([it.weights for it in gists]), np.uint8).reshape(-1, len(CHANNELS)),
+        np.frombuffer(b"".join([it.facts for it in gists]), np.uint32),
+        np.array(borders, np.int64).reshape(-1, 2),
     )
 
 
 @compiled
-def _overlaps(terms: Hashes, weights: NDArray[np.uint8], facts: Hashes, borders: Ints, count: int) -> Matrix:
+def overlaps_of(packed: PackedGists, count: int) -> Matrix:
+    """The overlap of each of the first `count` gists with each later one.
+
+    With a `count` of 0 there is one row, which compares each gist with the one before it.
+    """
+    terms, weights, facts, borders = packed
     gists = len(borders) - 1
     kinds = np.zeros((gists, len(FACT_KINDS)))
     for gist in range(gists):
@@ -108,12 +91,17 @@ def _overlaps(terms: Hashes, weights: NDArray[np.uint8], facts: Hashes, borders:
 
 
 @compiled
-def _shared_terms(terms: Hashes, weights: NDArray[np.uint8], borders: Ints, holders: Ints) -> Matrix:
-    """One prominent name is no reason to join, so this says what two gists share besides it."""
+def shared_terms_of(packed: PackedGists, holders: Ints) -> Matrix:
+    """The first gist against each other: the columns of `features.SHARED`, and four of unshared names.
+
+    One prominent name is no reason to join, so these say what two gists share besides it. `holders` has the
+    number of stories that hold each term of the first gist, or -1.
+    """
+    terms, weights, _, borders = packed
     found = np.zeros((len(borders) - 2, 16))
     for other in range(1, len(borders) - 1):
-        products = np.zeros(len(holders) + 3)
-        names = top_name = words = name_count = few_stories_names = few_stories_words = 0.0
+        first = second = third = rest = 0.0  # The three greatest products of weights, and the others' sum.
+        count = names = top_name = words = name_count = few_stories_names = few_stories_words = 0.0
         top_name_stories, fewest_stories = 0, 64
         # Of each side: its heaviest name that the other lacks, and its most constant rare name.
         lacking, anchors = np.zeros(2), np.zeros(2)
@@ -127,7 +115,10 @@ def _shared_terms(terms: Hashes, weights: NDArray[np.uint8], borders: Ints, hold
                     if weights[at, NAMES] and not (in_own and in_theirs):
                         lacking[side] = max(lacking[side], weights[at, TEXT] / FULL_WEIGHT)
             if in_own and in_theirs:
-                product = products[i] = weights[i, TEXT] / FULL_WEIGHT * weights[j, TEXT] / FULL_WEIGHT
+                product = weights[i, TEXT] / FULL_WEIGHT * weights[j, TEXT] / FULL_WEIGHT
+                count, rest = count + (product > 0), rest + min(product, third)
+                third, second = max(third, min(product, second)), max(second, min(product, first))
+                first = max(first, product)
                 discounted = product / holders[i] if holders[i] > 0 else 0.0
                 fewest_stories = min(fewest_stories, holders[i] if holders[i] > 0 else 64)
                 if weights[i, NAMES] or weights[j, NAMES]:
@@ -139,11 +130,10 @@ def _shared_terms(terms: Hashes, weights: NDArray[np.uint8], borders: Ints, hold
                     words, few_stories_words = words + product, few_stories_words + discounted
             i, j = i + in_own, j + in_theirs
 
-        products.sort()
         row = found[other - 1]
-        row[0], row[1], row[2] = sqrt(products[-1]), sqrt(products[:-1].sum()), sqrt(products[:-3].sum())
+        row[0], row[1], row[2] = sqrt(first), sqrt(second + third + rest), sqrt(rest)
         row[3], row[4], row[5] = sqrt(top_name), sqrt(max(names - top_name, 0.0)), sqrt(words)
-        row[6], row[7] = log1p(np.count_nonzero(products)), log1p(name_count)
+        row[6], row[7] = log1p(count), log1p(name_count)
         row[8], row[9] = sqrt(few_stories_names), sqrt(few_stories_words)
         row[10], row[11] = log1p(top_name_stories), log1p(fewest_stories)
         row[12], row[13], row[14], row[15] = lacking[0], lacking[1], anchors[0], anchors[1]

@@ -1,17 +1,17 @@
 """The index of recent events, which proposes the few that a group is compared with."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.domain.gist import FULL_WEIGHT, TEXT, VECTOR_LENGTH
+from storyforest.domain.gist import CHANNELS, FULL_WEIGHT, TEXT, VECTOR_LENGTH
 from storyforest.domain.ragged import Ints
 from storyforest.domain.records import DAY, age, event_id
 from storyforest.domain.signature import Signature
 from storyforest.linking.jit import compiled
-from storyforest.linking.signatures import main_language, vector_of, weights_of
+from storyforest.linking.signatures import main_language
 from storyforest.linking.window import REACH_DAYS
 from storyforest.topics.tracker import Topics
 
@@ -23,25 +23,36 @@ CANDIDATES = 3  # For each ranking, from the shortlists.
 
 RANKINGS = ("vector", "terms", "recency", "topic")
 _TERM_SLOTS = 1 << 16
-# The columns of `EventIndex._facts`.
+# The columns of `_Rows.facts`.
 _NUMBER, _START, _END, _TOPIC, _LANGUAGE = range(5)
 
 
-@dataclass(frozen=True, slots=True)
-class Sketch:
+class _Rows(NamedTuple):
+    """The index's arrays, a row an event."""
+
+    facts: Ints
+    is_searched: NDArray[np.bool_]
+    vectors: NDArray[np.int8]
+    signs: NDArray[np.uint64]
+    terms: NDArray[np.uint32]
+    weighted_slots: NDArray[np.uint32]
+
+
+class Sketch(NamedTuple):
     """The little of a signature that a search reads."""
 
     vector: NDArray[np.int8]
     signs: NDArray[np.uint64]  # Of the vector's components, a bit each.
     terms: NDArray[np.uint32]  # The heaviest first, filled up with zeros.
-    weights: NDArray[np.uint8]
+    # For each of those: its slot in a small table, and in the lowest byte its share of the whole.
+    weighted_slots: NDArray[np.uint32]
     start: int
     end: int
     language: int
 
     @classmethod
     def of(cls, signature: Signature) -> "Sketch":
-        arrays = _sketch(vector_of(signature), np.frombuffer(signature.terms, "<u4"), weights_of(signature))
+        arrays = _sketch(signature.vector, signature.terms, signature.weights)
         return cls(*arrays, signature.start, signature.end, main_language(signature))
 
 
@@ -55,11 +66,7 @@ class EventIndex:
         self._within_language = within_language
         self._row_of: dict[int, int] = {}
         self._topics = Topics([])
-        self._facts = np.zeros((0, 5), np.int64)
-        self._is_searched = np.zeros(0, bool)
-        self._vectors, self._signs = np.zeros((0, 0), np.int8), np.zeros((0, 0), np.uint64)
-        self._terms = np.zeros((0, INDEXED_TERMS), np.uint32)
-        self._weights = np.zeros((0, INDEXED_TERMS), np.uint8)
+        self._rows = _empty_rows(0, 0)
         self._query_weights = np.zeros(_TERM_SLOTS, np.uint8)
 
     def __len__(self) -> int:
@@ -70,80 +77,84 @@ class EventIndex:
 
     def put(self, event: str, sketch: Sketch) -> None:
         row = self._row_of.setdefault(age(event), len(self._row_of))
-        if row == len(self._facts):
+        if row == len(self._rows.facts):
             self._grow(sketch)
-        self._vectors[row], self._signs[row] = sketch.vector, sketch.signs
-        self._terms[row], self._weights[row] = sketch.terms, sketch.weights
-        self._facts[row] = age(event), sketch.start, sketch.end, self._topic_of(sketch), sketch.language
-        self._is_searched[row] = True
+        rows = self._rows
+        rows.vectors[row], rows.signs[row] = sketch.vector, sketch.signs
+        rows.terms[row], rows.weighted_slots[row] = sketch.terms, sketch.weighted_slots
+        rows.facts[row] = age(event), sketch.start, sketch.end, self._topic_of(sketch), sketch.language
+        rows.is_searched[row] = True
 
     def remove(self, event: str) -> None:
         if (row := self._row_of.pop(age(event), None)) is not None and row != (last := len(self._row_of)):
-            for column in self._columns:
+            for column in self._rows:
                 column[row] = column[last]
-            self._row_of[int(self._facts[row, _NUMBER])] = row
+            self._row_of[int(self._rows.facts[row, _NUMBER])] = row
 
     def focus(self, day: int, topics: Topics) -> None:
         """From now on, search the events that start or end within reach of this day."""
         if topics != self._topics:
             self._topics = topics
-            self._facts[: len(self), _TOPIC] = list(map(topics.number_of, self._terms[: len(self)].tolist()))
-        self._is_searched[: len(self)] = self.distances(day) <= REACH_DAYS
+            self._rows.facts[: len(self), _TOPIC] = list(
+                map(topics.number_of, self._rows.terms[: len(self)].tolist())
+            )
+        self._rows.is_searched[: len(self)] = self.distances(day) <= REACH_DAYS
         if len(self) > SEARCHED_EVENTS:
-            self._is_searched[self._nearest_first(day)[SEARCHED_EVENTS:]] = False
+            self._rows.is_searched[self._nearest_first(day)[SEARCHED_EVENTS:]] = False
 
     def distances(self, day: int) -> Ints:
         """For each event, the days from this day to its start or its end, whichever is nearer."""
-        starts, ends = self._facts[: len(self), _START] // DAY, self._facts[: len(self), _END] // DAY
+        starts, ends = (
+            self._rows.facts[: len(self), _START] // DAY,
+            self._rows.facts[: len(self), _END] // DAY,
+        )
         return np.asarray(np.minimum(np.abs(starts - day), np.abs(ends - day)))
 
     def shrink(self, day: int) -> None:
         """Keep only as many events as are searched."""
-        for number in self._facts[self._nearest_first(day)[SEARCHED_EVENTS:], _NUMBER].tolist():
+        for number in self._rows.facts[self._nearest_first(day)[SEARCHED_EVENTS:], _NUMBER].tolist():
             self.remove(event_id(number))
 
     def propose(self, sketch: Sketch, excluded: Collection[str] = ()) -> dict[str, bool]:
         """The best few events in each of the RANKINGS, the oldest first, and whether they share the topic."""
-        is_searched = self._is_searched[: len(self)].copy()
-        is_searched[[self._row_of[age(event)] for event in excluded if event in self]] = False
-        if self._within_language:
-            is_searched &= self._facts[: len(self), _LANGUAGE] == sketch.language
-        rows, topic, slots = is_searched.nonzero()[0], self._topic_of(sketch), sketch.terms % _TERM_SLOTS
-        self._query_weights[slots] = sketch.weights
-        table = self._facts, self._vectors, self._signs, self._terms, self._weights
-        query = sketch.vector, sketch.signs, self._query_weights, sketch.start, sketch.end, topic
-        arguments = table + query
-        for count, is_exact in ((SHORTLIST, False), (CANDIDATES, True)):
-            if len(rows) > count:
-                rows = _best_rows(rows, *arguments, count, is_exact)
-        self._query_weights[slots] = 0
-        found = sorted(self._facts[rows].tolist())
-        return {event_id(facts[_NUMBER]): facts[_TOPIC] == topic > 0 for facts in found}
-
-    @property
-    def _columns(self) -> tuple[NDArray[np.generic], ...]:
-        return self._facts, self._is_searched, self._vectors, self._signs, self._terms, self._weights
+        skipped = np.array([self._row_of[age(event)] for event in excluded if event in self], np.int64)
+        topic = self._topic_of(sketch)
+        found = _search(
+            self._rows, len(self), skipped, sketch, topic, self._within_language, self._query_weights
+        )
+        return {event_id(number): its_topic == topic > 0 for number, its_topic in sorted(found.tolist())}
 
     def _topic_of(self, sketch: Sketch) -> int:
         return self._topics.number_of(sketch.terms.tolist())
 
     def _nearest_first(self, day: int) -> Ints:
-        return np.asarray(np.lexsort((-self._facts[: len(self), _NUMBER], self.distances(day))))
+        return np.asarray(np.lexsort((-self._rows.facts[: len(self), _NUMBER], self.distances(day))))
 
     def _grow(self, sketch: Sketch) -> None:
-        rows = 2 * len(self._facts) + 64
-        self._facts, self._is_searched = np.resize(self._facts, (rows, 5)), np.resize(self._is_searched, rows)
-        self._vectors = np.resize(self._vectors, (rows, len(sketch.vector)))
-        self._signs = np.resize(self._signs, (rows, len(sketch.signs)))
-        self._terms = np.resize(self._terms, (rows, INDEXED_TERMS))
-        self._weights = np.resize(self._weights, (rows, INDEXED_TERMS))
+        old, self._rows = self._rows, _empty_rows(2 * len(self._rows.facts) + 64, len(sketch.vector))
+        if size := len(old.facts):
+            for column, values in zip(self._rows, old, strict=True):
+                column[:size] = values
+
+
+def _empty_rows(count: int, components: int) -> _Rows:
+    return _Rows(
+        np.zeros((count, 5), np.int64),
+        np.zeros(count, bool),
+        np.zeros((count, components), np.int8),
+        np.zeros((count, (components + 63) // 64), np.uint64),
+        np.zeros((count, INDEXED_TERMS), np.uint32),
+        np.zeros((count, INDEXED_TERMS), np.uint32),
+    )
 
 
 @compiled
 def _sketch(
-    vector: NDArray[np.int32], terms: NDArray[np.uint32], weights: NDArray[np.int32]
-) -> tuple[NDArray[np.int8], NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint8]]:
+    summed_vector: bytes, hashes: bytes, summed_weights: bytes
+) -> tuple[NDArray[np.int8], NDArray[np.uint64], NDArray[np.uint32], NDArray[np.uint32]]:
     """The vector at an article's length, its signs, and the heaviest terms with their shares of the whole."""
+    vector, terms = np.frombuffer(summed_vector, np.int32), np.frombuffer(hashes, np.uint32)
+    weights = np.frombuffer(summed_weights, np.int32)
     squares = 1.0
     for component in vector:
         squares += float(component) ** 2
@@ -156,40 +167,73 @@ def _sketch(
     best_terms, best_weights = np.zeros(INDEXED_TERMS, np.uint32), np.zeros(INDEXED_TERMS, np.int64)
     squares = 1.0
     for row in range(len(terms)):
-        weight, place = weights[row, TEXT], INDEXED_TERMS - 1
+        weight, place = weights[row * len(CHANNELS) + TEXT], INDEXED_TERMS - 1
         squares += float(weight) ** 2
         if weight > best_weights[place]:
             while place and weight > best_weights[place - 1]:
                 best_terms[place], best_weights[place] = best_terms[place - 1], best_weights[place - 1]
                 place -= 1
             best_terms[place], best_weights[place] = terms[row], weight
-    shares = np.zeros(INDEXED_TERMS, np.uint8)
+    weighted_slots = np.zeros(INDEXED_TERMS, np.uint32)
     for place in range(INDEXED_TERMS):
-        shares[place] = int(best_weights[place] * FULL_WEIGHT / squares**0.5)
-    return unit, signs, best_terms, shares
+        share = int(best_weights[place] * FULL_WEIGHT / squares**0.5)
+        weighted_slots[place] = best_terms[place] % _TERM_SLOTS << 8 | share
+    return unit, signs, best_terms, weighted_slots
+
+
+@compiled
+def _search(
+    table: _Rows,
+    size: int,
+    skipped: Ints,
+    sketch: Sketch,
+    topic: int,
+    within_language: bool,
+    own_weights: NDArray[np.uint8],
+) -> Ints:
+    """The number and the topic of each event that is proposed. `own_weights` is zeros, before and after."""
+    rows, count = np.empty(size, np.int64), 0
+    for row in range(size):
+        is_wanted = table.is_searched[row] & (
+            not within_language or table.facts[row, _LANGUAGE] == sketch.language
+        )
+        for other in range(len(skipped)):
+            is_wanted &= row != skipped[other]
+        rows[count] = row
+        count += is_wanted
+    rows = rows[:count]
+
+    for weighted_slot in sketch.weighted_slots:
+        own_weights[weighted_slot >> 8] = weighted_slot & 0xFF
+    for count, is_exact in ((SHORTLIST, False), (CANDIDATES, True)):
+        if len(rows) > count:
+            rows = _best_rows(table, rows, sketch, topic, own_weights, count, is_exact)
+    for weighted_slot in sketch.weighted_slots:
+        own_weights[weighted_slot >> 8] = 0
+
+    found = np.empty((len(rows), 2), np.int64)
+    for at, row in enumerate(rows):
+        found[at, 0], found[at, 1] = table.facts[row, _NUMBER], table.facts[row, _TOPIC]
+    return found
 
 
 @compiled
 def _best_rows(
+    table: _Rows,
     rows: Ints,
-    facts: Ints,
-    vectors: NDArray[np.int8],
-    signs: NDArray[np.uint64],
-    terms: NDArray[np.uint32],
-    weights: NDArray[np.uint8],
-    own_vector: NDArray[np.int8],
-    own_signs: NDArray[np.uint64],
-    own_weights: NDArray[np.uint8],
-    start: int,
-    end: int,
+    sketch: Sketch,
     topic: int,
+    own_weights: NDArray[np.uint8],
     count: int,
     is_exact: bool,
 ) -> Ints:
     """Those of the rows that are among the best `count` in some ranking. The newer event wins a tie."""
-    scores, best = np.zeros(len(RANKINGS)), np.full((len(RANKINGS), count), -1)
-    best_scores = np.full((len(RANKINGS), count), -1.0)
-    for row in rows:
+    facts, _, vectors, signs, _, weighted_slots = table
+    own_vector, own_signs, _, _, start, end, _ = sketch
+    best, best_scores = np.full((len(RANKINGS), count), -1), np.full((len(RANKINGS), count), -1.0)
+    last, angle_a_sign = count - 1, np.pi / len(own_vector)
+    for at in range(len(rows)):
+        row = np.uint64(rows[at])  # Unsigned, it is never checked for counting from the end.
         if is_exact:
             product = 0
             for axis in range(len(own_vector)):
@@ -198,21 +242,29 @@ def _best_rows(
         else:
             differing = 0
             for word in range(len(own_signs)):
-                bits = own_signs[word] ^ signs[row, word]
-                while bits:  # The compiler makes one instruction of this loop.
-                    bits &= bits - np.uint64(1)
-                    differing += 1
+                differing += _ones_in(own_signs[word] ^ signs[row, word])
             # Two vectors differ in a share of their signs that is their angle over pi.
-            by_vector = np.pi * (0.5 - differing / len(own_vector))
+            by_vector = np.pi / 2 - angle_a_sign * differing
         product = 0
         for place in range(INDEXED_TERMS):
-            product += int(own_weights[terms[row, place] % _TERM_SLOTS]) * int(weights[row, place])
-        by_terms = product / FULL_WEIGHT**2
+            weighted_slot = weighted_slots[row, place]
+            product += int(own_weights[weighted_slot >> 8]) * int(weighted_slot & 0xFF)
+        by_terms = product * (1 / FULL_WEIGHT**2)
         gap = max(facts[row, _START] - end, start - facts[row, _END], 0)
-        scores[0] = by_vector
-        scores[1] = by_terms if product else -2
-        scores[2] = (by_vector + by_terms) * DAY / (DAY + gap)
-        scores[3] = by_vector + by_terms if facts[row, _TOPIC] == topic > 0 else -2
+        scores = (
+            by_vector,
+            by_terms if product else -2.0,
+            (by_vector + by_terms) * DAY / (DAY + gap),
+            by_vector + by_terms if (facts[row, _TOPIC] == topic) & (topic > 0) else -2.0,
+        )
+        # Nearly every row stops here. One test of all four is quicker than four tests.
+        if not (
+            (scores[0] >= best_scores[0, last])
+            | (scores[1] >= best_scores[1, last])
+            | (scores[2] >= best_scores[2, last])
+            | (scores[3] >= best_scores[3, last])
+        ):
+            continue
 
         for ranking in range(len(RANKINGS)):
             score, place = scores[ranking], count
@@ -228,13 +280,22 @@ def _best_rows(
                     best[ranking, place + 1] = best[ranking, place]
                     best_scores[ranking, place + 1] = best_scores[ranking, place]
             if place < count:
-                best[ranking, place], best_scores[ranking, place] = row, score
+                best[ranking, place], best_scores[ranking, place] = rows[at], score
 
     distinct, size = np.zeros(best.size, np.int64), 0
-    for row in best.ravel():
-        is_new = row >= 0
-        for earlier in distinct[:size]:
-            is_new &= row != earlier
-        distinct[size] = row
+    for kept in best.ravel():
+        is_new = kept >= 0
+        for earlier in range(size):
+            is_new &= kept != distinct[earlier]
+        distinct[size] = kept
         size += is_new
     return distinct[:size]
+
+
+@compiled
+def _ones_in(bits: np.uint64) -> int:
+    ones = 0
+    while bits:  # The compiler makes one instruction of this loop.
+        bits &= bits - np.uint64(1)
+        ones += 1
+    return ones

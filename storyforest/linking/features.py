@@ -1,7 +1,7 @@
 """What the same-event SVM sees of a group and each of its candidates.
 
-To add a feature, name it in FEATURE_GROUPS, set it in `_describe_pairs` or `_describe_rivals`, and train the
-model again.
+To add a feature, name it in FEATURE_GROUPS, set it in one of the `_describe` functions, and train the model
+again.
 """
 
 from collections.abc import Sequence
@@ -12,18 +12,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyforest.domain.gist import CHANNELS, FACT_KINDS
+from storyforest.domain.ragged import Ints
 from storyforest.domain.records import DAY
 from storyforest.domain.signature import Signature
 from storyforest.linking.claim_features import claims_on
+from storyforest.linking.directions import Directions, lengths_of, theme_of, white_cosines_of
 from storyforest.linking.dot_products import (
     AMOUNT_A,
     AMOUNT_B,
+    END,
     PARTS,
     PRODUCT,
+    SIZE,
     SQUARE_A,
     SQUARE_B,
-    SUMS,
+    START,
+    TERM_COUNT,
+    TERMS_END,
+    TIME_SUM,
+    TRAITS_END,
     VECTOR,
+    PackedSignatures,
+    is_smaller,
+    matches_of,
+    pack,
     sum_products,
 )
 from storyforest.linking.jit import compiled
@@ -68,7 +80,6 @@ _COMPARED, _FOUND, _AVERAGED, _COHESIVE, _AGREEING, _CONFLICTING, _CLAIMED, _COU
     for parts in (COMPARED, FOUND, AVERAGED, COHESIVE, AGREEING, CONFLICTING, CLAIMED, COUNTED)
 )
 _PUBLISHER = PARTS.index("publisher")
-_SIZE, _TERM_COUNT, _START, _END, _TIME_SUM = range(5)
 _TINY = 1e-9
 
 
@@ -83,42 +94,51 @@ def features_of(
 
     `is_split` says that the group is part of an event that may split.
     """
-    sums = np.zeros((len(candidates), len(PARTS), len(SUMS)))
-    numbers = []
-    for candidate, its_sums in zip(candidates, sums, strict=True):
-        # Each pair is read as a smaller and a larger group, so that their order of arrival does not show.
-        is_smaller = (group.size, group.term_count) <= (candidate.size, candidate.term_count)
-        pair = (group, candidate) if is_smaller else (candidate, group)
-        sum_products(*pair, its_sums)
-        numbers += [(it.size, it.term_count, it.start, it.end, it.time_sum) for it in pair]
-    vectors = np.frombuffer(b"".join([it.vector for it in (group, *candidates)]), np.int32)
-    directions = vectors.reshape(len(candidates) + 1, -1).astype(np.float32)
-    directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions) + _TINY)[:, None]
-
-    common = directions @ models.common_axes
-    whitened = directions @ directions.T - common @ common.T
-
-    rows = np.zeros(len(candidates), _ROW)
-    _describe_pairs(rows, sums, np.array(numbers, np.float64))
-    _describe_rivals(rows, whitened, np.array([it.size for it in candidates]))
-    rows["claim"] = np.sqrt(claims_on(group, candidates)[:, _CLAIMED])
-    rows["is_event"], rows["is_split"], rows["same_topic"] = group.size > 1, is_split, same_topic
-    rows["theme"] = models.background.themes(directions[0] + directions[1:])
-    # Against the other candidates, so that it says nothing in a feed that has only one publisher.
-    same_publisher = sums[:, _PUBLISHER, PRODUCT] > 0
-    rows["same_publisher"] = same_publisher - same_publisher.sum() / len(candidates)
-    return rows.view(np.float64).reshape(len(candidates), -1)
+    groups = [group, *candidates]
+    features = np.zeros((len(candidates), len(FEATURES)))
+    directions = models.event_whitening.directions([it.vector for it in groups])
+    _describe(features.view(_ROW).ravel(), pack(groups), directions, bytes(same_topic), is_split)
+    return features
 
 
 @compiled
-def _describe_pairs(rows: NDArray[Any], all_sums: Matrix, numbers: Matrix) -> None:
+def _describe(
+    rows: NDArray[Any], packed: PackedSignatures, directions: Directions, same_topic: bytes, is_split: bool
+) -> None:
+    numbers = packed.numbers
+    term_matches = matches_of(packed.terms, numbers, TERMS_END)
+    trait_matches = matches_of(packed.traits, numbers, TRAITS_END)
+    sums = sum_products(packed, directions.vectors, term_matches, trait_matches)
+    claims = claims_on(packed, term_matches, trait_matches)
+    _describe_pairs(rows, sums, numbers)
+    _describe_rivals(rows, white_cosines_of(directions, lengths_of(directions)), numbers)
+
+    usual_publisher = 0.0
+    for number in range(len(rows)):
+        usual_publisher += sums[number, _PUBLISHER, PRODUCT] > 0
+    for number in range(len(rows)):
+        row = rows[number]
+        row.is_event, row.is_split, row.same_topic = numbers[0, SIZE] > 1, is_split, same_topic[number]
+        # Against the other candidates, so that it says nothing in a feed that has only one publisher.
+        row.same_publisher = (sums[number, _PUBLISHER, PRODUCT] > 0) - usual_publisher / len(rows)
+        for at, part in enumerate(_CLAIMED):
+            row.claim[at] = sqrt(claims[number, part])
+        for theme in range(THEMES):
+            row.theme[theme] = theme_of(directions, number + 1, theme)
+
+
+@compiled
+def _describe_pairs(rows: NDArray[Any], all_sums: Matrix, numbers: Ints) -> None:
     """Set the features of each pair on its own.
 
     Square roots spread out the measures that are mostly small.
     """
+    fewest = np.zeros(len(PARTS))
     for number in range(len(rows)):
-        row, sums, a, b = rows[number], all_sums[number], numbers[2 * number], numbers[2 * number + 1]
-        size_a, size_b = a[_SIZE], b[_SIZE]
+        row, sums = rows[number], all_sums[number]
+        smaller = 0 if is_smaller(numbers, number + 1) else number + 1
+        a, b = numbers[smaller], numbers[number + 1 - smaller]
+        size_a, size_b = a[SIZE], b[SIZE]
 
         for at, part in enumerate(_COMPARED):
             cosine = sums[part, PRODUCT] / sqrt(sums[part, SQUARE_A] * sums[part, SQUARE_B] + _TINY)
@@ -137,7 +157,6 @@ def _describe_pairs(rows: NDArray[Any], all_sums: Matrix, numbers: Matrix) -> No
                 row.larger_cohesion[at] = sqrt(max(sums[part, SQUARE_B] / size_b - 1, 0.0) / (size_b - 1))
 
         # Two groups conflict in a kind of trait if both have some, and they share none.
-        fewest = np.zeros(len(sums))
         for at, part in enumerate(_AGREEING):
             fewest[part] = min(sums[part, AMOUNT_A] / size_a, sums[part, AMOUNT_B] / size_b)
             row.agreement[at] = sqrt(sums[part, PRODUCT] / (size_a * size_b * fewest[part] + _TINY))
@@ -147,30 +166,27 @@ def _describe_pairs(rows: NDArray[Any], all_sums: Matrix, numbers: Matrix) -> No
             row.fewest[at] = log1p(fewest[part])
 
         row.smaller_size, row.larger_size = log(min(size_a, LARGE)), log(min(size_b, LARGE))
-        row.shorter = log1p(min(a[_TERM_COUNT] / size_a, b[_TERM_COUNT] / size_b))
-        row.longer = log1p(max(a[_TERM_COUNT] / size_a, b[_TERM_COUNT] / size_b))
+        row.shorter = log1p(min(a[TERM_COUNT] / size_a, b[TERM_COUNT] / size_b))
+        row.longer = log1p(max(a[TERM_COUNT] / size_a, b[TERM_COUNT] / size_b))
 
-        gap = max(max(a[_START] - b[_END], b[_START] - a[_END]), 0.0) / DAY
+        gap = max(max(a[START] - b[END], b[START] - a[END]), 0) / DAY
         row.gap, row.closeness, row.hours_closeness = log1p(gap), exp(-gap), exp(-4 * gap)
-        row.mean_gap = log1p(abs(a[_TIME_SUM] / size_a - b[_TIME_SUM] / size_b) / DAY)
-        row.start_gap = log1p(abs(a[_START] - b[_START]) / DAY)
-        row.span = log1p((b[_END] - b[_START]) / DAY)
+        row.mean_gap = log1p(abs(a[TIME_SUM] / size_a - b[TIME_SUM] / size_b) / DAY)
+        row.start_gap = log1p(abs(a[START] - b[START]) / DAY)
+        row.span = log1p((b[END] - b[START]) / DAY)
 
 
 @compiled
-def _describe_rivals(rows: NDArray[Any], whitened: Matrix, sizes: NDArray[np.int64]) -> None:
+def _describe_rivals(rows: NDArray[Any], white: Matrix, numbers: Ints) -> None:
     """A candidate's rivals are the other candidates. They show what a mere look-alike scores just now.
 
     A rival that is much like the candidate may be a piece of the same event, so their kinship counts too.
     """
-    # `whitened` has the products of the whitened vectors: the group's first, and then the candidates'.
-    count = len(whitened)
-    white, centre = np.zeros((count, count)), np.zeros(count)
+    # `white` has the whitened cosines: the group's first, and then the candidates'.
+    count = len(white)
+    centre = np.zeros(count)
     for one in range(count):
         for other in range(count):
-            white[one, other] = whitened[one, other] / sqrt(
-                whitened[one, one] * whitened[other, other] + _TINY
-            )
             centre[one] += white[one, other] / (count + 1)
     square = 0.0
     for one in range(count):
@@ -191,10 +207,8 @@ def _describe_rivals(rows: NDArray[Any], whitened: Matrix, sizes: NDArray[np.int
                 best_cosines[at] = max(best_cosines[at], rows[rival].cosine[at])
             if overall[rival] > best:
                 best = overall[rival]
-                row.rival_kinship, row.rival_size = (
-                    white[number + 1, rival + 1],
-                    log(min(sizes[rival], LARGE)),
-                )
+                row.rival_kinship = white[number + 1, rival + 1]
+                row.rival_size = log(min(numbers[rival + 1, SIZE], LARGE))
                 row.rival_closeness = exp(-rows[rival].gap)
             best_near = max(best_near, near[rival])
             best_unlike = max(best_unlike, overall[rival] * (1 - white[number + 1, rival + 1]))

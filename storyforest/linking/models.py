@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
+
+import numpy as np
 
 from storyforest.domain.group import ArticleGroup, EventGroup
 from storyforest.domain.profile import ProfileName
+from storyforest.linking.directions import Whitening
 from storyforest_models.background import Background
 from storyforest_models.cig.graph import Graph
 from storyforest_models.svm import Matrix
@@ -50,6 +54,16 @@ class Models:
     parent: ParentJudge
     second_opinion: PairJudge | None = None
     is_fast: bool = False
+
+    @cached_property
+    def event_whitening(self) -> Whitening:
+        """For signatures' vectors."""
+        return Whitening(self.common_axes, self.background.themes, np.int32)
+
+    @cached_property
+    def story_whitening(self) -> Whitening:
+        """For gists' vectors."""
+        return Whitening(self.story_axes, self.background.themes, np.int8)
 
     @property
     def profile(self) -> ProfileName:

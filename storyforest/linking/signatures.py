@@ -1,7 +1,7 @@
 """Making signatures from articles, and adding and subtracting them. No cost depends on a group's size."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 from zlib import crc32
 
@@ -31,35 +31,25 @@ PUBLISHER, CHINESE, LANGUAGE = range(len(TRAIT_KINDS))[-3:]
 MAX_SUMMED_TERMS = 512
 MAX_TRAITS = 1024
 
+_ONCE = np.int32(1).tobytes()
+_Table = tuple[NDArray[Any], NDArray[np.int32]]  # Sorted keys, and a row of amounts for each.
+
 
 def of_article(article: WindowArticle) -> Signature:
     gist, time = article.gist, article.member.time
-    facts = np.frombuffer(gist.facts, "<u4").astype(np.int64)
-    wording = np.frombuffer(article.wording, "<u4").astype(np.int64)
-    named = {
-        PUBLISHER: article.member.masthead,
-        CHINESE: "zh" * (article.lang == "zh"),
-        LANGUAGE: article.lang,
-    }
-    others = [trait_of(kind, name) for kind, name in named.items() if name]
-    traits = np.concatenate(
-        [
-            facts >> FACET_SHIFT << 32 | facts,
-            len(FACT_KINDS) + (wording >> WORDING_SHIFT) << 32 | wording,
-            others,
-        ]
-    )
+    named = _named_traits(article.member.masthead, article.lang)
+    vector, weights, traits = _widen(gist.vector, gist.weights, gist.facts, article.wording, named)
     return Signature(
         size=1,
         start=time,
         end=time,
         time_sum=time,
         term_count=gist.size,
-        vector=np.frombuffer(gist.vector, np.int8).astype(np.int32).tobytes(),
+        vector=vector.tobytes(),
         terms=gist.terms,
-        weights=np.frombuffer(gist.weights, np.uint8).astype(np.int32).tobytes(),
+        weights=weights.tobytes(),
         traits=traits.tobytes(),
-        counts=np.int32(1).tobytes() * len(traits),
+        counts=_ONCE * len(traits),
     )
 
 
@@ -72,11 +62,10 @@ def add(one: Signature, other: Signature, sign: int = 1) -> Signature:
 
     A `sign` of -1 subtracts, and the caller must then set the start and the end.
     """
-    terms, weights = _add_rows(_terms(one), weights_of(one), _terms(other), weights_of(other), sign)
+    vector, (terms, weights), (traits, counts) = _add(_arrays_of(one), _arrays_of(other), sign)
     if len(terms) > MAX_SUMMED_TERMS:
         kept = _heaviest(weights[:, TEXT], MAX_SUMMED_TERMS // 2)
         terms, weights = terms[kept], weights[kept]
-    traits, counts = _add_rows(_traits(one), _counts(one), _traits(other), _counts(other), sign)
     if len(traits) > MAX_TRAITS:
         kept = _heaviest(counts[:, 0] + one.size * (traits >> 32 >= CHINESE), MAX_TRAITS // 2)
         traits, counts = traits[kept], counts[kept]
@@ -86,8 +75,8 @@ def add(one: Signature, other: Signature, sign: int = 1) -> Signature:
         end=max(one.end, other.end),
         time_sum=one.time_sum + sign * other.time_sum,
         term_count=one.term_count + sign * other.term_count,
-        vector=(vector_of(one) + sign * vector_of(other)).tobytes(),
-        terms=terms.astype("<u4").tobytes(),
+        vector=vector.tobytes(),
+        terms=terms.tobytes(),
         weights=weights.tobytes(),
         traits=traits.tobytes(),
         counts=counts.tobytes(),
@@ -98,7 +87,7 @@ def gists_of(signatures: Sequence[Signature]) -> list[Gist]:
     """Each group's mean, with the facts that a quarter of it have. Stories and titles compare these."""
     if not signatures:
         return []
-    terms, facts = list(map(_terms, signatures)), list(map(_usual_facts, signatures))
+    terms, facts = [np.frombuffer(it.terms, "<u4") for it in signatures], list(map(_usual_facts, signatures))
     return make_gists(
         owners_of(sizes_of(terms)) << 32 | np.concatenate(terms),
         np.concatenate([weights_of(each) / (FULL_WEIGHT * each.size) for each in signatures]),
@@ -110,9 +99,7 @@ def gists_of(signatures: Sequence[Signature]) -> list[Gist]:
 
 def main_language(signature: Signature) -> int:
     """The trait of the language that most of its articles are in."""
-    traits = _traits(signature)
-    first = traits.searchsorted(LANGUAGE << 32)
-    return int(traits[first + _counts(signature)[first:].argmax()])
+    return _main_language(signature.traits, signature.counts)
 
 
 def trait_of(kind: int, value: str) -> int:
@@ -128,23 +115,19 @@ def weights_of(signature: Signature) -> NDArray[np.int32]:
     return np.frombuffer(signature.weights, np.int32).reshape(-1, len(CHANNELS))
 
 
-def _terms(signature: Signature) -> Ints:
-    terms = np.frombuffer(signature.terms, "<u4").astype(np.int64)
-    terms.flags.writeable = False  # As the traits are, so that one compiled `_add_rows` serves both.
-    return terms
+def _arrays_of(signature: Signature) -> tuple[bytes, ...]:
+    return signature.vector, signature.terms, signature.weights, signature.traits, signature.counts
 
 
-def _traits(signature: Signature) -> Ints:
-    return np.frombuffer(signature.traits, np.int64)
-
-
-def _counts(signature: Signature) -> NDArray[np.int32]:
-    return np.frombuffer(signature.counts, np.int32)[:, None]
+@lru_cache(maxsize=4096)
+def _named_traits(publisher: str, lang: str) -> bytes:
+    named = {PUBLISHER: publisher, CHINESE: "zh" * (lang == "zh"), LANGUAGE: lang}
+    return np.array([trait_of(kind, name) for kind, name in named.items() if name], np.int64).tobytes()
 
 
 def _usual_facts(signature: Signature) -> Ints:
-    traits = _traits(signature)
-    is_usual = 4 * _counts(signature)[:, 0] >= signature.size
+    traits = np.frombuffer(signature.traits, np.int64)
+    is_usual = 4 * np.frombuffer(signature.counts, np.int32) >= signature.size
     return np.asarray(traits[is_usual & (traits >> 32 < len(FACT_KINDS))] & LOW_HALF)
 
 
@@ -153,19 +136,64 @@ def _heaviest(weights: NDArray[Any], count: int) -> Ints:
 
 
 @compiled
+def _widen(
+    vector: bytes, weights: bytes, facts: bytes, wording: bytes, named: bytes
+) -> tuple[NDArray[np.int32], NDArray[np.int32], Ints]:
+    """An article's vector and weights in a type that can be summed, and its traits."""
+    traits, size = np.empty((len(facts) + len(wording)) // 4 + len(named) // 8, np.int64), 0
+    for fact in np.frombuffer(facts, np.uint32):
+        traits[size], size = np.int64(fact) >> FACET_SHIFT << 32 | np.int64(fact), size + 1
+    for unit in np.frombuffer(wording, np.uint32):
+        kind = len(FACT_KINDS) + (np.int64(unit) >> WORDING_SHIFT)
+        traits[size], size = kind << 32 | np.int64(unit), size + 1
+    for trait in np.frombuffer(named, np.int64):
+        traits[size], size = trait, size + 1
+    components, amounts = np.frombuffer(vector, np.int8), np.frombuffer(weights, np.uint8)
+    return components.astype(np.int32), amounts.astype(np.int32), traits
+
+
+@compiled
+def _main_language(traits: bytes, counts: bytes) -> int:
+    keys, amounts = np.frombuffer(traits, np.int64), np.frombuffer(counts, np.int32)
+    best = row = len(keys) - 1  # Languages are the last kind.
+    while row >= 0 and keys[row] >> 32 == LANGUAGE:
+        best, row = row if amounts[row] >= amounts[best] else best, row - 1
+    return int(keys[best])
+
+
+@compiled
+def _add(
+    one: tuple[bytes, ...], other: tuple[bytes, ...], sign: int
+) -> tuple[NDArray[np.int32], _Table, _Table]:
+    """From two signatures' `_arrays_of`: the vector, the terms with their weights, the traits with counts."""
+    vector = np.frombuffer(one[0], np.int32).copy()
+    for axis, component in enumerate(np.frombuffer(other[0], np.int32)):
+        vector[axis] += sign * component
+    terms, other_terms = np.frombuffer(one[1], np.uint32), np.frombuffer(other[1], np.uint32)
+    traits, other_traits = np.frombuffer(one[3], np.int64), np.frombuffer(other[3], np.int64)
+    return (
+        vector,
+        _add_rows(terms, one[2], other_terms, other[2], len(CHANNELS), sign),
+        _add_rows(traits, one[4], other_traits, other[4], 1, sign),
+    )
+
+
+@compiled
 def _add_rows(
-    keys: Ints, rows: NDArray[np.int32], other_keys: Ints, other_rows: NDArray[np.int32], sign: int
-) -> tuple[Ints, NDArray[np.int32]]:
+    keys: NDArray[Any], rows: bytes, other_keys: NDArray[Any], other_rows: bytes, width: int, sign: int
+) -> _Table:
     """Add two tables that are sorted by key. A row whose first column falls to zero is dropped."""
-    out_keys = np.empty(len(keys) + len(other_keys), np.int64)
-    out_rows = np.empty((len(out_keys), rows.shape[1]), np.int32)
+    cells, other_cells = np.frombuffer(rows, np.int32), np.frombuffer(other_rows, np.int32)
+    out_keys = np.empty(len(keys) + len(other_keys), keys.dtype)
+    out_rows = np.empty((len(out_keys), width), np.int32)
     i = j = size = 0
     while i < len(keys) or j < len(other_keys):
         in_one = j == len(other_keys) or (i < len(keys) and keys[i] <= other_keys[j])
         in_other = i == len(keys) or (j < len(other_keys) and other_keys[j] <= keys[i])
         out_keys[size] = keys[i] if in_one else other_keys[j]
-        for column in range(rows.shape[1]):
-            total = (rows[i, column] if in_one else 0) + (sign * other_rows[j, column] if in_other else 0)
+        for column in range(width):
+            total = cells[i * width + column] if in_one else 0
+            total += sign * other_cells[j * width + column] if in_other else 0
             out_rows[size, column] = max(total, 0)
         size += out_rows[size, 0] > 0
         i += in_one

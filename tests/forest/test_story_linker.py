@@ -161,7 +161,7 @@ def test_the_compiled_overlaps_equal_the_plain_comparison(seed):
     gists = make_gists(
         terms, random.random((len(terms), len(CHANNELS))), random.normal(size=(count, 8)), facts, 128
     )
-    found = overlaps.overlaps_of(overlaps.PackedGists(gists, np.zeros((8, 1))), 1)[0, 1:]
+    found = overlaps.overlaps_of(overlaps.pack(gists), 1)[0, 1:]
     likeness = gists[0].compare(gists[1:])
     expected = np.hstack([likeness.cosine, likeness.mine_found, likeness.theirs_found])
     assert np.allclose(found[:, : overlaps.AGREEMENT], expected, atol=1e-5)

@@ -68,9 +68,10 @@ class Background:
         """The mean vector of news in this language, which is taken from each article's vector."""
         return self._table(lang, "centre")
 
-    def themes(self, vectors: NDArray[np.int8]) -> NDArray[np.float64]:
-        """Roughly what kind of news centred vectors are: their places on the training news's main axes."""
-        return np.asarray(vectors.astype(np.float64) @ self.arrays["themes"])
+    @property
+    def themes(self) -> NDArray[np.float64]:
+        """The main axes of the training news, a column each. They tell roughly what kind a vector is."""
+        return self.arrays["themes"]
 
     def _table(self, lang: str, name: str) -> NDArray[Any]:
         return self.arrays.get(f"{lang}.{name}", self.arrays[f"{OTHER_LANGUAGE}.{name}"])

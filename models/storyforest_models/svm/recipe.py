@@ -79,7 +79,7 @@ def refine(svm: Svm, known: Matrix, rows: Matrix, labels: Matrix, weights: Matri
     """
     dual = svm.arrays["dual"]
     every = np.concatenate([known, rows])
-    nearness = np.concatenate([np.hstack(list(svm.mapped(some)[1])) for some in _in_parts(every)])
+    nearness = np.concatenate([svm.mapped(some)[1] for some in _in_parts(every)], dtype=np.float64)
     before = np.concatenate(list(map(svm.probability, _in_parts(every)))).clip(1e-9, 1 - 1e-9)
     targets = np.append(before[: len(known)], labels)
     shares = np.append(np.ones(len(known)), weights * REFINED_WEIGHT * len(known) / weights.sum())

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from storyforest.domain.gist import FULL_WEIGHT, LEAD, VECTOR_LENGTH
+from storyforest.domain.gist import FULL_WEIGHT, LEAD, VECTOR_LENGTH, Gist
 from storyforest.domain.records import IndexedArticle
 from storyforest_models import fast
 from storyforest_models.category_names import CATEGORIES
@@ -38,7 +40,7 @@ def categories_of(indexed_articles: Sequence[IndexedArticle], encoder: str) -> t
     ((voted, _),) = Counter(indexed.account.category for indexed in indexed_articles).most_common(1)
     if not (model := _models().get(encoder)):
         return voted, ""
-    chances = [model.chances(evidence_of(indexed)) for indexed in indexed_articles]
+    chances = [_chances(indexed.gist, indexed.account.category, encoder) for indexed in indexed_articles]
     category, topic = model.verdict(np.add.reduce(chances) / len(chances))
     return category if voted in CATEGORIES else voted, topic
 
@@ -56,11 +58,19 @@ def categories_meant(value: str) -> list[str]:
 
 def evidence_of(indexed: IndexedArticle) -> Evidence:
     """What the subject model reads of an article."""
-    gist = indexed.gist
+    return _evidence(indexed.gist, indexed.account.category)
+
+
+@lru_cache(maxsize=4096)  # A growing event is described at each commit, from mostly the same articles.
+def _chances(gist: Gist, category: str, encoder: str) -> NDArray[Any]:
+    return _models()[encoder].chances(_evidence(gist, category))
+
+
+def _evidence(gist: Gist, category: str) -> Evidence:
     vector = np.frombuffer(gist.vector, np.int8) * np.float32(1 / VECTOR_LENGTH)
     weights = np.frombuffer(gist.channel(LEAD), np.uint8)
     (held,) = weights.nonzero()
-    dense = np.concatenate([vector, _MARKS.get(indexed.account.category, _MARKS["other"])])
+    dense = np.concatenate([vector, _MARKS.get(category, _MARKS["other"])])
     return Evidence(dense, gist.hashes[held], weights[held] * np.float32(TERMS_SCALE / FULL_WEIGHT))
 
 

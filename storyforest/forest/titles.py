@@ -6,10 +6,11 @@ all the same, because the earliest headline that is good enough wins over a late
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from math import log2, sqrt
 
-from storyforest.domain.gist import blend
+from storyforest.domain.gist import Gist, blend
 from storyforest.domain.records import IndexedArticle, Node
 from storyforest.forest.headlines import CUT_OFF, FLAW_PENALTY, flaws_of
 from storyforest.forest.significance import reach_of, terms_of
@@ -90,8 +91,13 @@ def _cleanest(indexed_articles: Sequence[IndexedArticle]) -> list[IndexedArticle
 
 
 def _centralities(indexed_articles: Sequence[IndexedArticle], among: Sequence[IndexedArticle]) -> list[float]:
-    (whole,) = blend([[indexed.gist for indexed in among]], _BLENDED_TERMS)
-    return list(whole.compare([indexed.gist for indexed in indexed_articles]).overall.clip(0).tolist())
+    return _likeness(tuple(it.gist for it in indexed_articles), tuple(it.gist for it in among))
+
+
+@lru_cache(maxsize=1024)  # So a growing event's headlines are judged again only when these have changed.
+def _likeness(gists: tuple[Gist, ...], among: tuple[Gist, ...]) -> list[float]:
+    (whole,) = blend([among], _BLENDED_TERMS)
+    return list(whole.compare(gists).overall.clip(0).tolist())
 
 
 def _first_good(scores: Sequence[float], share: float) -> int:

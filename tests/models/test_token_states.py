@@ -41,7 +41,7 @@ def test_a_batch_is_halved_when_memory_runs_out(tiny_encoder, monkeypatch):
 
     monkeypatch.setattr(tiny_encoder, "_forward", cramped)
     np.testing.assert_allclose(tiny_encoder.encode(TEXTS), expected, atol=1e-3)
-    assert sizes == [6, 3, 1, 5]
+    assert sizes == [4, 2, 1, 5]
 
 
 def test_one_text_that_does_not_fit_is_an_error(tiny_encoder, monkeypatch):

@@ -8,20 +8,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from storyforest_models import ModelError
 from storyforest_models.encoder import Device
 from storyforest_models.encoder.files import locate
+from storyforest_models.encoder.networks import load_network, read_config
+from storyforest_models.encoder.onnx_bert import OnnxBert
 from storyforest_models.encoder.pooling import FIRST_TOKEN, pool
 from storyforest_models.memory import lack_of_memory
 
 MAX_TOKENS = 128
 LONG_TOKENS = 512
 # A CPU is fastest while a batch stays in its cache; a GPU, when launches are few.
-BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}
+BATCH_TOKENS = {"onnx": 512, "cpu": 2048, "cuda": 65536}
 # The heads read this many layers, evenly spaced: the last layer of a sentence encoder blurs the words.
 LAYERS_READ = 4
 # One token can stand for any amount of unknown script, and the heads' work must stay bounded.
@@ -53,16 +54,19 @@ class TransformerEncoder:
         self._tokenizer = Tokenizer.from_file(str(located.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._batch_tokens = BATCH_TOKENS[self.device]
-        transformers.logging.disable_progress_bar()
-        network = transformers.AutoModel.from_pretrained(
-            located.folder, dtype=_fastest_sound_precision(self.device), use_safetensors=True
+        config = read_config(located.folder)
+        self._width: int = config["hidden_size"]
+        self._padding = config.get("pad_token_id") or 0
+        self._most_tokens = min(LONG_TOKENS, config["max_position_embeddings"])
+        self._network = load_network(
+            located.folder, config, self.device, _fastest_sound_precision(self.device)
         )
-        self._network = network.to(self.device).eval()
+        self._runner = "onnx" if isinstance(self._network, OnnxBert) else self.device
+        self._batch_tokens = BATCH_TOKENS[self._runner]
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
-        vectors = np.empty((len(tokens), self._network.config.hidden_size * len(self._pooling)), np.float16)
+        vectors = np.empty((len(tokens), self._width * len(self._pooling)), np.float16)
         for rows, batch_vectors, _ in self._passes(tokens, with_states=False):
             vectors[rows] = batch_vectors
         return vectors
@@ -80,7 +84,7 @@ class TransformerEncoder:
 
     def encode_whole(self, texts: Sequence[str]) -> Iterator[tuple[int, torch.Tensor, NDArray[np.int64]]]:
         """Yields (index, states, offsets) for all of each text, read in passes of up to LONG_TOKENS."""
-        most = min(LONG_TOKENS, self._network.config.max_position_embeddings) - 2
+        most = self._most_tokens - 2
         tokens, owners, offsets = [], [], []
         for row, encoding in enumerate(self._tokenizer.encode_batch(list(texts))):
             pieces = [encoding, *encoding.overflowing]
@@ -112,15 +116,14 @@ class TransformerEncoder:
     @property
     def piece_vectors(self) -> torch.Tensor:
         """The static input embeddings, a row a token, on the encoder's device."""
-        table: torch.Tensor = self._network.get_input_embeddings().weight
-        return table.detach()
+        return self._network.words
 
     def _passes(
         self, tokens: list[list[int]], *, with_states: bool
     ) -> Iterator[tuple[list[int], NDArray[np.float32], torch.Tensor]]:
         longest_first = sorted(range(len(tokens)), key=lambda row: -len(tokens[row]))
         # After a lack of memory the batches grow back slowly: whatever took it may still be there.
-        self._batch_tokens = min(2 * self._batch_tokens, BATCH_TOKENS[self.device])
+        self._batch_tokens = min(2 * self._batch_tokens, BATCH_TOKENS[self._runner])
         start = 0
         while start < len(tokens):
             width = len(tokens[longest_first[start]])
@@ -140,18 +143,18 @@ class TransformerEncoder:
         self, tokens: list[list[int]], with_states: bool
     ) -> tuple[NDArray[np.float32], torch.Tensor]:
         lengths = torch.tensor([len(ids) for ids in tokens])
-        # oneDNN compiles and keeps a kernel for every shape that it meets, so keep the shapes few.
-        width = -(-int(lengths.max()) // 8) * 8
-        padding = self._network.config.pad_token_id
-        padded = torch.tensor([ids + [padding] * (width - len(ids)) for ids in tokens])
+        # Under torch, oneDNN compiles and keeps a kernel for every shape that it meets, so keep them few.
+        step = 1 if self._runner == "onnx" else 8
+        width = -(-int(lengths.max()) // step) * step
+        padded = torch.tensor([ids + [self._padding] * (width - len(ids)) for ids in tokens])
         mask = (torch.arange(width) < lengths[:, None]).to(self.device)
-        output = self._network(padded.to(self.device), attention_mask=mask, output_hidden_states=with_states)
-        pooled = pool(self._pooling, output.last_hidden_state, mask)
+        layers = self._network(padded.to(self.device), mask)
+        pooled = pool(self._pooling, layers[-1], mask)
         vectors = torch.nn.functional.normalize(pooled).cpu().numpy()
         if not with_states:
             return vectors, torch.empty(0)
-        depths = np.linspace(0, len(output.hidden_states) - 1, LAYERS_READ).round().astype(int)
-        return vectors, torch.cat([output.hidden_states[depth] for depth in depths], dim=-1)
+        depths = np.linspace(0, len(layers) - 1, LAYERS_READ).round().astype(int)
+        return vectors, torch.cat([layers[depth] for depth in depths], dim=-1)
 
 
 def _characters_read(text: str, offsets: NDArray[np.int64]) -> int:

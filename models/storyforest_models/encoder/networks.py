@@ -1,0 +1,49 @@
+"""Choosing what runs an encoder's network. docs/taggers.md has the measurements behind the choice."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from storyforest_models.encoder.bert import WORDS, Bert, is_plain_bert
+from storyforest_models.encoder.onnx_bert import OnnxBert
+
+
+class Network(Protocol):
+    words: Tensor  # The static input embeddings, a row a token.
+
+    def __call__(self, tokens: Tensor, mask: Tensor) -> Sequence[Tensor]:
+        """The tokens' states, as [text, token, feature]: the embeddings, and then after each layer."""
+
+
+def load_network(folder: Path, config: dict[str, Any], device: str, precision: torch.dtype) -> Network:
+    if not (is_plain_bert(config) and WORDS in (weights := load_file(folder / "model.safetensors"))):
+        return AnyNetwork(folder, device, precision)
+    # ONNX Runtime is the faster in float32, but has no bfloat16 on a CPU.
+    runner = OnnxBert if (device, precision) == ("cpu", torch.float32) else Bert
+    return runner(weights, config, device, precision)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+    return config
+
+
+class AnyNetwork:
+    """Any architecture that `transformers` knows."""
+
+    def __init__(self, folder: Path, device: str, precision: torch.dtype) -> None:
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        model = transformers.AutoModel.from_pretrained(folder, dtype=precision, use_safetensors=True)
+        self._model = model.to(device).eval()
+        self.words: Tensor = model.get_input_embeddings().weight.detach()
+
+    def __call__(self, tokens: Tensor, mask: Tensor) -> Sequence[Tensor]:
+        output = self._model(tokens, attention_mask=mask, output_hidden_states=True)
+        return [*output.hidden_states[:-1], output.last_hidden_state]

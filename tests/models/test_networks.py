@@ -1,0 +1,50 @@
+"""Every way of running an encoder gives what `transformers` gives."""
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from storyforest_models.encoder.bert import Bert
+from storyforest_models.encoder.networks import AnyNetwork, load_network, read_config
+from storyforest_models.encoder.onnx_bert import OnnxBert
+
+SIZES = {"vocab_size": 50, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+
+
+def saved(folder, kind, **settings):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, intermediate_size=32, **SIZES, **settings)
+    model = transformers.AutoModel.from_config(config)
+    for parameter in model.parameters():  # Biases start at zero, which would hide one that is left out.
+        torch.nn.init.normal_(parameter, std=0.5)
+    model.save_pretrained(folder)
+    return read_config(folder)
+
+
+@pytest.mark.parametrize("runner", [Bert, OnnxBert])
+@pytest.mark.parametrize("kind", ["bert", "xlm-roberta"])
+def test_each_layers_states_are_those_of_transformers(tmp_path, kind, runner):
+    config = saved(tmp_path, kind)
+    mask = torch.arange(9) < torch.tensor([9, 4, 2])[:, None]
+    tokens = torch.randint(5, 50, mask.shape).masked_fill(~mask, config["pad_token_id"])
+    with torch.inference_mode():
+        expected = AnyNetwork(tmp_path, "cpu", torch.float32)(tokens, mask)
+        found = runner(load_file(tmp_path / "model.safetensors"), config, "cpu", torch.float32)(tokens, mask)
+    for ours, theirs in zip(found, expected, strict=True):
+        torch.testing.assert_close(ours[mask], theirs[mask], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "precision", "runner"),
+    [
+        ({}, torch.float32, OnnxBert),
+        ({}, torch.bfloat16, Bert),
+        ({"hidden_act": "relu"}, torch.float32, AnyNetwork),
+    ],
+)
+def test_the_runner_fits_the_architecture_and_the_precision(tmp_path, settings, precision, runner):
+    network = load_network(tmp_path, saved(tmp_path, "bert", **settings), "cpu", precision)
+    assert type(network) is runner
+    with torch.inference_mode():
+        assert network(torch.tensor([[2, 7, 3]]), torch.ones(1, 3, dtype=torch.bool))[-1].dtype == precision

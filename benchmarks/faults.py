@@ -26,7 +26,7 @@ FAULTS = (
     "kill_owner",
     "restart_broker",
     "drain_owner",
-) * 3
+) * 25
 _BACKLOG = 100  # Each fault waits for the workers to be up, and for the lag to fall below this.
 
 
@@ -63,14 +63,18 @@ def backfill(names=("gva", "allsides", "dtels"), analysers=3):
 
 def _run(streams, faults):
     chance = random.Random(0)
-    with TemporaryDirectory() as folder, deployment(Path(folder), streams, batch_size=32) as running:
+    # The fast profile, whose workers are soonest back. The store and the commits are the same in all.
+    with (
+        TemporaryDirectory() as folder,
+        deployment(Path(folder), streams, batch_size=8, profile="fast") as running,
+    ):
         for turn, fault in enumerate(faults):
             running.wait(lambda: running.is_steady() and running.lag() < _BACKLOG)
             for forest, rows in streams.items():
                 start, end = (len(rows) * each // len(faults) for each in (turn, turn + 1))
                 running.publish(forest, _articles(rows[start:end], forest))
             if fault:
-                time.sleep(chance.uniform(0.5, 4))  # So that it strikes while these articles are under way.
+                time.sleep(chance.uniform(0, 0.5))  # So that it strikes while these articles are under way.
                 getattr(running, fault)()
         running.settle()
         running.verify()

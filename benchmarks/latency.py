@@ -39,7 +39,7 @@ def at_half_the_top_rate():
                 top = burst / max(_delays(publisher, store, rows[WARM_UP:][:burst], 1e9))
                 delays = _delays(publisher, store, rows[WARM_UP + burst :][: int(SECONDS * top / 2)], top / 2)
         median, p95 = np.percentile(delays, [50, 95])
-        print(f"{profile}: top rate {top:.0f}/s; at half, median {median:.2f} s, p95 {p95:.2f} s (aim: 2)")
+        print(f"{profile}: top rate {top:.0f}/s; at half, median {median:.2f} s, p95 {p95:.2f} s (aim: 1)")
 
 
 def _delays(publisher, store, rows, rate):

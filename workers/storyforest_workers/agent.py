@@ -17,7 +17,9 @@ from storyforest_workers.offsets import Offsets
 from storyforest_workers.step import Incoming
 from storyforest_workers.worker import Worker
 
-LINGER_SECONDS = 0.25  # The longest that a message waits for its batch to fill.
+# The longest that a message waits for its batch to fill. Under load, a queue has formed that fills it at once.
+# No article waits for `enrich`, and its longer batches summarise a growing event fewer times.
+LINGER_SECONDS = {"analyse": 0.05, "cluster": 0.05, "enrich": 0.25}
 SESSION_SECONDS = 10  # How long a silent worker keeps its partitions.
 DRAIN_SECONDS = 25  # Kubernetes kills after 30.
 _HANDOVER_SECONDS = 5
@@ -43,7 +45,7 @@ async def serve(worker: Worker, kafka: Kafka, batch_size: int) -> None:
         return Offsets(app.consumer, kafka, worker.admin, worker.role)
 
     async def agent(stream: Any) -> None:
-        async for events in stream.noack_take(batch_size, within=LINGER_SECONDS):
+        async for events in stream.noack_take(batch_size, within=LINGER_SECONDS[worker.role]):
             async with busy:
                 # After a rebalance Faust reads again from the last commit, so older messages are dropped.
                 generation = app.consumer_generation_id

@@ -19,7 +19,8 @@ from storyforest.domain.validated import BUILT_AT_FIRST_USE, Validated
 Id = Annotated[str, StringConstraints(min_length=1, max_length=2000)]
 MAX_LEAVING = 400  # In one split. It keeps a correction within the size of a Kafka message.
 MAX_TITLE = 300
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TITLE)]
+MAX_SOURCE = 2000  # As in an article.
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_SOURCE)]
 IN_PLAIN_WORDS = "correction"  # The type of a validation error whose message is a whole sentence.
 
 
@@ -155,7 +156,7 @@ def _sentence(problem: ErrorDetails) -> str:
         case "string_too_long" if name == "title":
             return f"A title can have at most {MAX_TITLE} characters."
         case _ if name in ("source", "publisher"):
-            return f"Give '{name}' as a name of at most {MAX_TITLE} characters."
+            return f"Give '{name}' as a name of at most {MAX_SOURCE:,} characters."
     shape = {"title": "text", "articles": "a list of ids", "events": "a list of ids"}.get(str(name), "an id")
     return f"Give '{name}' as {shape}."
 

@@ -48,6 +48,8 @@ class Previewer:
             raise BadArticle("a withdrawal has no text to match")
         while True:
             head = self._store.head()
+            if head.epoch != self._epoch:  # The forest may have been dropped, and made anew.
+                self._start_afresh()
             try:
                 return self._match((message.body, message.body.analysis), head.seq)
             except MissingRecord:
@@ -56,7 +58,8 @@ class Previewer:
                     raise
 
     def _start_afresh(self) -> None:
-        self._seq = self._store.head().seq
+        head = self._store.head()
+        self._seq, self._epoch = head.seq, head.epoch
         self._window = Window(Tables(self._store))
         self._events = Events(Tables(self._store), within_language=self._models.is_fast)
 

@@ -1,9 +1,8 @@
 """Keeping a forest's publishers in step with its articles, and with the operator's rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
 from storyforest.domain.article import Article, ReceivedArticle
@@ -57,8 +56,13 @@ def count_articles(tables: Tables) -> None:
 
 def every_publisher(tables: Tables) -> dict[str, Publisher]:
     """By key, as last committed."""
-    keys = sorted({key for page in tables.store.records(tables.publisher_names.kind) for key in page})
-    return {key: it for key, it in zip(keys, tables.publisher_names.stored(keys), strict=True) if it}
+    return dict(sorted(tables.publisher_names.all_stored(), key=lambda row: row[0]))
+
+
+def memberships_of(tables: Tables, publishers: Container[str]) -> list[Membership]:
+    """These publishers' articles as last committed, oldest first. No index lists them, so it reads all."""
+    rows = {id: row for id, row in tables.memberships.all_stored() if row.member.publisher in publishers}
+    return sorted(rows.values(), key=lambda row: row.member)
 
 
 def key_in_use(tables: Tables, name: str) -> str | None:
@@ -72,17 +76,6 @@ def key_in_use(tables: Tables, name: str) -> str | None:
         if any(exact in each.details for each in it.origins)
     )
     return next(bearers, None)
-
-
-def memberships_of(tables: Tables, publishers: Container[str]) -> Iterator[Membership]:
-    """The rows of these publishers' articles, as last committed. No index lists them, so it reads all."""
-    seen: set[str] = set()
-    for page in tables.store.records(tables.memberships.kind):
-        for id, raw in page.items():
-            row = msgpack.decode(raw, type=Membership)
-            if row.member.publisher in publishers and id not in seen:
-                seen.add(id)
-                yield row
 
 
 def set_rules(tables: Tables, window: Window, rules: list[PublisherRule]) -> None:

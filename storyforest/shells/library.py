@@ -22,6 +22,7 @@ from storyforest.engine.settings import Settings
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store, with_index
 from storyforest.intake.validation import receive_all
+from storyforest.shells import removals
 from storyforest.shells.web import TextFormat, briefing_text, story_page
 from storyforest.store import DEFAULT_STORE
 from storyforest.views import schemas
@@ -31,6 +32,7 @@ from storyforest.views.comparison import article_of, comparison
 from storyforest.views.corrections import CorrectionSearch, find_corrections
 from storyforest.views.exports import Format, What, export
 from storyforest.views.filters import Completion, Counting, Cut, Extract, Scope, Search, Sort, parse
+from storyforest.views.forests import ForestSummary, Removal, forests_in
 from storyforest.views.placement import Matcher
 from storyforest.views.reader import Reader
 from storyforest.views.schemas import Shares
@@ -54,9 +56,7 @@ class Added(Counts):
     """What became of the articles given to `Forest.add`."""
 
     rejected: dict[int, str] = field(default_factory=dict)  # From position, counted from 0, to reason.
-    failed: dict[str, str] = field(
-        default_factory=dict
-    )  # From id to why it could not be analysed, or changed.
+    failed: dict[str, str] = field(default_factory=dict)  # From id to why its analysis or its change failed.
 
 
 class FilterArguments(TypedDict, total=False):
@@ -290,6 +290,25 @@ class Forest:
     def remove_search(self, id: str) -> None:
         """Remove a saved search, with its alert. Raises NotFound."""
         self._saved().remove(id)
+
+    def forests(self) -> list[ForestSummary]:
+        """All those of this forest's store."""
+        return forests_in(self._store)
+
+    def drop(self, *, yes: bool = False) -> Removal:
+        """Remove this forest for good. Without `yes`, it only says what would go."""
+        return removals.drop(self._store, yes)
+
+    def purge(self, source: str, *, yes: bool = False) -> Removal:
+        """Remove a publisher's articles for good, and block it. Without `yes`, it only says what would go."""
+        removal = removals.purge(self._store, source, yes, self._own_engine)
+        if yes:
+            self._pipeline.enrich(self._own_engine())
+        return removal
+
+    def unblock(self, source: str) -> None:
+        """Take a purged publisher's articles in again."""
+        removals.unblock(self._own_engine(), source)
 
     def close(self) -> None:
         self._store.close()

@@ -55,6 +55,12 @@ class CachedTable(Generic[T]):
         """The records as last committed. It neither reads nor fills the cache."""
         return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
 
+    def all_stored(self) -> Iterator[tuple[str, T]]:
+        """Every key and record as last committed, in no order. One may come twice."""
+        for page in self._store.records(self.kind):
+            keys = list(page)
+            yield from ((key, it) for key, it in zip(keys, self.stored(keys), strict=True) if it is not None)
+
     def uncommitted(self, key: str) -> T | None:
         return self._changed.get(key)
 

@@ -183,7 +183,18 @@ class Store(ABC):
     def load(self, pieces: Iterable[Piece], replace: bool) -> None:
         """Make the forest from a dump, and fence off its owner. A part of it never passes for the whole."""
 
+    @abstractmethod
+    def drop(self) -> None:
+        """Delete the forest's records, indexes and log, all or none, and fence off its owner.
+
+        Only its epoch stays. Its next commit starts a new forest, whose ids and changes count from 1.
+        """
+
     # The rest is about the store as a whole.
+
+    @abstractmethod
+    def scrub(self) -> list[str]:
+        """Clear the store's files of what has been deleted. Gives a sentence for each thing left undone."""
 
     @abstractmethod
     def forests(self) -> list[str]:

@@ -32,6 +32,7 @@ from storyforest.store.contract import (
     Upgrade,
     even_when_full,
 )
+from storyforest.store.redis_files import rewrite_files
 from storyforest.store.redis_keys import FORESTS, NOTES, Keys
 from storyforest.store.redis_primary import Primary
 from storyforest.store.redis_upgrade import upgrade_store, upgraders_turn
@@ -102,6 +103,8 @@ class RedisStore(Store):
             raise StaleWriter(f"Another process has taken over the upgrade of {self.forest!r}.")
         if head.format < FORMAT_VERSION and self._upgrading_in_epoch is None:
             self._upgrade()
+        elif head.seq < confirmed.seq and int(self._redis.get(self._keys.dropped) or 0) > confirmed.epoch:
+            self._confirmed.pop(self.forest, None)  # It was dropped since, and has lost nothing.
         elif head.seq < confirmed.seq:
             self._resume_past(confirmed)
         else:
@@ -189,6 +192,16 @@ class RedisStore(Store):
             copying.load(self._redis, self, pieces, replace)
         self._confirmed.pop(self.forest, None)
         self.confirm()
+
+    @_on_the_primary
+    def drop(self) -> None:
+        copying.drop(self._redis, self.forest)
+        self.put_note(_LOSS_NOTES + self.forest, None)
+        self.confirm()
+
+    def scrub(self) -> list[str]:
+        with self._errors():
+            return rewrite_files(self._redis)
 
     def forests(self) -> list[str]:
         with self._errors():

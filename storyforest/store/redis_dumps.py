@@ -141,6 +141,18 @@ def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> N
         raise
 
 
+def drop(client: Any, forest: str) -> None:
+    """Delete all of a forest's keys in one step, and leave it an empty head in a new epoch."""
+    keys = Keys(forest)
+    while True:
+        head, journal = server.read_head(client, keys), client.get(keys.copying)
+        empty = Head(epoch=head.epoch + 1)
+        deletions = [("UNLINK", name) for names in _scan(client, keys) for name in names]
+        commands = [*deletions, *keys.set_head(empty), ("SET", keys.dropped, empty.epoch)]
+        if server.force(client, keys, commands, head, journal) is not None:
+            return
+
+
 def rewrite_log(client: Any, store: Store, rewrite: Callable[[bytes], bytes]) -> None:
     """Rewrite each change's body. A stream cannot be edited, so a new one is filled and takes its place."""
     keys = Keys(store.forest)

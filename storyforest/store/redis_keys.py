@@ -26,6 +26,7 @@ class Keys:
         self.log = self.prefix + "changes"
         self.records = self.prefix + "records:"
         self.index = self.prefix + "index:"
+        self.dropped = self.prefix + "dropped"  # The epoch in which it was last dropped.
         self.copying = self.prefix + "copying"  # While a copy runs, the key of its journal.
 
     def write(self, piece: Piece) -> Iterator[Command]:

@@ -20,6 +20,8 @@ from storyforest.store.contract import (
     Piece,
     Size,
     Store,
+    StoreAway,
+    StoreFull,
     Upgrade,
     even_when_full,
 )
@@ -154,6 +156,22 @@ class SqliteStore(Store):
                 self._run(f"DELETE FROM {table} WHERE forest = ?", self.forest)
             for piece in pieces:
                 self._write(piece.no_earlier_than(before.epoch + 1))
+
+    def drop(self) -> None:
+        self.load([Piece(head=Head())], replace=True)
+
+    def scrub(self) -> list[str]:
+        """Deleted rows are zeroed, but copies of them stay in pages that were split, and in the log."""
+        left = []
+        try:
+            self.compact()
+        except (StoreFull, StoreAway) as error:
+            left.append(f"The file could not be written afresh, and may hold parts of the text. {error}")
+        if self._run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            left.append(
+                f"Another process keeps {self.address}-wal, which holds the text, in use. Run this again."
+            )
+        return left
 
     def forests(self) -> list[str]:
         return [name for (name,) in self._run("SELECT forest FROM forests WHERE revision > 0 ORDER BY 1")]

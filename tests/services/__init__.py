@@ -40,7 +40,7 @@ class Server:
     """It can be killed, and started again on the same data."""
 
     def __init__(self, command, port, folder, address):
-        self.address = address
+        self.address, self.folder = address, Path(folder)
         self._command, self._port, self._log = command, port, Path(folder, "server.log")
 
     def __enter__(self):

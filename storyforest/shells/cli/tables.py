@@ -12,7 +12,7 @@ with lazy_imports():
     from rich import cells
     from rich.table import Table as RichTable
 
-_NUMBERS = ("events", "articles", "sources", "share")
+_NUMBERS = ("stories", "events", "articles", "sources", "share")
 _NEVER_FOLDED = ("story", "event", "topic", "branch", "from", "to")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from storyforest.views import schemas
 from storyforest.views.briefing.markdown import period_in_words
 from storyforest.views.briefing.schemas import ArticleLink, Briefing
-from storyforest.views.filters import By
 
 CITED = 2  # Articles, for each story that is found and each event that is shown.
 
@@ -24,7 +23,7 @@ def found_story(story: schemas.StorySummary, articles: Sequence[schemas.ArticleS
     return _block(*_summary(story), *(f"{_citation(article)}: {article.title}" for article in articles))
 
 
-def counted(counts: Sequence[schemas.Count], by: By, limit: int, total: int) -> str:
+def counted(counts: Sequence[schemas.Count], by: str, limit: int, total: int) -> str:
     is_time = by in ("day", "hour")
     shown = counts[-limit:] if is_time else counts[:limit]
     cut = f"Only the {'last' if is_time else 'commonest'} {limit} are shown: raise limit for more."

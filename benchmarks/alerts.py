@@ -90,18 +90,22 @@ def _is_settled(store, destination):
 
 def _report(store, receiver):
     reader, tables = Reader(store), Tables(store)
-    print("company: articles, stories at the end; broke, spread, developed")
     for name in COMPANIES:
         calls = [body for body in receiver.bodies if body["search"] == name]
-        kinds = Counter(body["type"].removeprefix("story.") for body in calls)
-        broken = [body["story"]["id"] for body in calls if body["type"] == "story.broke"]
-        stories = {story.id: story for story in reader.stories(f'"{name}"')}
-        told = Counter(map(tables.resolve, broken))
+        kinds = Counter(body["type"] for body in calls)
+        breaks = [body for body in calls if body["type"] == "story.broke"]
+        broken = [body["story"]["id"] for body in breaks]
+        stories = {story.id for story in reader.stories(f'"{name}"')}
         articles = sum(count.articles for count in reader.counts(Counting(q=f'"{name}"')))
+        survivors = set(map(tables.resolve, broken))
+        shown = reader.articles([article["id"] for body in breaks for article in body["articles"]])
+        parted = {article.story for article in shown} - survivors
+        print(f"{name}: {articles} articles in {len(stories)} stories; {dict(kinds)}")
         print(
-            f"{name}: {articles}, {len(stories)}; {kinds['broke']}, {kinds['spread']}, {kinds['developed']}; "
-            f"one id twice: {len(broken) - len(set(broken))}, merged after their calls: "
-            f"{len(broken) - len(told)}, stories without a call of their own: {len(stories.keys() - told)}"
+            f"  stories called twice: {len(broken) - len(set(broken))}; "
+            f"merged after their calls: {len(set(broken)) - len(survivors)}; "
+            f"parted from another with the articles of its call: {len(parted)}; "
+            f"in no call: {len(stories - survivors - parted)}"
         )
     ids = [headers["webhook-id"] for headers, _ in receiver.calls]
     print(f"{len(ids)} calls, {len(ids) - len(set(ids))} repeated")

@@ -25,6 +25,9 @@ class Marks:
         if self.of(subject) in weaker:  # Reading takes no lock.
             self._store.put_note(self.prefix + subject, mark, _REMEMBERED_SECONDS, only_if=weaker)
 
+    def erase(self, subject: str) -> None:
+        self._store.put_note(self.prefix + subject, None)
+
     def pass_on(self, source: str, heir: str, mark: bytes) -> None:
         """Give the heir this mark if the source has any, but never a stronger one than the source's."""
         if had := self.of(source):

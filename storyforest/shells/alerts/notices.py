@@ -4,10 +4,13 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from storyforest.domain.errors import NotFound
 from storyforest.shells.alerts.queue import ARTICLES_A_CALL, Call
 from storyforest.shells.alerts.saved_searches import address_of, parameters_of
 from storyforest.shells.alerts.settings import Watch
+from storyforest.store.tables import Tables
 from storyforest.views import schemas
 from storyforest.views.reader import Reader
 
@@ -21,6 +24,12 @@ class Notice:
     articles: list[schemas.ArticleSummary]
     call: Call
     public_url: str
+
+    @property
+    def subject(self) -> str:
+        """The call's subject as things are now: its articles may have moved since it was queued."""
+        alert = self.call.alert
+        return replace(alert, story=self.story.id, event=self.event.id).subject if alert else self.event.id
 
     @property
     def links(self) -> dict[str, str]:
@@ -60,7 +69,8 @@ def notice_of(reader: Reader, watch: Watch, call: Call, public_url: str) -> Noti
         head = store.head()
         with suppress(NotFound):
             ids = call.alert.articles if call.alert else reader.event(call.subject).articles[:ARTICLES_A_CALL]
-            if articles := reader.articles(ids):
+            articles, home = reader.articles(ids), Tables(store).resolve(call.subject)
+            if articles := [it for it in articles if home in (it.story, it.event)] or articles:
                 event = reader.event(articles[0].event)
                 for story in reader.summaries([event.story]):
                     return Notice(watch, store.forest, story, event, articles, call, public_url)

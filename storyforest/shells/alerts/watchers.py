@@ -210,12 +210,13 @@ class Watcher(_Poller):
             log.error("%s has given up %s: its webhook %s.", self.name, call.subject, call.reason)
 
     def _call(self, queue: Queue, call: Call) -> Answer | None:
-        """None if its subject has been removed, or has merged into one that has a call of its own."""
+        """None if its articles have been removed, or have gone to something that has a call of its own."""
         marks, destination = self.alerts.marks, self._watch.destination
-        survivor = Tables(self._store).resolve(call.subject)
-        if survivor != call.subject and marks.of(survivor) == CALLED:
-            return None
-        if not (notice := notice_of(Reader(self._store), self._watch, call, self._public_url)):
+        notice = notice_of(Reader(self._store), self._watch, call, self._public_url)
+        is_astray = not notice or notice.subject != call.subject
+        if is_astray and Tables(self._store).resolve(call.subject) == call.subject:
+            marks.erase(call.subject)  # It is told of no longer, so it may still have its call.
+        if not notice or (is_astray and marks.of(notice.subject) == CALLED):
             return None
         # A chat room cannot tell a repeat. So an alert is noted as it leaves, and no crash sends it again.
         is_likely_to_arrive = not (call.tries or queue.receiver.failures)
@@ -226,6 +227,6 @@ class Watcher(_Poller):
             notice.json() if destination.format == "json" else message_of(notice, destination.format),
             partial(queue.note_sent, call) if call.alert and is_likely_to_arrive else None,
         )
-        if answer.kind == "delivered" and survivor != call.subject:
-            marks.put(survivor, CALLED)
+        if answer.kind == "delivered" and is_astray:
+            marks.put(notice.subject, CALLED)
         return answer

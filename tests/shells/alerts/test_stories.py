@@ -205,6 +205,20 @@ def test_only_the_chosen_occasions_call(desk):
     assert desk.calls() == ["spread"]
 
 
+def test_a_call_whose_article_moves_while_it_waits_repeats_none_and_hides_none(desk, store, receiver):
+    desk.save(q="Harrow")
+    desk.add(DAM)
+    assert desk.calls() == ["broke"]
+    desk.gather(VOTE, report(VOTE, 1, title="Orlu elected mayor of Selwick, far from Harrow"))
+    receiver.statuses = [503]
+    assert desk.calls() == []
+    desk.correct("move_article", article="vote-1", event=desk.article("dam").event)
+    wait_for(lambda: not (desk.calls() or Queue(store, desk.saved.id).waiting()))
+    assert len(receiver.tries) == 2
+    desk.gather(VOTE, report(VOTE, 2, title="Mayor Orlu of Selwick to visit Harrow"))
+    assert desk.calls() == ["broke"] and receiver.bodies[0]["story"]["id"] == desk.article("vote").story
+
+
 def test_a_withdrawn_article_is_not_sent(desk, store, receiver):
     desk.save(q="Harrow")
     desk.add(DAM)

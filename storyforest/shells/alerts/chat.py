@@ -81,7 +81,7 @@ def _lines_of(notice: Notice) -> Iterator[Line]:
     if alert:
         yield Line(f"Independent publishers so far: {alert.publishers}")
     for article in notice.articles[:_ARTICLES]:
-        source = f"{_inert(article.source)}, " if article.source else ""
+        source = f"{_inert(article.publisher)}, " if article.publisher else ""
         headline = f": {_inert(article.title)}" if article.title else ""
         yield Line(f"• {source}{article.published_at:%Y-%m-%d %H:%M} UTC{headline}")
         yield from _link(article.url or "")

@@ -171,6 +171,7 @@ services:
       STORYFOREST_NO_AUTH: "true"
       TMPDIR: /backups # `check` needs more room than /tmp has.
       STORYFOREST_INDEX: /index
+      STORYFOREST_KEEP_TEXT: ${STORYFOREST_KEEP_TEXT:-true} # For the articles that it rejects.
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["backups:/backups", "index:/index", *redis-secret, *kafka-secret]
     healthcheck:

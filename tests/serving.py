@@ -17,9 +17,9 @@ def wait_for(condition, seconds=60):
 
 
 @contextmanager
-def serving(store, **settings):
+def serving(store, port=0, **settings):
     """Yields its address. The settings are the fields of `ServerSettings`."""
-    with listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", port) as listener:
         server = Server(create_app(ServerSettings(str(store), **settings)))
         thread = Thread(target=server.run, args=([listener],))
         thread.start()

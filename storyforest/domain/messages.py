@@ -14,6 +14,8 @@ from storyforest.domain.errors import BadArticle
 from storyforest.domain.own_fields import FieldChanges
 from storyforest.domain.validated import BUILT_AT_FIRST_USE, Validated
 
+EXCERPT_LENGTH = 300  # Of a rejected article, in characters.
+
 
 class AnalysedBody(ReceivedArticle):
     analysis: Analysis | None = None
@@ -247,3 +249,4 @@ class Rejected(Validated):
     offset: int
     original: str = Field(description="Its value, with bytes that are not UTF-8 as backslash escapes.")
     truncated: bool = Field(description="Whether `original` was cut to fit a Kafka message.")
+    excerpt: str = Field(default="", description="How the first article that is at fault starts.")

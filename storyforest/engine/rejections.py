@@ -34,7 +34,8 @@ class Kept(Struct, omit_defaults=True):
     reason: str
     excerpt: str = ""
     publisher: str = ""  # As far as it could be read.
-    is_whole: bool = False  # The original is all that was sent, as JSON, and so can be replayed.
+    is_whole: bool = False  # The original is as it was sent, and so can be replayed.
+    content_type: str | None = None  # If the original is a request's whole body, and not one article as JSON.
     # How its request asked for it to be read.
     maps: list[str] = []
     timezone: str = "UTC"

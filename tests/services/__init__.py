@@ -1,6 +1,7 @@
 """Throw-away Kafka and Redis on 127.0.0.1, for the tests, the benchmarks and `make services`."""
 
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -68,6 +69,15 @@ class Server:
     def kill(self):
         self._process.kill()
         self._process.wait()
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing answers on them."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
 
 
 def free_port():

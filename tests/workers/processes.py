@@ -25,8 +25,8 @@ class WorkerProcess:
         self.kill()
 
     def start(self):
-        self._port = free_port()
-        command = [*self._arguments, "--monitor-port", self._port]
+        self.address = f"127.0.0.1:{(port := free_port())}"
+        command = [*self._arguments, "--monitor-port", port]
         with self.log.open("a") as output:
             self.process = subprocess.Popen(list(map(str, command)), stderr=output, env=self._env)
 
@@ -38,9 +38,7 @@ class WorkerProcess:
         """None until it listens. A worker that has ended by itself fails the test."""
         assert self.process.poll() is None, f"a worker has died:\n{self.log.read_text()[-3000:]}"
         try:
-            return httpx.get(
-                f"http://127.0.0.1:{self._port}{path}", timeout=30, trust_env=False, verify=False
-            )
+            return httpx.get(f"http://{self.address}{path}", timeout=30, trust_env=False, verify=False)
         except httpx.TransportError:
             return None
 

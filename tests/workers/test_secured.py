@@ -136,7 +136,7 @@ def test_any_replica_sees_the_figures_of_both_workers(site):
         monitor.report()
         seen = monitor.overview("default")
         given = {stage.name: sum(filter(None, stage.given)) for stage in seen.stages}
-        return seen if given["analyse"] == 4 <= given["cluster"] and seen.stages[2].lag[-1] == 0 else None
+        return seen if given["analyse"] == 4 <= given["cluster"] and seen.stages[2].lag_now == 0 else None
 
     for _ in range(2):
         with Monitor("serve", site.redis, site.kafka) as monitor:

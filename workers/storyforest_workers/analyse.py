@@ -11,6 +11,7 @@ from storyforest.domain.messages import Analysed
 from storyforest.domain.profile import ProfileName
 from storyforest.engine.pipeline import Pipeline, profile_of
 from storyforest.intake.files import read_bytes
+from storyforest.intake.originals import as_sent, originals_in
 from storyforest.intake.validation import receive
 from storyforest.shells.kafka.publisher import Outgoing
 from storyforest.shells.kafka.schema_registry import binary_format
@@ -53,7 +54,7 @@ class AnalyseStep:
                 origins[id(received)] = message
 
         def set_aside(failed: ReceivedArticle, error: BadArticle) -> None:
-            outcome.rejected.append((origins.pop(id(failed)), str(error)))
+            outcome.reject_articles(origins.pop(id(failed)), [(str(error), as_sent(failed.article))])
 
         # A forest has one profile, so each forest's articles stay in their order.
         profiles = {forest: self._profile_of(forest) for forest in {received.forest for received in accepted}}
@@ -103,16 +104,18 @@ class AnalyseStep:
             reason = f"it holds more than {MAX_ARTICLES:,} articles" if items else "it is empty"
             outcome.rejected.append((message, reason))
             return
-        reasons = []
-        for number, (_, item) in enumerate(items, 1):
+        reasons, at_fault = [], []
+        for number, (place, item) in enumerate(items, 1):
             time = message.time + timedelta(microseconds=number)  # Of two versions, the later is to win.
             try:
                 received = receive(item, self._forest, time, self._dialect)
             except BadArticle as error:
                 reasons.append(f"article {number}: {error}" if len(items) > 1 else str(error))
+                at_fault.append((place, item))
                 continue
             if received.is_from_the_future:
                 log.warning("The article %r is dated in the future; it is placed at today.", received.id)
             yield received
         if reasons:
-            outcome.rejected.append((message, "; ".join(reasons)))
+            originals = originals_in(message.value, at_fault, len(items))
+            outcome.reject_articles(message, list(zip(reasons, originals, strict=True)))

@@ -1,4 +1,4 @@
-"""Faust, with the three things changed for which it has no setting.
+"""Faust, with the few things changed for which it has no setting.
 
 Only this module knows Faust's driver, and only through the factory methods that a subclass overrides.
 """
@@ -10,6 +10,7 @@ from typing import Any
 
 import faust
 from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
 from faust.transport.drivers import aiokafka as driver
 
 
@@ -35,6 +36,13 @@ class Consumer(driver.Consumer):
         """
         thread = self._reading
         return asyncio.run_coroutine_threadsafe(thread.client.commit(dict(offsets)), thread.thread_loop)
+
+    def fetched_end(self, partition: TopicPartition) -> int:
+        """Where the partition ended at the last fetch, or 0 if that is not known."""
+        try:
+            return int(self._reading.client.last_stable_offset(partition) or 0)
+        except (AssertionError, KafkaError):  # How aiokafka says that a rebalance has taken it away.
+            return 0
 
 
 class _Transport(driver.Transport):

@@ -45,6 +45,12 @@ class Offsets:
             expected[partition] = message.offset + 1
         return skipped
 
+    def backlog(self, batch: Sequence[Incoming]) -> int:
+        """How many messages wait in this worker's partitions, with the batch. Kafka is not asked."""
+        starts = self._next | {_partition(message): message.offset for message in reversed(batch)}
+        ends = {partition: self._consumer.fetched_end(partition) for partition in starts}
+        return max(len(batch), sum(max(0, ends[partition] - start) for partition, start in starts.items()))
+
     def advance(self, batch: Sequence[Incoming]) -> None:
         """Note that a batch is done. `commit` tells Kafka."""
         self._next |= {_partition(message): message.offset + 1 for message in batch}

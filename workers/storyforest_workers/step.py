@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Protocol
 
 from storyforest.domain.errors import StoryForestError
+from storyforest.domain.messages import EXCERPT_LENGTH
 from storyforest.shells.kafka.publisher import Outgoing
 
 # Waits until Kafka has taken the messages, in their order. Returns the rows that were too large for it.
@@ -39,6 +40,19 @@ class Outcome:
 
     given: int = 0
     rejected: list[tuple[Incoming, str]] = field(default_factory=list)
+    # For an entry of `rejected` that is about some articles in its message: each one's reason, and itself.
+    culprits: dict[tuple[Incoming, str], list[tuple[str, str]]] = field(default_factory=dict)
+
+    def reject_articles(self, message: Incoming, culprits: list[tuple[str, str]]) -> None:
+        """Reject a message once, for those of its articles that are at fault."""
+        entry = message, "; ".join(reason for reason, _ in culprits)
+        self.rejected.append(entry)
+        self.culprits[entry] = culprits
+
+    def culprits_of(self, message: Incoming, reason: str) -> list[tuple[str, str]]:
+        """Unless some articles were named, it is the whole message."""
+        start = message.value[: 4 * EXCERPT_LENGTH].decode(errors="replace")
+        return self.culprits.get((message, reason), [(reason, start)])
 
 
 class Step(Protocol):

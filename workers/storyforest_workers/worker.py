@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from threading import Event, Lock
 from uuid import uuid4
 
-from storyforest.domain.messages import Rejected
+from storyforest.domain.messages import EXCERPT_LENGTH, Rejected
 from storyforest.shells.kafka import settings
 from storyforest.shells.kafka.admin import Admin
 from storyforest.shells.kafka.publisher import Outgoing
@@ -74,10 +74,11 @@ class Worker:
     def _try(self, batch: Sequence[Incoming], offsets: Offsets) -> None:
         with self._turn():
             started = time.monotonic()
-            skipped = offsets.skipped(batch)
+            skipped, backlog = offsets.skipped(batch), offsets.backlog(batch)
             outcome = self.step.handle(batch)
             self._reject(outcome)
-            self._monitor.batch(self.role, len(batch), outcome.given, time.monotonic() - started)
+            self._monitor.batch(self.role, len(batch), outcome.given, time.monotonic() - started, backlog)
+            self._monitor.send_counts()
             if skipped:
                 log.error("Kafka's retention deleted %d messages before they were read.", skipped)
                 self._monitor.metrics.skipped.labels(self.role).inc(skipped)
@@ -96,14 +97,15 @@ class Worker:
     def _reject(self, outcome: Outcome) -> None:
         unsent = outcome.rejected
         for size in _ORIGINAL_BYTES:
-            rejections = [_rejection(message, reason, size) for message, reason in unsent]
+            rejections = [_rejection(outcome, message, reason, size) for message, reason in unsent]
             too_large = self.send([Outgoing(self._kafka.rejected_topic, None, each) for each in rejections])
             unsent = [unsent[row] for row in too_large]
         for message, reason in outcome.rejected:
             log.warning("Rejected %s: %.1000s", message.place, reason)
-            self._monitor.rejected(
-                self.role, message.place, reason, message.value[:900].decode(errors="replace")
-            )
+            culprits = outcome.culprits_of(message, reason)
+            self._monitor.rejected(self.role, [its_reason for its_reason, _ in culprits])
+            for culprit in culprits:
+                self._monitor.show_rejection(self.role, message.place, *culprit)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -115,8 +117,9 @@ class Worker:
                 self._busy_since = None
 
 
-def _rejection(message: Incoming, reason: str, size: int | None) -> bytes:
+def _rejection(outcome: Outcome, message: Incoming, reason: str, size: int | None) -> bytes:
     original = message.value[:size]
+    _, culprit = outcome.culprits_of(message, reason)[0]
     rejected = Rejected(
         reason=reason[:1000].encode(errors="replace").decode(),
         topic=message.topic,
@@ -124,5 +127,6 @@ def _rejection(message: Incoming, reason: str, size: int | None) -> bytes:
         offset=message.offset,
         original=original.decode(errors="backslashreplace"),
         truncated=original != message.value,
+        excerpt=culprit[:EXCERPT_LENGTH],
     )
     return rejected.model_dump_json().encode()

@@ -43,7 +43,7 @@ COMMANDS = {
     "drop": "forests",
     "purge": "forests",
     "doctor": "operations",
-    "rejected": "operations",
+    "rejected": "rejections",
     "webhooks": "operations",
 }
 

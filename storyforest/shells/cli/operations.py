@@ -2,19 +2,17 @@
 
 import json
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
-from itertools import islice
-from typing import Annotated
+from datetime import UTC, datetime
 
 import typer
 
 from storyforest.domain.article import DEFAULT_FOREST
-from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
+from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
 from storyforest.shells.cli import options
 from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_kafka, with_settings
-from storyforest.shells.cli.terminal import note, plain, stdout
+from storyforest.shells.cli.terminal import plain, stdout
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.store import DEFAULT_STORE
 
@@ -41,49 +39,6 @@ def doctor(
             status = plain(f"{finding.status:8}", _COLOURS[finding.status])
             stdout().print(status + plain(f"{finding.part}: {finding.detail}"), soft_wrap=True)
     raise typer.Exit(int(failed))
-
-
-@with_kafka
-def rejected(
-    kafka: Kafka,
-    places: Annotated[
-        list[str] | None, typer.Argument(metavar="[PLACE]...", help="Only these: TOPIC/PARTITION/OFFSET.")
-    ] = None,
-    reason: Annotated[str, options.option("reason", "Only those whose reason holds these words.")] = "",
-    hours: Annotated[
-        float | None, options.option("hours", "Only the last so many hours.", min=0, max=1e5)
-    ] = None,
-    replay: Annotated[bool, options.option("replay", "Send them again to where they came from.")] = False,
-    as_json: options.JsonOption = False,
-) -> None:
-    """List the messages that the workers have rejected, or replay them."""
-    from storyforest.shells.kafka.publisher import Publisher
-    from storyforest.shells.kafka.rejections import again, place_of, read_rejections
-
-    since = None if hours is None else datetime.now(UTC) - timedelta(hours=hours)
-    chosen = (
-        (time, each)
-        for time, each in read_rejections(kafka, since)
-        if reason.casefold() in each.reason.casefold() and (not places or place_of(each) in places)
-    )
-    if not replay:
-        for time, each in chosen:
-            line = f"{time:%Y-%m-%dT%H:%M:%SZ}  {place_of(each)}  {each.reason}  {each.original[:80]!r}"
-            print(each.model_dump_json() if as_json else plain(line))
-        return
-    counts = {"replayed": 0, "skipped": 0}
-    with closing(Publisher(kafka)) as publisher:
-        while batch := list(islice(chosen, BATCH_SIZE)):
-            messages = []
-            for time, each in batch:
-                if message := again(kafka, time, each):
-                    messages.append(message)
-                else:
-                    note(f"{place_of(each)}: skipped: it was not kept whole, or its topic is not in use")
-            publisher.send(messages)
-            counts["replayed"] += len(messages)
-            counts["skipped"] += len(batch) - len(messages)
-    print(json.dumps(counts) if as_json else ", ".join(f"{count} {name}" for name, count in counts.items()))
 
 
 def webhooks(store: options.StoreOption = DEFAULT_STORE, as_json: options.JsonOption = False) -> None:

@@ -75,6 +75,10 @@ class Admin:
         ends = self.last_offsets(partitions)
         return sum(max(0, end - max(first[each], done.get(each, 0))) for each, end in ends.items())
 
+    def is_in_use(self, step: Step) -> bool:
+        """Enriching is optional, and in use once a worker has started its group. The others are needed."""
+        return step != "enrich" or bool(self.committed(step, self.partitions(self._kafka.source(step))))
+
     def committed(self, step: Step, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
         """The offsets that the step's group has committed."""
         group = self._kafka.group(step)

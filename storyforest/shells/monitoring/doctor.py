@@ -67,7 +67,11 @@ def _kafka(kafka: Kafka | None) -> Iterator[Finding]:
                     "warning", topic, "Missing, or closed to this user. Workers create it if they may."
                 )
         for step in get_args(Step):
-            if partitions[kafka.source(step)]:
+            if not partitions[kafka.source(step)]:
+                continue
+            if not admin.is_in_use(step):
+                yield Finding("ok", kafka.group(step), "Not in use, so events get no summaries.")
+            else:
                 workers = len(admin.members(step))
                 status: Literal["ok", "warning"] = "ok" if workers else "warning"
                 yield Finding(status, kafka.group(step), f"workers: {workers}; lag: {admin.lag(step):,}")

@@ -23,8 +23,9 @@ class Exchange:
         self._admin = self._clients.enter_context(closing(Admin(kafka)))
         self._publisher = self._clients.enter_context(closing(Publisher(kafka)))
 
-    def lag(self, step: Step) -> int:
-        return self._admin.lag(step)
+    def lag(self, step: Step) -> int | None:
+        """None for a step that the deployment does without."""
+        return self._admin.lag(step) if self._admin.is_in_use(step) else None
 
     def send(self, report: Report) -> None:
         self._publisher.send([Outgoing(self._kafka.status_topic, None, json.encode(report))])

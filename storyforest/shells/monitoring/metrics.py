@@ -32,6 +32,7 @@ class Metrics:
         self.info = Info("storyforest", "This process.", registry=registry)
         self.ready = gauge("ready", "1 if this process can work.", "role")
         self.waiting = gauge("waiting", "1 while this keeps the process from working.", "cause")
+        self.uses_kafka = gauge("uses_kafka", "1 if this process is a worker, or leaves the work to workers.")
         self.taken = counter("messages_in", "Messages that a step has taken.", "step")
         self.given = counter("messages_out", "Messages that a step has passed on or stored.", "step")
         self.rejected = counter("rejected", "Messages that a step could not use.", "step")

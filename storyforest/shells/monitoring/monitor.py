@@ -1,11 +1,13 @@
 """Reporting one process's figures, and on a server gathering everyone's."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from itertools import count
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Self, get_args
+
+from msgspec.structs import replace
 
 from storyforest.domain.errors import StoreError
 from storyforest.engine.stores import open_store
@@ -15,14 +17,16 @@ from storyforest.shells.monitoring.exchange import Exchange
 from storyforest.shells.monitoring.logs import log
 from storyforest.shells.monitoring.overview import MINUTE, Overview, summarise
 from storyforest.shells.monitoring.recorder import Recorder
-from storyforest.shells.monitoring.reports import HISTORY, INTERVAL, Drift, Report, Role
+from storyforest.shells.monitoring.reports import HISTORY, INTERVAL, Drift, Report, Role, Stage
+from storyforest.shells.monitoring.roll_call import LONG_AGO, SILENCE, Hearing
 from storyforest.store.contract import Store
 
 
 class Monitor(Recorder):
-    """A `Recorder` that, within `with`, makes a report every few seconds in a thread of its own.
+    """A `Recorder` that, within `with`, makes a report every few seconds.
 
-    Reports go to Kafka if there is one, and otherwise stay in this process.
+    Reports go to Kafka if there is one, and otherwise stay in this process. One thread measures the store and
+    another reports, so that a process whose store hangs is not taken for dead.
     """
 
     def __init__(self, role: Role, store: str | None = None, kafka: Kafka | None = None) -> None:
@@ -31,71 +35,99 @@ class Monitor(Recorder):
         self._store: Store | None = None
         self._exchange = Exchange(kafka) if kafka else None
         self._drifts: dict[str, tuple[int, Drift | None]] = {}  # With the change at which each was measured.
-        self._reports: deque[Report] = deque()
+        self._reports: dict[tuple[Role, str, int], Report] = {}  # One for each process and interval.
         self._notes: list[str] = []
+        self._hearing = Hearing(LONG_AGO, LONG_AGO)
+        self._was_away = False  # Kafka, since reports were last read.
+        self._is_heard = False  # The last report got through.
+        self._sending = Lock()
         self._stopping = Event()
-        self._thread = Thread(target=self._keep_reporting, name="monitor", daemon=True)
+        self._threads = [
+            Thread(target=target, name="monitor", daemon=True)
+            for target in (self._keep_measuring, self._keep_reporting)
+        ]
+        if kafka:
+            self.metrics.uses_kafka.set(1)
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._process.failure = (str(error) or type(error).__name__)[:300] if error else None
         self._stopping.set()
-        self._thread.join(2)  # Time for a last report, if Kafka is there.
+        for thread in self._threads:
+            thread.join(2)  # Time for a last report, if Kafka is there.
 
     def overview(self, forest: str) -> Overview:
         """The figures for /ops.
 
-        It asks Kafka nothing, and the store only for its size and the forest's drift.
+        It asks Kafka nothing, and the store, unless that is away, for its size and the forest's drift.
         """
         with self._lock:
-            reports, notes, own = list(self._reports), list(self._notes), self._peek()
+            reports, notes, own = list(self._reports.values()), list(self._notes), self._peek()
         if self._exchange:  # Only what every replica can see.
             own = Report(own.time, own.process)
         try:
-            self._measure_store(own, [forest])
+            if not self.is_waiting_for("store"):
+                self._measure_store(own, [forest])
         except StoreError as error:
             notes.append(str(error))
-        return summarise([*reports, own], forest, own.time, notes)
+        return summarise([*reports, own], forest, own.time, notes, self._hearing if self._exchange else None)
 
     def report(self, *, every_forest: bool = False) -> None:
-        """Make one report of what has happened since the last, and send or keep it."""
-        with self._lock:
-            report, forests = self._peek(), self._changed
-            self._pending, self._changed = Report(report.time, self._process), set()
-            if not self._exchange:
-                self._reports.append(report)
-            while self._reports and report.time - self._reports[0].time > HISTORY:
-                self._reports.popleft()
-        report.last = self._stopping.is_set()
-        with suppress(StoreError):  # Whoever needs the store says so.
-            if every_forest and (store := self._opened()):
-                forests.update(report.process.forests if self._exchange else store.forests())
-            self._measure_store(report, forests)
-        if report.store_bytes is not None:
-            self.metrics.store_bytes.set(report.store_bytes)
-            self.metrics.store_limit.set(report.store_limit or float("inf"))
-        for forest, drift in report.drift.items():
-            self.metrics.single_share.labels(forest).set(drift.single_share)
-            self.metrics.largest.labels(forest).set(drift.largest)
-        if self._exchange:
-            self._share(self._exchange, report)
+        """Do one turn of both threads."""
+        self._measure(every_forest)
+        self._report()
 
-    def _keep_reporting(self) -> None:
-        for turn in count():
-            is_last = self._stopping.is_set()
-            try:
-                self.report(every_forest=turn % (MINUTE // INTERVAL) == 0)
-            except Exception:
-                log.exception("A report for /ops has failed.")
-            if is_last:
-                break
-            self._stopping.wait(INTERVAL.total_seconds())
-        if self._exchange:
-            self._exchange.close()
+    def send_counts(self) -> None:
+        """Report at once, without measuring, unless reports are not getting through.
+
+        A worker calls it before it acknowledges a batch, so that being killed loses no count.
+        """
+        if self._exchange and self._is_heard:
+            with suppress(KafkaAway, KafkaRefused):  # The next report has the counts, and says what is wrong.
+                self._send(self._exchange, {})
+
+    def _keep_measuring(self) -> None:
+        turns = count()
+        self._repeat(lambda: self._measure(every_forest=next(turns) % (MINUTE // INTERVAL) == 0))
         if self._store:
             self._store.close()
+
+    def _keep_reporting(self) -> None:
+        self._repeat(self._report)
+        if self._exchange:
+            with suppress(KafkaAway, KafkaRefused):
+                self._send(self._exchange, {})
+            self._exchange.close()
+
+    def _repeat(self, turn: Callable[[], None]) -> None:
+        while not self._stopping.is_set():
+            try:
+                turn()
+            except Exception:
+                log.exception("A report for /ops has failed.")
+            self._stopping.wait(INTERVAL.total_seconds())
+
+    def _measure(self, every_forest: bool) -> None:
+        """Put the store's size, and the drift of the forests that have changed, into the next report."""
+        with self._lock:
+            forests, self._changed = self._changed, set()
+        measured = Report(datetime.now(UTC), self._process)
+        with suppress(StoreError):  # Whoever needs the store says so.
+            if every_forest and (store := self._opened()):
+                forests.update(self._process.forests if self._exchange else store.forests())
+            self._measure_store(measured, forests)
+        if measured.store_bytes is not None:
+            self.metrics.store_bytes.set(measured.store_bytes)
+            self.metrics.store_limit.set(measured.store_limit or float("inf"))
+        for forest, drift in measured.drift.items():
+            self.metrics.single_share.labels(forest).set(drift.single_share)
+            self.metrics.largest.labels(forest).set(drift.largest)
+        with self._lock:
+            self._pending = self._pending.followed_by(measured)
 
     def _opened(self) -> Store | None:
         if self._location and not self._store:
@@ -115,30 +147,74 @@ class Monitor(Recorder):
             self._drifts[store.forest] = seq, drift
         return drift
 
-    def _share(self, exchange: Exchange, report: Report) -> None:
-        role = self._process.role
+    def _report(self) -> None:
+        with self._lock:
+            oldest = datetime.now(UTC) - HISTORY
+            self._reports = {key: report for key, report in self._reports.items() if report.time > oldest}
+            if not self._exchange:
+                return self._keep(self._take())
+        return self._share(self._exchange)
+
+    def _keep(self, report: Report) -> None:
+        """A worker reports each batch, so those of one interval are added up."""
+        key = report.process.role, report.process.name, (report.time - LONG_AGO) // INTERVAL
+        with self._lock:
+            earlier = self._reports.get(key)
+            self._reports[key] = earlier.followed_by(report) if earlier else report
+
+    def _share(self, exchange: Exchange) -> None:
+        is_server = self._process.role == "serve"
         notes: list[str] = []
         outage = None
         try:
-            for step in get_args(Step) if role == "serve" else [role]:
-                with _noting(notes, f"The lag of {step} is unknown."):
-                    report.lag[step] = exchange.lag(step)
-                    self.metrics.lag.labels(step).set(report.lag[step])
+            lags = self._measure_lags(exchange, notes)
             with _noting(notes, "This process's figures do not reach /ops."):
-                exchange.send(report)
-            if role == "serve":
+                self._send(exchange, lags)
+            if is_server:
                 with _noting(notes, "The workers' figures cannot be read."):
-                    for received in exchange.receive():
-                        with self._lock:
-                            self._reports.append(received)
+                    self._receive(exchange)
         except KafkaAway as error:
             self.metrics.lag.clear()
-            outage = str(error)
+            self._is_heard, self._was_away, outage = False, True, str(error)
         for note in set(notes) - set(self._notes):
             log.warning("%s", note)
         self._notes = [*notes, outage] if outage else notes
-        if role != "serve":  # A server can still answer queries.
+        if not is_server:  # A server can still answer queries.
             self.set_problem("kafka", outage)
+
+    def _measure_lags(self, exchange: Exchange, notes: list[str]) -> dict[Stage, int]:
+        role = self._process.role
+        lags: dict[Stage, int] = {}
+        for step in get_args(Step) if role == "serve" else [role]:
+            with _noting(notes, f"The lag of {step} is unknown."):
+                if (lag := exchange.lag(step)) is None:
+                    self.metrics.lag.remove(step)
+                else:
+                    lags[step] = lag
+                    self.metrics.lag.labels(step).set(lag)
+        return lags
+
+    def _send(self, exchange: Exchange, lags: dict[Stage, int]) -> None:
+        """What cannot be sent goes into the next report."""
+        with self._sending:
+            report = self._take()
+            try:
+                exchange.send(replace(report, lag=lags, last=self._stopping.is_set()))
+            except (KafkaAway, KafkaRefused):
+                self._is_heard = False
+                with self._lock:
+                    self._pending = report.followed_by(self._pending)
+                raise
+            self._is_heard = True
+
+    def _receive(self, exchange: Exchange) -> None:
+        started = datetime.now(UTC)
+        for report in exchange.receive():
+            self._keep(report)
+        since, until = self._hearing
+        if self._was_away or (until != LONG_AGO and started - until > SILENCE - INTERVAL):
+            since = started + SILENCE  # The workers need time to find Kafka again.
+        self._hearing, self._was_away = Hearing(since, started), False
 
 
 @contextmanager

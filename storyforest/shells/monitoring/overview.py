@@ -1,16 +1,16 @@
 """Everything that /ops shows, from the last hour's reports."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import get_args
 
+from storyforest.shells.kafka.settings import Step
 from storyforest.shells.monitoring.reports import (
     DELAY_RATIO,
     HISTORY,
-    INTERVAL,
     MAX_REJECTIONS,
     Drift,
     Process,
@@ -19,9 +19,9 @@ from storyforest.shells.monitoring.reports import (
     Stage,
     Work,
 )
+from storyforest.shells.monitoring.roll_call import LONG_AGO, SILENCE, Absence, Hearing, roll_call
 
 MINUTE = timedelta(minutes=1)
-SILENCE = 4 * INTERVAL  # After this, a process is taken for dead.
 
 # A value for each minute of the last hour, the oldest first. None where nothing was measured.
 Series = list[float | None]
@@ -30,11 +30,12 @@ Series = list[float | None]
 @dataclass(frozen=True)
 class StageFigures:
     name: Stage
-    taken: Series  # Messages a minute, like the next two.
-    given: Series
+    taken: Series  # Messages a minute.
+    given: Series  # Articles a minute, like the next.
     rejected: Series
     batch_size: Series  # The mean.
-    lag: Series  # Messages that wait in Kafka.
+    lag: Series  # The most messages that waited in Kafka.
+    lag_now: int | None
 
 
 @dataclass(frozen=True)
@@ -44,33 +45,58 @@ class Overview:
     delay_median: Series  # Seconds from publishing to queryable.
     delay_p95: Series
     processes: list[Process]  # Those that are alive.
-    rejections: list[Rejection]  # The latest first.
+    absences: list[Absence]
+    is_hearing: bool  # Reports are coming in, so a role without a process has none.
+    rejections: list[Rejection]  # The workers' latest, the latest first.
+    reasons: dict[str, Counter[str]]  # As in a report, for the whole hour.
     store_bytes: Series
-    # These three are of one forest, and all the others of the whole system.
+    # These four are of one forest, and all the others of the whole system.
+    placed: Series
     drift: Drift | None
     single_share: Series
     largest_event: Series
     notes: list[str]  # Why some figures are missing.
 
+    @property
+    def is_enriching(self) -> bool:
+        """With Kafka, whether an enrich worker is expected. If none has ever run, it has no lag."""
+        return self.stages[-1].lag_now is not None or any(it.role == "enrich" for it in self.processes)
 
-def summarise(reports: Iterable[Report], forest: str, now: datetime, notes: list[str]) -> Overview:
-    """Sum the reports up by minute."""
+    @property
+    def missing_roles(self) -> list[Step]:
+        """With Kafka, the steps that need a worker and have none."""
+        perhaps_alive = [*self.processes, *(it.process for it in self.absences if it.state == "unknown")]
+        present = {process.role for process in perhaps_alive} | (set() if self.is_enriching else {"enrich"})
+        return [step for step in get_args(Step) if self.is_hearing and step not in present]
+
+
+def summarise(
+    reports: Iterable[Report], forest: str, now: datetime, notes: list[str], hearing: Hearing | None = None
+) -> Overview:
+    """Sum the reports up by minute. Without `hearing`, no report can have been missed."""
+    hearing = hearing or Hearing(LONG_AGO, now)
     minutes: list[list[Report]] = [[] for _ in range(HISTORY // MINUTE)]
+    reasons: defaultdict[str, Counter[str]] = defaultdict(Counter)
     recent = sorted((each for each in reports if now - each.time < HISTORY), key=lambda each: each.time)
     for report in recent:
         minutes[-1 - max(0, (now - report.time) // MINUTE)].append(report)
-    latest = {report.process.name: report for report in recent}
-    alive = [each.process for each in latest.values() if not each.last and now - each.time < SILENCE]
+        for name, counts in report.reasons.items():
+            reasons[name].update(counts)
+    alive, absences = roll_call(recent, now, hearing)
     rejections = [rejection for report in recent for rejection in report.rejections]
     drifts = [report.drift[forest] for report in recent if forest in report.drift]
     return Overview(
         times=[now - ago * MINUTE for ago in reversed(range(len(minutes)))],
-        stages=[_stage(minutes, stage) for stage in get_args(Stage)],
+        stages=[_stage(minutes, stage, now) for stage in get_args(Stage)],
         delay_median=[_delay(minute, 0.5) for minute in minutes],
         delay_p95=[_delay(minute, 0.95) for minute in minutes],
-        processes=sorted(alive, key=lambda process: (process.role, process.name)),
+        processes=alive,
+        absences=absences,
+        is_hearing=now - hearing.until < SILENCE and hearing.has_missed(LONG_AGO),
         rejections=rejections[::-1][:MAX_REJECTIONS],
+        reasons=dict(reasons),
         store_bytes=_levels(minutes, lambda report: report.store_bytes),
+        placed=_totals(minutes, lambda report: report.placed.get(forest, 0)),
         drift=drifts[-1] if drifts else None,
         single_share=_held(_levels(minutes, lambda it: getattr(it.drift.get(forest), "single_share", None))),
         largest_event=_held(_levels(minutes, lambda it: getattr(it.drift.get(forest), "largest", None))),
@@ -78,14 +104,17 @@ def summarise(reports: Iterable[Report], forest: str, now: datetime, notes: list
     )
 
 
-def _stage(minutes: Sequence[list[Report]], stage: Stage) -> StageFigures:
+def _stage(minutes: Sequence[list[Report]], stage: Stage, now: datetime) -> StageFigures:
     def total(count: Callable[[Work], int]) -> Series:
-        return [
-            sum(count(report.work[stage]) for report in minute if stage in report.work) if minute else None
-            for minute in minutes
-        ]
+        return _totals(minutes, lambda report: count(report.work[stage]) if stage in report.work else 0)
+
+    def most_waiting(minute: list[Report]) -> float | None:
+        measured = [report.lag[stage] for report in minute if stage in report.lag]
+        met = [work.backlog for report in minute if (work := report.work.get(stage)) and work.backlog]
+        return max([*measured, *met], default=None)
 
     taken, batches = total(lambda work: work.taken), total(lambda work: work.batches)
+    lags = [it.lag[stage] for it in minutes[-1] if stage in it.lag and now - it.time < SILENCE]
     return StageFigures(
         stage,
         taken,
@@ -94,8 +123,13 @@ def _stage(minutes: Sequence[list[Report]], stage: Stage) -> StageFigures:
         batch_size=[
             size / count if size and count else None for size, count in zip(taken, batches, strict=True)
         ],
-        lag=_levels(minutes, lambda report: report.lag.get(stage)),
+        lag=[most_waiting(minute) for minute in minutes],
+        lag_now=lags[-1] if lags else None,
     )
+
+
+def _totals(minutes: Sequence[list[Report]], count: Callable[[Report], int]) -> Series:
+    return [sum(map(count, minute)) if minute else None for minute in minutes]
 
 
 def _levels(minutes: Sequence[list[Report]], read: Callable[[Report], float | None]) -> Series:

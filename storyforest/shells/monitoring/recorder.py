@@ -3,7 +3,8 @@
 import math
 import os
 import socket
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import UTC, datetime
@@ -14,8 +15,10 @@ from typing import get_args
 from msgspec.structs import replace
 from prometheus_client import generate_latest
 
+from storyforest.domain.messages import EXCERPT_LENGTH
 from storyforest.shells.monitoring.logs import log
 from storyforest.shells.monitoring.metrics import Cause, ForestSeries, Metrics
+from storyforest.shells.monitoring.reasons import add_reasons, kind_of
 from storyforest.shells.monitoring.reports import (
     DELAY_RATIO,
     MAX_REJECTIONS,
@@ -69,6 +72,10 @@ class Recorder:
         """Why the process is not ready."""
         return self._process.problem
 
+    def is_waiting_for(self, cause: Cause) -> bool:
+        with self._lock:
+            return cause in dict(self._problems.values())
+
     def set_problem(self, cause: Cause, problem: str | None) -> None:
         """Say why the process is not ready. None clears that cause."""
         self._set_problem(cause, (cause, problem) if problem else None)
@@ -82,23 +89,31 @@ class Recorder:
         finally:
             self._set_problem(key, None)
 
-    def batch(self, stage: Stage, taken: int, given: int, seconds: float) -> None:
-        """Count a finished batch: the messages that it took in, and those that it passed on or stored."""
+    def batch(self, stage: Stage, taken: int, given: int, seconds: float, backlog: int = 0) -> None:
+        """Count a finished batch: the messages that it took in, and those that it passed on or stored.
+
+        `backlog` is how many waited when it began, which a short rush may hide from the measured lag.
+        """
         self.metrics.taken.labels(stage).inc(taken)
         self.metrics.given.labels(stage).inc(given)
         self.metrics.batch_size.labels(stage).observe(taken)
         self.metrics.batch_seconds.labels(stage).observe(seconds)
         with self._lock:
-            work = self._pending.work.setdefault(stage, Work())
-            work.taken += taken
-            work.given += given
-            work.batches += 1
+            work = self._pending.work
+            work[stage] = work.get(stage, Work()) + Work(taken, given, batches=1, backlog=backlog)
 
-    def rejected(self, stage: Stage, place: str, reason: str, excerpt: str = "") -> None:
+    def rejected(self, stage: Stage, reasons: Sequence[str], forest: str = "") -> None:
+        """Count one rejected message, with a reason for each of its articles that is at fault."""
         self.metrics.rejected.labels(stage).inc()
-        texts = (text[:300].encode(errors="replace").decode() for text in (place, reason, excerpt))
+        kinds = Counter(kind_of(_shortened(reason)) for reason in reasons)
         with self._lock:
-            self._pending.work.setdefault(stage, Work()).rejected += 1
+            self._pending.work.setdefault(stage, Work()).rejected += len(reasons)
+            self._pending.reasons[forest] = add_reasons(self._pending.reasons.get(forest, {}), kinds)
+
+    def show_rejection(self, stage: Stage, place: str, reason: str, excerpt: str) -> None:
+        """List an article on /ops. It is for workers: what a server rejects is listed from the store."""
+        texts = map(_shortened, (place, reason, excerpt))
+        with self._lock:
             self._pending.rejections.append(Rejection(datetime.now(UTC), stage, *texts))
             del self._pending.rejections[:-MAX_REJECTIONS]
 
@@ -112,6 +127,7 @@ class Recorder:
                 self.metrics.delay.observe(seconds)
                 power = round(math.log(seconds, DELAY_RATIO))
                 self._pending.delays[power] = self._pending.delays.get(power, 0) + 1
+                self._pending.placed[forest] = self._pending.placed.get(forest, 0) + 1
 
     def exposition(self, forests: Collection[str] | None = None) -> bytes:
         """The body of /metrics: all of it, or only the series that are about these forests."""
@@ -121,6 +137,13 @@ class Recorder:
     def _peek(self) -> Report:
         with self._lock:
             return replace(deepcopy(self._pending), time=datetime.now(UTC))
+
+    def _take(self) -> Report:
+        """What has happened since the last call."""
+        with self._lock:
+            report = self._peek()
+            self._pending = Report(report.time, self._process)
+        return report
 
     def _set_problem(self, key: object, problem: tuple[Cause, str] | None) -> None:
         with self._lock:
@@ -138,3 +161,7 @@ class Recorder:
                     log.warning("Waiting: %s", now[cause])
                 elif cause in before.keys() - now.keys():
                     log.info("No longer waiting for %s.", "Kafka" if cause == "kafka" else "the store")
+
+
+def _shortened(text: str) -> str:
+    return text[:EXCERPT_LENGTH].encode(errors="replace").decode()

@@ -13,10 +13,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from storyforest.shells.web.errors import error_response
 from storyforest.shells.web.grants import Grant, grant_of, is_writing, parse_token
+from storyforest.shells.web.sessions import has_session, token_of_session
 
 MAX_BODY_BYTES = 16 << 20
 
 _PROBES = ("/healthz", "/readyz")
+_SIGNING = ("/sign-in", "/sign-out")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
@@ -41,21 +43,28 @@ class Access:
         for setting in (*self.read_tokens, *self.write_tokens):
             parse_token(setting)  # A mistake must stop the server from starting.
 
+    @property
+    def has_tokens(self) -> bool:
+        return bool(self.read_tokens or self.write_tokens)
+
+    def accepts(self, token: str) -> bool:
+        return grant_of(token.encode(), self.read_tokens, self.write_tokens) != Grant()
+
     def check(self, request: Request) -> Grant:
         """Refuse the request, or say which forests it may use."""
         if request.scope["path"] in _PROBES:
             return Grant()
         _check_origin(request)
-        if not (self.read_tokens or self.write_tokens):
+        if not self.has_tokens:
             self._check_host(request.headers.get("host", ""))
             return Grant(readable=None, writable=None)
-        grant = grant_of(_token(request), self.read_tokens, self.write_tokens)
+        if request.scope["path"] in _SIGNING or request.scope["path"].startswith("/static/"):
+            return Grant()
+        secrets = (parse_token(setting)[0] for setting in (*self.read_tokens, *self.write_tokens))
+        token = _token(request) or token_of_session(request, filter(None, secrets)).encode()
+        grant = grant_of(token, self.read_tokens, self.write_tokens)
         if grant == Grant():
-            raise HTTPException(
-                401,
-                "This server needs a token: send `Authorization: Bearer TOKEN`, or give it as the password.",
-                {"WWW-Authenticate": 'Basic realm="Story Forest: any name, and a token for the password"'},
-            )
+            raise _unauthorised(request, is_wrong=bool(token) or has_session(request))
         if is_writing(request) and grant.writable == frozenset():
             raise HTTPException(403, "This token can only read. Writing needs a write token.")
         return grant
@@ -105,6 +114,21 @@ class Guard:
         except HTTPException as refusal:
             answer = error_response(request, refusal)
         return await answer(scope, receive_within_limit, send_with_headers)
+
+
+def _unauthorised(request: Request, *, is_wrong: bool) -> HTTPException:
+    """A feed reader is asked for a password. A browser would put a box of its own over the sign-in page."""
+    headers = request.headers
+    opens_a_page = "text/html" in headers.get("accept", "") and not request.scope["path"].startswith("/v1")
+    is_from_own_page = headers.get("referer", "").split("/")[2:3] == [headers.get("host")]
+    basic = 'Basic realm="Story Forest: any name, and a token for the password"'
+    return HTTPException(
+        401,
+        "This token is not one of the server's. It may be mistyped, or may have been changed."
+        if is_wrong
+        else "This server needs a token: send `Authorization: Bearer TOKEN`, or give it as the password.",
+        {"WWW-Authenticate": "Bearer" if opens_a_page or is_from_own_page else basic},
+    )
 
 
 def _check_origin(request: Request) -> None:

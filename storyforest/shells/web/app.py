@@ -18,6 +18,7 @@ from storyforest.shells.alerts.watchers import watching
 from storyforest.shells.kafka.publisher import Publisher
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.monitoring import Monitor
+from storyforest.shells.monitoring.store_watch import StoreWatch
 from storyforest.shells.web import errors, pages
 from storyforest.shells.web.access import Access, Guard
 from storyforest.shells.web.processor import Processor
@@ -33,6 +34,7 @@ from storyforest.shells.web.routes import (
     searches,
     submissions,
 )
+from storyforest.shells.web.stalls import StallGuard
 from storyforest.views.search.upkeep import tending_indexes
 
 
@@ -54,12 +56,13 @@ class ServerSettings:
 def create_app(settings: ServerSettings) -> FastAPI:
     store = with_index(open_store(settings.store, settings.forest), settings.index)
     monitor = Monitor("serve", settings.store, settings.kafka)
+    store_watch = StoreWatch(store, monitor)
     processor = Processor(store, settings.pipeline, monitor)
     publisher = settings.kafka and Publisher(settings.kafka)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with closing(store), monitor, closing(processor), ExitStack() as running:
+        with closing(store), monitor, store_watch, closing(processor), ExitStack() as running:
             if publisher:
                 running.callback(publisher.close)
             else:
@@ -78,7 +81,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     )
     state = app.state
     state.settings, state.store, state.monitor = settings, store, monitor
-    state.processor, state.publisher = processor, publisher
+    state.processor, state.publisher, state.store_watch = processor, publisher, store_watch
     state.stopping, state.writers, state.streams = Event(), 0, 0
     for module in (
         queries,
@@ -94,6 +97,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     ):
         app.include_router(module.router)
     errors.install(app)
+    app.add_middleware(StallGuard, watch=store_watch, has_kafka=bool(publisher))
     app.add_middleware(Guard, access=settings.access)
     app.add_middleware(health.Timer, registry=monitor.metrics.registry)
     pages.install(app)

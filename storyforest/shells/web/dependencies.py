@@ -65,11 +65,16 @@ async def _any_store(request: Request, grant: TokenGrant) -> Store:
 AnyForestStore = Annotated[Store, Depends(_any_store)]
 
 
-def _reader(request: Request, store: AnyForestStore, grant: TokenGrant) -> Reader:
+def check_forest(request: Request, store: Store, grant: Grant) -> None:
     """A misspelt forest must not read as a quiet day. One that the server's settings name may be empty."""
     is_default = store.forest == request.app.state.store.forest
     if not (is_default or store.forest in (grant.readable or ()) or store.head().revision):
         raise NotFound(f"There is no forest {store.forest!r}. A forest begins with its first article.")
+
+
+def _reader(request: Request, store: AnyForestStore, grant: TokenGrant) -> Reader:
+    check_forest(request, store, grant)
+    is_default = store.forest == request.app.state.store.forest
     request.state.forest = asked_forest(request) if is_default else store.forest  # For the pages' links.
     return Reader(store, partial(request.app.state.processor.vector_of, store.forest))
 

@@ -153,7 +153,7 @@ class Processor:
 
         def set_aside(received: ReceivedArticle, error: BadArticle) -> None:
             failures[id(received)] = error
-            self._monitor.rejected("analyse", received.id, str(error), received.article.title)
+            self._monitor.rejected("analyse", [str(error)], received.forest)
 
         pipeline = self._load(self._pipeline.for_profile(engine.models.profile))
         start = perf_counter()

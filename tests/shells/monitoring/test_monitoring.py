@@ -5,22 +5,28 @@ import re
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 from statistics import quantiles
 
 import pytest
+from msgspec.structs import replace
 
 from storyforest.engine.engine import Engine
 from storyforest.engine.stores import open_store
 from storyforest.shells.monitoring import Monitor
 from storyforest.shells.monitoring.logs import Formatter
 from storyforest.shells.monitoring.overview import summarise
+from storyforest.shells.monitoring.reasons import MAX_KINDS
 from storyforest.shells.monitoring.reports import MAX_REJECTIONS, Process, Report, Work
+from storyforest.shells.monitoring.roll_call import Hearing
 from tests.data import ROOT
 from tests.news import NOW, export
 
 
 def report(name, seconds_ago, **fields):
-    return Report(NOW - timedelta(seconds=seconds_ago), Process(name, "analyse", "1", NOW), **fields)
+    return Report(
+        NOW - timedelta(seconds=seconds_ago), Process(name, "analyse", "1", NOW - timedelta(days=1)), **fields
+    )
 
 
 def test_series_add_up_all_processes_in_any_order_and_forget_what_is_over_an_hour_old():
@@ -38,7 +44,59 @@ def test_a_process_that_has_left_or_fallen_silent_is_not_alive():
     reports = [report("alive", 4, lag={"analyse": 7}), report("silent", 50, lag={"analyse": 9})]
     seen = summarise([*reports, report("left", 6), report("left", 1, last=True)], "default", NOW, [])
     assert [process.name for process in seen.processes] == ["alive"]
-    assert seen.stages[1].lag[-2:] == [None, 7]
+    assert [(it.process.name, it.state) for it in seen.absences] == [("silent", "dead")]
+    assert (seen.stages[1].lag[-2:], seen.stages[1].lag_now) == ([None, 9], 7)
+
+
+def test_silence_is_no_death_while_reports_cannot_get_through():
+    def seen(since, until):
+        hearing = Hearing(NOW - timedelta(seconds=since), NOW - timedelta(seconds=until))
+        return summarise([report("early", 300), report("late", 102)], "default", NOW, [], hearing)
+
+    def states(overview):
+        return [absence.state for absence in overview.absences]
+
+    away, just_back, long_back = seen(900, 100), seen(5, 0), seen(60, 0)
+    assert (states(away), away.missing_roles) == (["unknown", "dead"], [])
+    assert (states(just_back), just_back.missing_roles) == (["unknown", "unknown"], [])
+    assert (states(long_back), long_back.missing_roles) == (["dead", "dead"], ["analyse", "cluster"])
+
+
+def test_a_new_process_makes_up_for_one_death_and_an_error_is_a_death_at_once():
+    def born(name, seconds_ago, last_heard, **fields):
+        started_at = NOW - timedelta(seconds=seconds_ago)
+        return replace(report(name, last_heard), process=Process(name, "analyse", "1", started_at, **fields))
+
+    reports = [
+        born("a", 900, 200),
+        born("b", 900, 100),
+        born("new", 50, 0),
+        born("c", 900, 1, failure="No GPU."),
+    ]
+    states = {it.process.name: it.state for it in summarise(reports, "default", NOW, []).absences}
+    assert states == {"a": "replaced", "b": "dead", "c": "dead"}
+
+
+def test_reports_that_are_joined_give_the_same_figures_as_when_apart():
+    chance = random.Random(3)
+
+    def some(keys):
+        return {key: chance.randint(1, 9) for key in keys if chance.random() < 0.5}
+
+    reports = [
+        report(
+            "a",
+            age,
+            work={stage: Work(*chance.sample(range(9), 5)) for stage in some(["intake", "analyse"])},
+            delays=some([1, 2, 3]),
+            placed=some(["default", "other"]),
+            reasons={forest: some("xyz") for forest in some(["", "default"])},
+            store_bytes=chance.choice([None, age]),
+        )
+        for age in range(19, 0, -1)
+    ]
+    joined = reduce(Report.followed_by, reports)
+    assert summarise([joined], "default", NOW, []) == summarise(reports, "default", NOW, [])
 
 
 def test_delays_are_right_to_within_a_bucket():
@@ -54,8 +112,11 @@ def test_delays_are_right_to_within_a_bucket():
 def test_a_flood_of_rejections_is_counted_in_full_and_kept_in_part():
     monitor = Monitor("serve")
     for number in range(500):
-        monitor.rejected("intake", f"body:{number}", "half of \ud83d", "x" * 10_000)
+        monitor.rejected("intake", [f"article {number}: {'ab'[number % 2] * (number // 2 + 1)} is '\ud83d'"])
+        monitor.show_rejection("intake", f"body:{number}", "half of \ud83d", "x" * 10_000)
     seen = monitor.overview("default")
+    assert seen.reasons[""].total() == 500 and len(seen.reasons[""]) == MAX_KINDS + 1
+    assert seen.reasons[""]["a is …"] == 1
     assert seen.stages[0].rejected[-1] == 500 and len(seen.rejections) == MAX_REJECTIONS
     assert seen.rejections[0].place == "body:499" and len(seen.rejections[0].excerpt) <= 300
 

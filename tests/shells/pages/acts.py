@@ -19,6 +19,13 @@ def correct(site, action, **fields):
     return sent.raise_for_status().json()
 
 
+def sign_in(page, token):
+    page.get_by_label("Token").fill(token)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Sign in").click()
+    return page
+
+
 def form(page, name, within="#panel"):
     page.locator(f"{within} .corrections summary").get_by_text(name, exact=True).click()
     return page.locator(f"{within} .corrections details[open]")

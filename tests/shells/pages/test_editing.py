@@ -14,7 +14,7 @@ from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.web.access import Access
 from tests.news import DAM, DAM_AGAIN
 from tests.serving import serving
-from tests.shells.pages.acts import form, get
+from tests.shells.pages.acts import form, get, sign_in
 
 MARKUP = (
     """</title></textarea></option>"'><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}} %(n)s"""
@@ -91,17 +91,18 @@ def test_corrections_of_a_story(site, visit):
 def test_a_reader_with_a_token_is_asked_for_one_that_writes(own_store, pipeline, visit):
     with serving(own_store, pipeline=pipeline, access=Access(["reading"], ["writing"])) as site:
         assert "A token is needed" in httpx.get(site).text
-        page = visit(f"{site}/stories/story-1", http_credentials={"username": "", "password": "reading"})
-        other = visit(f"{site}/stories/story-1", http_credentials={"username": "", "password": "reading"})
+        page, other = (sign_in(visit(f"{site}/stories/story-1"), "reading") for _ in range(2))
         page.get_by_text("Correct the story").click()
         rename = form(page, "Rename", ".tools")
         rename.get_by_label("Title").fill("Renamed")
         page.once("dialog", lambda dialog: dialog.dismiss())
         rename.get_by_role("button").click()
         expect(rename.get_by_role("alert")).to_contain_text("can only read")
-        page.once("dialog", lambda dialog: dialog.accept("writing"))
+        asked, answers = [], iter(["writ\N{EN DASH}ing", "writing"])
+        page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept(next(answers))))
         rename.get_by_role("button").click()
         expect(page.locator("h1")).to_have_text("Renamed")
+        assert "needs a write token" in asked[0] and "stray character" in asked[1]
         expect(other.locator("h1")).to_have_text("Renamed")
 
 
@@ -208,6 +209,10 @@ def test_markup_and_script_links_stay_text_everywhere(site, tmp_path, visit):
     ):
         page.goto(address)
         check()
+    page.goto(f"{site}/ops")
+    page.get_by_role("link", name="The whole article").click()
+    expect(page.locator("h1")).to_have_text("A rejected article")
+    check()
     page.goto(str(httpx.URL(f"{site}/", params={"since": MARKUP[25:]})))
     check()
     assert not alerts

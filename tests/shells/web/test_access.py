@@ -64,7 +64,7 @@ def test_tokens(tmp_path, pipeline):
         for path, body in (("/v1/articles", DAM), ("/v1/corrections", rename)):
             assert [status(path, token, body) for token in ("", "reader", "writer")] == [401, 403, 200]
         assert status("/v1/match", "reader", DAM) == status("/healthz", "") == status("/readyz", "") == 200
-        # A browser is asked for a password, and then sends it with every request, those for streams too.
+        # A program that is no browser, such as a feed reader, is asked for a password.
         assert client.get(address).headers["www-authenticate"].startswith("Basic ")
         assert client.get(address, auth=("anyone", "reader")).status_code == 200
         assert client.get(address, auth=("reader", "wrong")).status_code == 401

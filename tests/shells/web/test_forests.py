@@ -101,6 +101,7 @@ def test_no_route_lets_a_token_into_another_forest(server):
     paths = server("/openapi.json").json()["paths"]
     routes = [(path, method) for path in paths if path.startswith("/v1") for method in paths[path]]
     pages = ("/", "/ops", "/searches", "/stories/{id}", "/events/{id}", "/articles/{id}", "/entities/{id}")
+    pages += ("/ops/rejected/{id}",)
     routes += [(path, "get") for path in pages]
     assert len(routes) > 20
     for path, method in routes:
@@ -152,9 +153,11 @@ def test_other_forests_show_in_no_list_metric_or_page(server):
         ("/metrics", "rival"),
         ("/metrics", "store_bytes"),
         ("/ops", "takeover"),
+        ("/ops", "rival"),
+        ("/forests", "rival"),
     ):
-        assert trace in server(f"{path}?forest=oil", "everyone").text
-        answer = server(f"{path}?forest=oil", "oil-reader")
+        assert trace in server(path, "everyone").text
+        answer = server(path, "oil-reader")
         assert answer.status_code == 200 and trace not in answer.text and "oil" in answer.text
 
 

@@ -5,8 +5,17 @@ from functools import partial
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from storyforest.shells.web.dependencies import ForestReader, ServerMonitor, TokenGrant
-from storyforest.shells.web.pages import briefing, corrections, entity, front, searches, shares, story
+from storyforest.shells.web.pages import (
+    briefing,
+    corrections,
+    entity,
+    front,
+    ops,
+    searches,
+    shares,
+    sign_in,
+    story,
+)
 from storyforest.shells.web.pages.renderer import STATIC
 from storyforest.shells.web.pages.standalone import standalone
 from storyforest.shells.web.pages.visit import Visit
@@ -25,20 +34,19 @@ def install(app: FastAPI) -> None:
     add("/shares", shares.shares)
     add("/corrections", corrections.corrections)
     add("/searches", searches.searches)
-    add("/ops", _ops)
+    add("/forests", front.forests)
+    add("/ops", ops.ops)
+    add("/ops/rejected/{id}", ops.rejected_article)
+    add("/sign-in", sign_in.sign_in, methods=["GET", "HEAD", "POST"])
+    add("/sign-out", sign_in.sign_out, methods=["POST"])
     app.mount("/static", StaticFiles(directory=STATIC))
 
 
 def error(request: Request, status: int, message: str) -> Response:
-    return Visit(request).render("error.html", status, status=status, message=message)
-
-
-def _ops(request: Request, reader: ForestReader, monitor: ServerMonitor, grant: TokenGrant) -> Response:
-    ops = monitor.overview(reader.store.forest)
-    has_kafka = request.app.state.settings.kafka is not None
-    alive = {process.role for process in ops.processes}
-    absent = [role for role in ("analyse", "cluster", "enrich") if has_kafka and role not in alive]
-    is_operator = grant.readable is None  # The system's figures and rejections tell of every forest.
+    if status == 401:
+        return sign_in.form_instead(request)
+    grant = getattr(request.state, "grant", None)  # A request that was refused at the door has none.
+    own_forests = sorted(grant.readable or ()) if grant and status == 403 else []
     return Visit(request).render(
-        "ops.html", ops=ops, has_kafka=has_kafka, absent=absent, is_operator=is_operator
+        "error.html", status, status=status, message=message, own_forests=own_forests
     )

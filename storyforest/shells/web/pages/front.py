@@ -3,7 +3,6 @@
 import shlex
 from collections import defaultdict
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
@@ -12,6 +11,7 @@ from fastapi.responses import RedirectResponse
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.shells.web.dependencies import ForestReader, PagedSearch, TokenGrant
 from storyforest.shells.web.pages.charts import charts_of
+from storyforest.shells.web.pages.commands import kafka_option, store_option
 from storyforest.shells.web.pages.search import (
     Display,
     filters_in,
@@ -30,7 +30,6 @@ from storyforest_models.subjects import MEDIA_TOPICS
 
 HEADLINES: dict[Order, int] = {"trending": 12, "latest": 6, "size": 6}  # Until something is asked for.
 TOPICS = 10
-FORESTS = 20
 
 
 def front(request: Request, reader: ForestReader, grant: TokenGrant) -> Response:
@@ -72,7 +71,7 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> Response
     return visit.render(
         "front.html",
         **form | results,
-        forests=[] if filters else list(filter(grant.may_read, reader.store.forests()))[:FORESTS],
+        forests=[] if filters else list(filter(grant.may_read, reader.store.forests())),
         current=reader.store.forest,
         offers_topics=offers_topics,
         topics=[topic for rank, topic in enumerate(topics) if rank < TOPICS or topic.id in search.topic],
@@ -80,6 +79,12 @@ def front(request: Request, reader: ForestReader, grant: TokenGrant) -> Response
         commands=None if has_stories else _ways_in(visit, reader.store.forest),
         changes=visit.link("/v1/changes", cursor=seq),
     )
+
+
+def forests(request: Request, grant: TokenGrant) -> Response:
+    """All the forests, for when they are too many for the switcher."""
+    names = list(filter(grant.may_read, request.app.state.store.forests()))
+    return Visit(request).render("forests.html", names=names)
 
 
 def _results(reader: Reader, search: PagedSearch, display: Display, is_counted: bool) -> dict[str, Any]:
@@ -113,14 +118,12 @@ def _find(reader: Reader, search: PagedSearch, display: Display, until: datetime
 
 
 def _ways_in(visit: Visit, forest: str) -> dict[str, str]:
-    """Commands that add articles. A server's address may hold a password, so none is shown."""
+    """Commands that add articles."""
     settings = visit.request.app.state.settings
-    if settings.kafka:
-        command, target = "publish", "--kafka HOST:PORT"
-    elif "://" in settings.store:
-        command, target = "ingest", "--store redis://HOST:PORT"
-    else:
-        command, target = "ingest", f"--store {shlex.quote(str(Path(settings.store).absolute()))}"
+    command, target = (
+        "publish" if settings.kafka else "ingest",
+        kafka_option(settings) or store_option(settings),
+    )
     if forest != DEFAULT_FOREST:
         target += f" --forest {shlex.quote(forest)}"
     url = shlex.quote(str(visit.request.base_url.replace(path="")) + visit.link("/v1/articles"))

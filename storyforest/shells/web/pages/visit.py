@@ -11,6 +11,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from storyforest.shells.web.pages.renderer import STATIC, Language, environment
+from storyforest.shells.web.sessions import has_session
 from storyforest.views.filters import META, BadQuery, Filters
 
 _COOKIE = "storyforest-ui"
@@ -70,7 +71,13 @@ class Visit:
 
     def render(self, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
         page = environment(self.language).get_template(template)
-        shared = {"link": self.link, "here": self.here, "static": self._static, "policy": None}
+        shared: dict[str, object] = {
+            "link": self.link,
+            "here": self.here,
+            "static": self._static,
+            "policy": None,
+        }
+        shared["is_signed_in"] = has_session(self.request)
         response = HTMLResponse(
             page.render(shared, forest=self.given.get("forest", ""), **context),
             status,

@@ -6,7 +6,6 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from storyforest.domain.errors import StoreError
 from storyforest.shells.web.dependencies import ServerMonitor, TokenGrant
 
 router = APIRouter(tags=["health"])
@@ -21,11 +20,7 @@ async def healthz() -> dict[str, str]:
 @router.get("/readyz")
 def readyz(request: Request, monitor: ServerMonitor) -> dict[str, str]:
     """The store answers and, if this server does the processing, its models are loaded."""
-    try:
-        request.app.state.store.head()
-        monitor.set_problem("store", None)
-    except StoreError as error:
-        monitor.set_problem("store", str(error))
+    request.app.state.store_watch.look()
     if problem := monitor.problem:
         raise HTTPException(503, problem)
     return {"status": "ok"}
@@ -45,6 +40,7 @@ class Timer:
         self._seconds = Histogram(
             "storyforest_http_seconds", "The time to answer.", ("route", "status"), registry=registry
         )
+        self._seconds.labels("/v1/articles", 507)  # An alert must see the first refusal of a full store.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start = perf_counter()

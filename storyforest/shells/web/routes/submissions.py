@@ -28,6 +28,7 @@ from storyforest.shells.web.dependencies import (
 )
 from storyforest.shells.web.grants import Grant
 from storyforest.shells.web.processor import Processor
+from storyforest.shells.web.refusals import Refusals
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
@@ -113,6 +114,9 @@ class _Target(NamedTuple):
     asked: str  # By `?forest=`.
     grant: Grant
 
+    def allows(self, forest: str) -> bool:
+        return self.asked in ("", forest) and (self.grant.writable is None or forest in self.grant.writable)
+
 
 def _takes(**content: object) -> dict[str, Any]:
     kinds = {kind.replace("_", "/"): {"schema": schema} for kind, schema in content.items()}
@@ -191,17 +195,21 @@ def _add(state: State, target: _Target, body: bytes, content_type: str, dialect:
     if not body.strip():
         raise BadArticle("The request has no body. Send an article as JSON, or a file of them.")
     start = perf_counter()
-    items, taken = _read(state, target, body, content_type, dialect)
+    refusals = Refusals(state, target.store.forest, target.allows, dialect)
+    items, taken = _read(refusals, target, body, content_type, dialect)
     batch = [received for _, received in taken]
     state.monitor.batch("intake", len(items), len(batch), perf_counter() - start)
     if state.publisher:
         state.publisher.publish(sorted(batch, key=lambda received: received.time))
+        refusals.keep(body, content_type)
         return items
-    for (item, _), result in zip(taken, state.processor.add(batch), strict=True):
+    for (item, received), result in zip(taken, state.processor.add(batch), strict=True):
         if isinstance(result, BadArticle):
             item.outcome, item.reason = "rejected", str(result)
+            refusals.add(received.id, received.article, str(result))
         else:
             item.outcome, item.id = result
+    refusals.keep(body, content_type)
     for forest in {received.forest for received in batch}:
         _locate(
             Tables(target.store.of(forest)), [item for item, received in taken if received.forest == forest]
@@ -210,7 +218,7 @@ def _add(state: State, target: _Target, body: bytes, content_type: str, dialect:
 
 
 def _read(
-    state: State, target: _Target, body: bytes, content_type: str, dialect: Dialect
+    refusals: Refusals, target: _Target, body: bytes, content_type: str, dialect: Dialect
 ) -> tuple[list[Receipt], list[tuple[Receipt, ReceivedArticle]]]:
     """A receipt for everything in the body, and the articles among it."""
     items: list[Receipt] = []
@@ -225,10 +233,10 @@ def _read(
             raise HTTPException(413, f"A request may hold {limits}. Nothing was stored. Send it in parts.")
 
     def reject(place: str, reason: str) -> None:
-        state.monitor.rejected("intake", place, reason)
+        refusals.add_last(place, reason)
         note(Receipt(outcome="rejected", reason=f"{place}: {reason}".encode(errors="replace").decode()))
 
-    given = read_bytes(body, content_type, dialect)
+    given = refusals.watching(read_bytes(body, content_type, dialect))
     for received in receive_all(
         given, target.store.forest, reject, lambda _, warning: warnings.append(warning), dialect
     ):

@@ -71,10 +71,12 @@ const api = (path, query = {}) => {
 let token; // For writing, if the one that opened the page only reads. It is forgotten with the page.
 async function write(path, request, askForToken) {
   const headers = { "Content-Type": "application/json", ...request.headers };
-  if (token) headers.Authorization = `Bearer ${token}`;
+  // As a password, because a header cannot hold every character that can be pasted.
+  if (token) headers.Authorization = `Basic ${btoa(String.fromCharCode(...new TextEncoder().encode(`:${token}`)))}`;
   const response = await fetch(api(path), { method: "POST", ...request, headers });
-  if ([401, 403].includes(response.status) && (token = prompt(askForToken))) return write(path, request, askForToken);
-  return response;
+  if (![401, 403].includes(response.status)) return response;
+  token = prompt(token ? words.retoken : askForToken)?.trim();
+  return token ? write(path, request, askForToken) : response;
 }
 
 // Why a write was refused, in a reader's words. Only the server's objections to what was sent are passed on.
@@ -87,17 +89,33 @@ function refusal(response, answer, forbidden) {
 // What a page adds to a refresh. `beforeReplacing` returns what to do afterwards.
 const live = { headers: () => ({}), beforeReplacing: () => () => {}, beforeLeaving: async () => {} };
 
+const GIVE_UP = 60_000; // A line that has been cut may never say so.
 async function fetchPage(url, headers) {
-  const response = await fetch(new URL(url, location.href), { headers });
+  const response = await fetch(new URL(url, location.href), { headers, signal: AbortSignal.timeout(GIVE_UP) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   localise(page);
   return [response, page];
 }
 
+// Says why the page may be out of date. Without a cause, it is up to date.
+const offline = document.getElementById("offline");
+function warn(cause, detail = "") {
+  offline.hidden = !cause;
+  for (const line of offline.children) line.hidden = line.dataset.cause !== cause;
+  for (const each of all("span", offline)) if (each.textContent !== detail) each.textContent = detail;
+}
+
+// An error page of this server says what is wrong. Any other is a proxy's, which has not reached the server.
+function refusalIn(response, page) {
+  const detail = page.getElementById("cause")?.textContent;
+  const isOwn = page.getElementById("words");
+  const blame = isOwn ? ({ 401: "token", 403: "token", 503: "store" }[response.status] ?? "fault") : "server";
+  return Object.assign(new Error(detail), { blame: response.status === 500 ? "fault" : blame });
+}
+
 // Work in progress is left alone: an open correction, a click, or text that the reader has selected.
-const isInUse = (part) =>
-  part.querySelector(".corrections details[open], a:active") ||
-  (!getSelection().isCollapsed && getSelection().containsNode(part, true));
+const isSelected = (part) => !getSelection().isCollapsed && getSelection().containsNode(part, true);
+const isInUse = (part) => part.querySelector(".corrections details[open], a:active") || isSelected(part);
 
 let stale = false;
 let refreshes = 0;
@@ -107,7 +125,7 @@ async function refresh() {
   if (turn !== refreshes || isLeaving) return;
   if (location.href !== asked) return refresh();
   if (response.status === 404) return leave();
-  if (!response.ok) throw new Error(response.statusText);
+  if (!response.ok) throw refusalIn(response, page);
   if (new URL(response.url).pathname !== location.pathname) {
     await live.beforeLeaving(response.url);
     return leave(response.url);
@@ -117,20 +135,31 @@ async function refresh() {
   const isFocused = (each) =>
     focused.id ? each.id === focused.id : focused.href && each.getAttribute("href") === focused.getAttribute("href");
   const afterwards = live.beforeReplacing(page);
+  let isHeld = false;
   for (const part of all("[data-live]")) {
-    if (isInUse(part)) {
+    const fresh = page.getElementById(part.id);
+    if (isSelected(part) && part.isEqualNode(fresh)) continue;
+    // What says whether things are alive must never be old.
+    if (isInUse(part) && part.dataset.live !== "always") {
       stale = true;
+      isHeld ||= isSelected(part);
       continue;
     }
     const hadFocus = part.contains(focused);
-    part.replaceChildren(...page.getElementById(part.id).childNodes);
+    part.replaceChildren(...fresh.childNodes);
     if (hadFocus) (all("a, [id]", part).findLast(isFocused) ?? part).focus({ preventScroll: true });
   }
   document.title = page.title;
+  warn(isHeld && "selection");
   afterwards();
 }
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// In milliseconds.
+const RETRY = 3000;
+const OVERDUE = 12_000;
+const LONGEST_REST = 15_000;
 
 // One refresh at a time, with a rest after each, however fast the changes come.
 let refreshing = false;
@@ -141,10 +170,12 @@ async function catchUp() {
   while (stale && !document.hidden) {
     const started = performance.now();
     stale = false;
-    const failed = await refresh().then(() => false, () => true);
-    document.getElementById("offline").hidden = !failed;
-    stale ||= failed;
-    await pause(Math.max(failed ? 5000 : 1500, 5 * (performance.now() - started)));
+    const overdue = setTimeout(warn, OVERDUE, "server");
+    const failure = await refresh().then(() => null, (error) => error);
+    clearTimeout(overdue);
+    if (failure) warn(failure.blame ?? "server", failure.message);
+    stale ||= Boolean(failure);
+    await pause(failure ? RETRY : Math.min(Math.max(1500, 5 * (performance.now() - started)), LONGEST_REST));
   }
   refreshing = false;
 }
@@ -166,7 +197,20 @@ function listen(address) {
   address.searchParams.delete("cursor");
 }
 
+// A page that was opened in an outage takes the place of its error, once the server can make it.
+async function awaitRecovery() {
+  await pause(RETRY);
+  const [response] = document.hidden ? [] : await fetchPage(location.href).catch(() => []);
+  if (response?.status < 500) leave();
+  else awaitRecovery();
+}
+
 localise(document);
+if ("retry" in document.body.dataset) awaitRecovery();
+offline.querySelector("a").addEventListener("click", (click) => {
+  click.preventDefault();
+  leave(); // This address now gives the form, and leads back here.
+});
 if (document.body.dataset.every) setInterval(catchUp, document.body.dataset.every * 1000);
 if (document.body.dataset.changes) {
   const address = new URL(document.body.dataset.changes, location);

@@ -5,6 +5,7 @@ import sys
 from benchmarks import (
     ablation,
     accuracy,
+    alert_rules,
     alerts,
     deep,
     edges,
@@ -55,6 +56,7 @@ BENCHMARKS = HEADLINES | {
     "reading": reading.ten_times_larger,
     "sizing": sizing.bytes_an_article,
     "faults": faults.against_a_calm_run,
+    "alert-rules": alert_rules.in_real_outages,
     "backfill": faults.backfill,
     "alerts": alerts.across_a_kill,
     "deep": deep.against_standard,

@@ -24,9 +24,25 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[80m])', eval_time: 80m, exp_samples: []}
 
+  - name: a server without Kafka, whose store is full for a while
+    interval: 1m
+    input_series:
+      - {series: 'storyforest_ready{role="serve"}', values: 1x60}
+      - {series: storyforest_uses_kafka, values: 0x60}
+      - {series: 'storyforest_http_seconds_count{status="507"}', values: _x20 1+1x10 11x29}
+    alert_rule_test:
+      - {alertname: StoryForestDown, eval_time: 15m, exp_alerts: []}
+      - alertname: StoryForestStoreFull
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The store is full, and intake has stopped."}
+      - {alertname: StoryForestStoreFull, eval_time: 45m, exp_alerts: []}
+
   - name: a step that has vanished, and one that is not ready
     interval: 1m
     input_series:
+      - {series: storyforest_uses_kafka, values: 1x20}
       - {series: 'storyforest_ready{role="analyse"}', values: 1 1 stale}
       - {series: 'storyforest_ready{role="cluster"}', values: 0x20}
       - {series: 'storyforest_ready{role="serve"}', values: 1x20}

@@ -2,10 +2,11 @@
 groups:
   - name: storyforest
     rules:
+      # A server without Kafka needs no workers.
       - alert: StoryForestDown
         expr: >-
-          absent(storyforest_ready{role="analyse"})
-          or absent(storyforest_ready{role="cluster"})
+          (absent(storyforest_ready{role="analyse"}) or absent(storyforest_ready{role="cluster"}))
+          and on () max(storyforest_uses_kafka) == 1
           or absent(storyforest_ready{role="serve"})
           or max by (role) (storyforest_ready) == 0
         for: 5m
@@ -18,8 +19,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A process is waiting: {{ $labels.cause }} is away."}
 
+      # A worker waits for room. A server without Kafka refuses articles instead.
       - alert: StoryForestStoreFull
-        expr: max(storyforest_waiting{cause="full"}) == 1
+        expr: >-
+          max(storyforest_waiting{cause="full"}) == 1
+          or sum(increase(storyforest_http_seconds_count{status="507"}[5m])) > 0
         for: 1m
         labels: {severity: critical}
         annotations: {summary: "The store is full, and intake has stopped."}

@@ -6,7 +6,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.data import ROOT
@@ -15,15 +16,15 @@ JARS = ROOT / ".services" / "kafka"
 
 KAFKA_SETTINGS = """
 process.roles=broker,controller
-node.id=1
-controller.quorum.voters=1@127.0.0.1:{controller}
+node.id={node}
+controller.quorum.voters={voters}
 controller.listener.names=CONTROLLER
 listeners={listeners},CONTROLLER://127.0.0.1:{controller}
 advertised.listeners={listeners}
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL
 log.dirs={folder}/data
 auto.create.topics.enable=false
-offsets.topic.replication.factor=1
+offsets.topic.replication.factor={nodes}
 offsets.topic.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
@@ -99,19 +100,32 @@ def redis_process(port=None, *settings):
 @contextmanager
 def kafka_process(port=None, listeners=None, settings="", formatting=()):
     """`listeners` gives the ports of protocols other than plain text."""
-    port = port or free_port()
+    ports = {"PLAINTEXT": port or free_port(), **(listeners or {})}
+    with kafka_processes([ports], settings, formatting) as (server,):
+        yield server
+
+
+@contextmanager
+def kafka_processes(nodes, settings="", formatting=()):
+    """One cluster, whose brokers are its controllers too. A node is a port for each protocol."""
     java = java_for_kafka()
-    ports = {"PLAINTEXT": port, **(listeners or {})}
-    listening = ",".join(f"{protocol}://127.0.0.1:{number}" for protocol, number in ports.items())
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "server.properties")
-        file.write_text(
-            KAFKA_SETTINGS.format(listeners=listening, controller=free_port(), folder=folder) + settings
-        )
-        tool = ["kafka.tools.StorageTool", "format", "-t", "c3Rvcnlmb3Jlc3QtdGVzdA", "-c", file]
-        subprocess.run([*java, *tool, *formatting], check=True, capture_output=True)
-        with Server([*java, "kafka.Kafka", file], port, folder, f"127.0.0.1:{port}") as server:
-            yield server
+    controllers = [free_port() for _ in nodes]
+    voters = ",".join(f"{node}@127.0.0.1:{port}" for node, port in enumerate(controllers, 1))
+    with ExitStack() as stack:
+        servers = []
+        for node, (ports, controller) in enumerate(zip(nodes, controllers, strict=True), 1):
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            listeners = ",".join(f"{protocol}://127.0.0.1:{port}" for protocol, port in ports.items())
+            own = {"node": node, "controller": controller, "listeners": listeners, "folder": folder}
+            file = Path(folder, "server.properties")
+            file.write_text(KAFKA_SETTINGS.format(nodes=len(nodes), voters=voters, **own) + settings)
+            tool = ["kafka.tools.StorageTool", "format", "-t", "c3Rvcnlmb3Jlc3QtdGVzdA", "-c", file]
+            subprocess.run([*java, *tool, *formatting], check=True, capture_output=True)
+            port = ports["PLAINTEXT"]
+            servers.append(Server([*java, "kafka.Kafka", file], port, folder, f"127.0.0.1:{port}"))
+        with ThreadPoolExecutor(len(servers)) as together:  # None listens until most have started.
+            list(together.map(stack.enter_context, servers))
+        yield servers
 
 
 @contextmanager

@@ -14,11 +14,14 @@ from kafka.admin import (
     ResourceType,
 )
 
-from tests.services import free_port, kafka_process, redis_process
+from tests.services import free_port, kafka_processes, redis_process
 
 USER, PASSWORD = "news", "open-sesame-42"
 PREFIX = "acme."  # Of the topics and groups that the user may use.
+NAMES = {f"{name}_topic": PREFIX + name for name in ("articles", "analysed", "updates", "rejected", "status")}
+NAMES |= {f"{step}_group": PREFIX + step for step in ("analyse", "cluster", "enrich")}
 
+_PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_SSL")
 _SETTINGS = """
 ssl.keystore.type=PEM
 ssl.keystore.location={folder}/server.pem
@@ -51,7 +54,15 @@ def write_certificates(folder):
 @contextmanager
 def secured_kafka(folder):
     """Yields an address for each protocol. In plain text, anyone is an administrator."""
-    ports = {"SSL": free_port(), "SASL_SSL": free_port()}
+    with secured_brokers(folder, 1) as (_, addresses):
+        yield addresses
+
+
+@contextmanager
+def secured_brokers(folder, count, more_settings=""):
+    """Yields the brokers of one cluster, and for each protocol their addresses, as --kafka takes them."""
+    nodes = [{protocol: free_port() for protocol in _PROTOCOLS} for _ in range(count)]
+    addresses = {name: ",".join(f"127.0.0.1:{ports[name]}" for ports in nodes) for name in _PROTOCOLS}
     settings = _SETTINGS.format(
         folder=folder, user=USER, password=PASSWORD, security="org.apache.kafka.common.security"
     )
@@ -61,12 +72,12 @@ def secured_kafka(folder):
         (ResourceType.TOPIC, ACLOperation.WRITE),
         (ResourceType.GROUP, ACLOperation.READ),
     )
-    with kafka_process(None, ports, settings, scram) as broker:
-        with closing(KafkaAdminClient(bootstrap_servers=broker.address)) as admin:
+    with kafka_processes(nodes, settings + more_settings, scram) as brokers:
+        with closing(KafkaAdminClient(bootstrap_servers=brokers[0].address)) as admin:
             for kind, operation in rights:
                 names = ResourcePattern(kind, PREFIX, ACLResourcePatternType.PREFIXED)
                 admin.create_acls([ACL(f"User:{USER}", "*", operation, ACLPermissionType.ALLOW, names)])
-        yield {"PLAINTEXT": broker.address} | {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        yield brokers, addresses
 
 
 @contextmanager

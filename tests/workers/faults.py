@@ -44,6 +44,7 @@ def deployment(folder, forests, *, analysers=2, batch_size=256, profile="standar
         running = Deployment(
             redis,
             broker,
+            Kafka(broker.address),
             forests,
             [start("analyse", number) for number in range(analysers)],
             [start("cluster", number, "--store", redis.address) for number in range(2)],
@@ -54,10 +55,10 @@ def deployment(folder, forests, *, analysers=2, batch_size=256, profile="standar
 
 
 class Deployment:
-    def __init__(self, redis, broker, forests, analysers, clusterers):
+    def __init__(self, redis, broker, kafka, forests, analysers, clusterers):
         self.redis, self.broker, self.analysers, self.clusterers = redis, broker, analysers, clusterers
         self.workers = [*analysers, *clusterers]
-        self.kafka = Kafka(broker.address)
+        self.kafka = kafka
         self.store = open_store(redis.address, "default")
         self.sent = {forest: [] for forest in forests}
         self.bad = set()
@@ -80,6 +81,12 @@ class Deployment:
         batch = [receive(row, forest, datetime.now(UTC)) for row in rows]
         self.wait(lambda: self._publisher.publish(batch) is None)
         self.sent[forest] += [received.id for received in batch]
+
+    def reject(self, text):
+        """Send a message that is no article."""
+        message = Outgoing(self.kafka.articles_topic, "bad", text.encode())
+        self.wait(lambda: self._publisher.send([message]) is None)
+        self.bad.add(text)
 
     def is_steady(self):
         return all(worker.is_ready() for worker in self.workers)

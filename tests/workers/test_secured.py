@@ -24,11 +24,9 @@ from storyforest.store.tables import Tables
 from tests.commands import BIN, invoke
 from tests.news import DAM, DAM_AGAIN, NOW, VOTE, export, received, write_jsonl
 from tests.services import free_port
-from tests.services.secured import PASSWORD, PREFIX, USER, secured_kafka, secured_redis, write_certificates
+from tests.services.secured import NAMES, PASSWORD, USER, secured_kafka, secured_redis, write_certificates
 from tests.workers.processes import WorkerProcess, count_articles, read_topic, wait_for
 
-NAMES = {f"{name}_topic": PREFIX + name for name in ("articles", "analysed", "updates", "rejected", "status")}
-NAMES |= {f"{step}_group": PREFIX + step for step in ("analyse", "cluster", "enrich")}
 BAD = '{"id": "bad", "tlte": "\\u001b[2J"}'
 
 

@@ -35,7 +35,7 @@ _KAFKA_HELP = {
     "enrich_group": "The enrich workers' consumer group.",
     "start": "Where a new group starts in the articles.",
     "partitions": "Of topics that are created.",
-    "replication": "Of topics that are created. Default: the broker's.",
+    "replication": "Of topics that are created. Default: 3, if there are three brokers.",
 }
 
 

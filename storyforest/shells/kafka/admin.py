@@ -20,6 +20,8 @@ _NO_COORDINATOR = (
     errors.CoordinatorLoadInProgressError,
 )
 _ELECTION_TRIES = 20
+_SAFE_REPLICATION = 3
+_BROKERS_DEFAULT = -1
 
 
 class Admin:
@@ -51,7 +53,7 @@ class Admin:
         kafka = self._kafka
         shape = {
             "num_partitions": 1 if topic in (kafka.rejected_topic, kafka.status_topic) else kafka.partitions,
-            "replication_factor": kafka.replication or -1,
+            "replication_factor": kafka.replication or self._default_replication(),
             "configs": _STATUS_CONFIG if topic == kafka.status_topic else {},
         }
         with self._client() as client:
@@ -114,6 +116,12 @@ class Admin:
             for topic in member["member_assignment"]["assigned_partitions"]:
                 members[member["client_id"]].update(topic["partitions"])
         return members
+
+    def _default_replication(self) -> int:
+        """Kafka's own default is one copy, and a topic with one copy stops when its broker does."""
+        with self._client() as client:
+            brokers = len(client.describe_cluster()["brokers"])
+        return _SAFE_REPLICATION if brokers >= _SAFE_REPLICATION else _BROKERS_DEFAULT
 
     def _offsets(self, partitions: list[TopicPartition], at: int) -> dict[TopicPartition, int]:
         if not partitions:

@@ -1,6 +1,5 @@
 """Terms: the stems, Chinese words, names and numbers by which articles are compared and found."""
 
-import html
 import re
 import unicodedata
 from collections import Counter
@@ -17,6 +16,7 @@ from storyforest.analysis.lang.languages import language
 from storyforest.analysis.lang.words import numbers_of, split_for_search, words_of
 from storyforest.analysis.lead import body_of, opening
 from storyforest.analysis.wordlists import CALENDAR_WORDS, NUMBER_WORDS, STOP_WORDS
+from storyforest.intake.markup import unescape_as_browsers
 from storyforest_models.lazy import lazy_imports, lazy_pattern
 
 with lazy_imports():
@@ -108,7 +108,7 @@ def ascii_runs(text: str) -> list[str]:
 
 
 def _respelt(text: str) -> str:
-    text = unicodedata.normalize("NFKC", html.unescape(text))
+    text = unicodedata.normalize("NFKC", unescape_as_browsers(text))
     if _MAY_HAVE_INITIALS.search(text):
         text = _INITIALS.sub(lambda initials: initials[0].replace(".", ""), text)
     return text

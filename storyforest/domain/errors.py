@@ -11,6 +11,16 @@ class BadCorrection(StoryForestError):
     """A correction cannot be made to the forest as it stands. Nothing was changed."""
 
 
+class NoRoom(StoryForestError):
+    """A temporary file cannot be written. The input is not at fault."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"There is no room for temporary files ({cause}). "
+            "Free some space, or set TMPDIR to a folder that has enough."
+        )
+
+
 class StoreError(StoryForestError):
     """The store cannot be opened, read or written."""
 

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from storyforest.analysis.clean_text import cleaned
 from storyforest.analysis.relations import FactFinder
+from storyforest.analysis.terms import READ_CHARACTERS
 from storyforest.analysis.trigger_offsets import triggers_of
-from storyforest.domain.analysis import MAX_TERMS
+from storyforest.domain.analysis import MAX_TERMS, Predicate
 from storyforest.domain.article import Article
 from storyforest.domain.errors import StoryForestError
 from storyforest.domain.gist import blend
@@ -21,22 +23,31 @@ from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
 from storyforest_models import summary
-from storyforest_models.memory import lack_of_memory
+from storyforest_models.devices import fault_of_machine, naming_faults_of_machine
 from storyforest_models.reader import TextReader
 
 EVENTS_AT_ONCE = 512
 FACT_ARTICLES = 2
 MAX_FACTS = 20
+_KEPT_CHARACTERS = 2 * READ_CHARACTERS
 
 Sent = dict[tuple[str, str], Findings]  # By forest and event: what is on its way to the store.
 
 log = logging.getLogger("storyforest")
 
 
+class _Source(NamedTuple):
+    """What is read of a stored article. The sources of hundreds of events are in memory together."""
+
+    article: Article  # With only the start of its text.
+    lang: str
+    predicates: list[Predicate]
+
+
 @dataclass
 class _Job:
     record: Enrichment
-    sources: list[tuple[Article, StoredArticle]]  # The most central first.
+    sources: list[_Source]  # The most central first.
     is_changed: bool  # Otherwise only an ancestor is, and its facts stand.
 
 
@@ -69,14 +80,20 @@ class Enricher:
             raise
         except Exception as error:
             if len(stories) <= 1:
-                if lack := lack_of_memory(error):
-                    raise lack from error
+                self._require_sound_machine(error)
                 # One story's text must not hold up the others. It stays due.
                 log.exception("The summaries of %s could not be made.", stories[0])
                 return []
         # Outside the handler, whose traceback would keep the failed batch's tensors alive.
         half = len(stories) // 2
         return self.make(store, stories[:half], sent) + self.make(store, stories[half:], sent)
+
+    def _require_sound_machine(self, error: Exception) -> None:
+        """A story is blamed only if a plain sentence can still be read. Otherwise every story would be."""
+        if fault := fault_of_machine(error):
+            raise fault from error
+        with naming_faults_of_machine():
+            self._reader.read(["A flood hurt two people in Paris on Monday."], ["en"])
 
     def _make(self, store: Store, stories: Sequence[str], sent: Sent) -> list[Enriched]:
         tables = Tables(store)
@@ -105,7 +122,7 @@ class Enricher:
         facts = self._facts([job for job in jobs.values() if job.is_changed], tables.state.profile)
         messages = []
         for id, job in jobs.items():
-            articles = {article.id: article for article, _ in job.sources}
+            articles = {source.article.id: source.article for source in job.sources}
             quotes = [_quote(articles[quote.article], quote.text) for quote in summaries.get(id, ())]
             findings = Findings(stamp=job.record.stamp, summary=quotes, facts=facts.get(id))
             messages.append(Enriched(forest=store.forest, id=id, body=findings))
@@ -116,7 +133,7 @@ class Enricher:
         read = [
             (job.record.event, article)
             for job in jobs
-            for article in [it for it, stored in job.sources if stored.lang == "en"][:FACT_ARTICLES]
+            for article in [it.article for it in job.sources if it.lang == "en"][:FACT_ARTICLES]
             if profile == "deep"
         ]
         found = self._finder.find([article for _, article in read]) if read else []
@@ -154,11 +171,20 @@ def _read_sources(tables: Tables, jobs: Sequence[_Job]) -> None:
         [id for job in jobs if len(job.record.sources) > 2 for id in job.record.sources]
     )
     chosen = [_most_central(tables, list(job.record.sources)) for job in jobs]
-    tables.articles.find([id for ids in chosen for id in ids])
+    wanted = [id for ids in chosen for id in ids]
+    sources = {
+        id: _source(stored)
+        for id, stored in zip(wanted, tables.articles.streamed(wanted), strict=True)
+        if stored and not stored.is_tombstone
+    }
     for job, ids in zip(jobs, chosen, strict=True):
-        job.sources = [
-            (it.received.article, it) for it in tables.articles.find(ids) if it and not it.is_tombstone
-        ]
+        job.sources = [sources[id] for id in ids if id in sources]
+
+
+def _source(stored: StoredArticle) -> _Source:
+    article = stored.received.article
+    opening = {"text": article.text[: len(article.title) + _KEPT_CHARACTERS], "metadata": {}}
+    return _Source(article.model_copy(update=opening), stored.lang, stored.predicates)
 
 
 def _most_central(tables: Tables, ids: list[str]) -> list[str]:
@@ -171,10 +197,10 @@ def _most_central(tables: Tables, ids: list[str]) -> list[str]:
 
 def _reports(job: _Job) -> tuple[summary.Report, ...]:
     reports = []
-    for article, stored in job.sources:
+    for article, _, predicates in job.sources:
         evidence = cleaned(article)
         text = evidence.text[: summary.READ_CHARACTERS]
-        reports.append(summary.Report(article.id, evidence.title, text, triggers_of(stored.predicates)))
+        reports.append(summary.Report(article.id, evidence.title, text, triggers_of(predicates)))
     return tuple(reports)
 
 

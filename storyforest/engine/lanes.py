@@ -8,8 +8,10 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -18,10 +20,10 @@ from typing import Self
 from storyforest.analysis.analyser import Analyser
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import DEFAULT_FOREST, ReceivedArticle
-from storyforest.domain.errors import BadArticle
+from storyforest.domain.errors import BadArticle, StoryForestError
 from storyforest.domain.messages import Analysed
 from storyforest.intake.validation import receive
-from storyforest_models.memory import lack_of_memory, naming_lack_of_memory
+from storyforest_models.devices import fault_of_machine, naming_faults_of_machine
 
 LANES = 2
 # Each is longer than the encoder reads, so that no article asks more of the machine than these do.
@@ -72,11 +74,13 @@ class RunningBatch:
     def __init__(self, batch: Sequence[ReceivedArticle], lanes: Callable[[], Lanes]) -> None:
         self._batch = batch
         readable = [received for received in batch if not received.article.withdrawn]
-        self._outcomes = lanes().submit(readable) if readable else None
+        with _naming_a_killed_lane():
+            self._outcomes = lanes().submit(readable) if readable else None
 
     def wait(self, set_aside: SetAside) -> list[Analysed]:
         """The messages for the engine, in order. An article whose analysis failed goes to `set_aside`."""
-        outcomes = iter(self._outcomes.result() if self._outcomes else ())
+        with _naming_a_killed_lane():
+            outcomes = iter(self._outcomes.result() if self._outcomes else ())
         messages = []
         for received in self._batch:
             analysis = None if received.article.withdrawn else next(outcomes)
@@ -103,15 +107,26 @@ def analyse_or_halve(analyser: Analyser, batch: Sequence[ReceivedArticle]) -> Ou
 
 def _analyse_suspect(analyser: Analyser, received: ReceivedArticle) -> Analysis | BadArticle:
     """An article is blamed only if it fails again just after plain ones have succeeded."""
-    with naming_lack_of_memory():
+    with naming_faults_of_machine():
         for plain in _PLAIN_ARTICLES:
             analyser.analyse([plain])
     try:
         return analyser.analyse([received])[0]
     except Exception as error:
-        if lack := lack_of_memory(error):  # An article's cost is bounded, so this is never its fault.
-            raise lack from error
+        if fault := fault_of_machine(error):  # An article's cost is bounded, so this is never its fault.
+            raise fault from error
         return BadArticle(f"its analysis failed ({type(error).__name__}: {error})")
+
+
+@contextmanager
+def _naming_a_killed_lane() -> Iterator[None]:
+    try:
+        yield
+    except BrokenProcessPool as error:
+        raise StoryForestError(
+            "A process that analyses articles was killed, perhaps for lack of memory. What was stored is "
+            "kept: run the command again, with a lower --batch-size if memory is short."
+        ) from error
 
 
 def _follow_parent() -> None:

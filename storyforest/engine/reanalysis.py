@@ -9,6 +9,7 @@ from storyforest.domain.errors import StoryForestError
 from storyforest.domain.messages import Analysed
 from storyforest.domain.records import DAY
 from storyforest.engine import enrichment
+from storyforest.engine.batches import batched_articles
 from storyforest.engine.engine import Engine
 from storyforest.engine.models import UNFINISHED
 from storyforest.engine.steps import Clusterer
@@ -39,11 +40,13 @@ def reanalyse(
         lambda clusterer: clusterer.tables.update_state(encoder=UNFINISHED, profile=engine.models.profile)
     )
     for ids in pages(indexes.ARTICLES):
-        articles = Tables(engine.store).articles.many(ids)
-        messages = analyse([stored.received for stored in articles])
-        analyses = {message.id: message.body.analysis for message in messages if message.body.analysis}
-        engine.transact(partial(_renew_articles, engine, analyses))
-        yield len(ids)
+        articles = (stored.received for stored in Tables(engine.store).articles.streamed(ids) if stored)
+        for batch in batched_articles(articles, batch_size):
+            analyses = {
+                message.id: message.body.analysis for message in analyse(batch) if message.body.analysis
+            }
+            engine.transact(partial(_renew_articles, engine, analyses))
+            yield len(batch)
     for ids in pages(indexes.LATEST):
         engine.transact(partial(_renew_stories, ids))
     engine.transact(lambda clusterer: clusterer.tables.update_state(encoder=engine.models.background.encoder))

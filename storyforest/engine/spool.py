@@ -2,8 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from storyforest.domain.article import ReceivedArticle
+from storyforest.domain.errors import NoRoom
+from storyforest.engine.batches import batched
 from storyforest.engine.fingerprints import is_other_news
 
 
@@ -11,7 +14,7 @@ class Spool:
     """A temporary database of articles, which gives them back by forest and in order of time.
 
     Of successive versions of an article it keeps only the winner. Whatever else shares an id is kept,
-    because only the engine can tell which article that is, or withdraws.
+    because only the engine can tell which article that is, or withdraws. Its methods raise NoRoom.
     """
 
     def __init__(self, articles: Iterable[ReceivedArticle]) -> None:
@@ -22,8 +25,13 @@ class Spool:
         self._db.execute("CREATE INDEX in_order ON spool (forest, time, id)")
         self.added = 0
         self.repeats = 0
-        for received in articles:
-            self._add(received)
+        try:
+            for received in articles:
+                with _on_disk():
+                    self._add(received)
+        except BaseException:
+            self.close()
+            raise
 
     def _add(self, received: ReceivedArticle) -> None:
         self.added += 1
@@ -36,17 +44,28 @@ class Spool:
                 if not received.beats(held):
                     return
                 self._db.execute("DELETE FROM spool WHERE rowid = ?", (rowid,))
-        row = (received.forest, received.id, received.time, received.model_dump_json())
+        row = (received.forest, received.id, received.time, received.model_dump_json().encode())
         self._db.execute("INSERT INTO spool VALUES (?, ?, ?, ?)", row)
 
     def forests(self) -> list[str]:
-        return [forest for (forest,) in self._db.execute("SELECT DISTINCT forest FROM spool ORDER BY 1")]
+        with _on_disk():
+            return [forest for (forest,) in self._db.execute("SELECT DISTINCT forest FROM spool ORDER BY 1")]
 
     def batches(self, forest: str, size: int) -> Iterator[list[ReceivedArticle]]:
-        """One forest's articles in (time, id) order."""
-        rows = self._db.execute("SELECT body FROM spool WHERE forest = ? ORDER BY time, id, rowid", (forest,))
-        while batch := rows.fetchmany(size):
-            yield [ReceivedArticle.model_validate_json(body) for (body,) in batch]
+        """One forest's articles in (time, id) order: `size` at a time, or fewer if they are long."""
+        query = "SELECT body FROM spool WHERE forest = ? ORDER BY time, id, rowid"
+        with _on_disk():
+            for bodies in batched((body for (body,) in self._db.execute(query, (forest,))), size, len):
+                yield [ReceivedArticle.model_validate_json(body) for body in bodies]
 
     def close(self) -> None:
         self._db.close()
+
+
+@contextmanager
+def _on_disk() -> Iterator[None]:
+    """Even a read may write, when SQLite moves pages from its cache to the file."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise NoRoom(str(error)) from error

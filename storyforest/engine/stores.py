@@ -1,5 +1,6 @@
 """Opening a store, which upgrades one of an older format."""
 
+import os
 from os import PathLike
 from pathlib import Path
 
@@ -29,6 +30,14 @@ def open_store(
     if not create and not Path(location).exists():
         raise StoreError(f"There is no store at {location}. `storyforest ingest FILE` makes one.")
     return SqliteStore(location, forest, upgrade_records, read_only=read_only)
+
+
+def is_open_elsewhere(location: str) -> bool:
+    """Whether another process seems to have this SQLite file open. Ask before opening it.
+
+    SQLite removes the write-ahead log when the last connection closes.
+    """
+    return not is_redis(location) and os.path.exists(f"{os.path.realpath(location)}-wal")  # noqa: PTH110
 
 
 def with_index(store: Store, folder: str | PathLike[str] | None) -> Store:

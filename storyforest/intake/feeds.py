@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -19,8 +20,9 @@ from storyforest.intake.source import MAX_RECORD, BadFile, Item, Source
 ROOT = re.compile(r"<(rss|(?:\w+:)?feed|rdf:RDF)[\s>]", re.I)
 _START = re.compile(r"<(?:\w+:)?(?:item|entry)[\s>]")
 _END = re.compile(r"</(?:\w+:)?(?:item|entry)\s*>")
-# A common fault, at which feedparser would put a semicolon into the title or the link.
-_BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,30};)", re.S)
+_AMPERSAND = re.compile(
+    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&#(?:([0-9]{5,30})|[xX]([0-9a-fA-F]{4,29}));|&(?!#?\w{1,30};)", re.S
+)
 _IST = {"in": "+0530", "ie": "+0100", "il": "+0200"}
 # Sites add kinds of post of their own, such as "press_release".
 _WORDPRESS_NEWS = re.compile(r"^post$|news(?!letter)|article|stor(?:y|ies)|press[-_]?release")
@@ -37,9 +39,7 @@ def read_feed(source: Source) -> Iterator[Item]:
     number = 0
     for part in _parts(source):
         # As a stream: feedparser would take a string for a path or a URL, and open it.
-        stream = io.BytesIO(
-            _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", part).encode(errors="replace")
-        )
+        stream = io.BytesIO(_AMPERSAND.sub(_mended, part).encode(errors="replace"))
         headers = {"content-type": "application/xml; charset=utf-8"}
         parsed = feedparser.parse(
             stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
@@ -97,6 +97,15 @@ def _parts(source: Source) -> Iterator[str]:
         raise BadFile("the feed is cut short")
 
 
+def _mended(found: re.Match[str]) -> str:
+    """At a bare ampersand feedparser would add a semicolon, and at a number that is no character it fails."""
+    cdata, decimal, hexadecimal = found.groups()
+    if not (decimal or hexadecimal):
+        return cdata or "&amp;"
+    number = int(decimal) if decimal else int(hexadecimal, 16)
+    return found[0] if number <= sys.maxunicode and not 0xD800 <= number <= 0xDFFF else "\ufffd"
+
+
 def _is_news(entry: Any) -> bool:
     """A WordPress export also holds pictures, menus, pages, drafts, and posts behind a password."""
     if "wp_post_type" not in entry:
@@ -106,13 +115,13 @@ def _is_news(entry: Any) -> bool:
 
 
 def _row(entry: Any, feed: Any, source: Source) -> dict[str, Any]:
-    link = entry.get("feedburner_origlink") or entry.get("link", "")
+    lang = entry.get("language") or feed.get("language")
+    link = entry.get("feedburner_origlink") or _own_link(entry, lang or "")
     if not (entry.get("guidislink") and "://" not in link):
         with suppress(ValueError):
             link = link and urljoin(source.name if "://" in source.name else feed.get("link", ""), link)
     url = direct_link(link) if link.lower().startswith(("http://", "https://")) else None
     bodies = [*entry.get("content", ()), entry.get("summary_detail") or {"value": entry.get("summary", "")}]
-    lang = entry.get("language") or feed.get("language")
     row = {
         "title": _text(entry.get("title_detail", {})),
         "text": max(map(_text, bodies), key=len),
@@ -134,6 +143,21 @@ def _row(entry: Any, feed: Any, source: Source) -> dict[str, Any]:
     ):
         row |= _dated(field, written, row, source.dialect) if written else {}
     return {name: value for name, value in row.items() if value or name in ("title", "guid")}
+
+
+def _own_link(entry: Any, lang: str) -> str:
+    """The first alternate page that is no translation. feedparser's own choice is the last of them."""
+
+    def is_translation(link: Any) -> bool:
+        other = link.get("hreflang", "")
+        return bool(other) and other.lower().partition("-")[0] != lang.lower().partition("-")[0]
+
+    pages = [
+        link
+        for link in entry.get("links", ())
+        if link.get("rel") == "alternate" and "html" in link.get("type", "") and link.get("href")
+    ]
+    return str(min(pages, key=is_translation)["href"] if len(pages) > 1 else entry.get("link", ""))
 
 
 def _named_publisher(entry: Any) -> str:

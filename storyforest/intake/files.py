@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import shutil
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -10,18 +9,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from email.message import Message
 from pathlib import Path, PurePath
-from tempfile import SpooledTemporaryFile
-from typing import IO
 
 from storyforest.domain.dialect import PLAIN, Dialect
-from storyforest.domain.errors import BadArticle, StoryForestError
+from storyforest.domain.errors import BadArticle, NoRoom, StoryForestError
 from storyforest.intake.formats import SUFFIXES, format_of, suffix_for
 from storyforest.intake.jsons import items_in
+from storyforest.intake.scratch import lack_of_room, scratch_file, seekable_copy
 from storyforest.intake.source import CHUNK, MAX_RECORD, BadFile, Item, Source, check_unpacked, suffix_of
 from storyforest.intake.validation import decode
 
 STDIN = "-"
-_IN_MEMORY_BYTES = 1 << 22
 
 Opened = Callable[[Source, str], None]  # Is told of each source, and the name of its format.
 
@@ -32,7 +29,7 @@ def read_files(
     """The rows of some files and folders, each with its place. "-" is standard input.
 
     A fault is yielded in a row's place, as a BadArticle or a BadFile. It raises only if one of the `paths`
-    cannot be opened.
+    cannot be opened, or if there is no room for a temporary file.
     """
     for path in map(str, paths):
         if path == STDIN or not Path(path).is_dir():
@@ -44,6 +41,8 @@ def read_files(
                 try:
                     with _open(str(member), dialect) as source:
                         yield from _read(source, opened, is_member=True)
+                except NoRoom:
+                    raise
                 except StoryForestError as error:
                     yield str(member), BadFile(str(error))
 
@@ -55,7 +54,7 @@ def read_bytes(
     name: str = "body",
     opened: Opened | None = None,
 ) -> Iterator[Item]:
-    """Like `read_files`, for a request's body or a Kafka message. It never raises."""
+    """Like `read_files`, for a request's body or a Kafka message. It raises only NoRoom."""
     if data.startswith(b"{") and len(data) < MAX_RECORD and not dialect.encoding:
         with suppress(BadArticle):
             value = decode(data)
@@ -97,9 +96,13 @@ def _read(
             yield from reader(source) if reader else _read_archive(source, opened, depth)
             if damage:
                 raise damage
+    except NoRoom:
+        raise
     except BadArticle as error:
         yield packed.name, BadFile(str(error))
     except Exception as error:  # Each format's library has its own errors for a damaged file.
+        if isinstance(error, OSError) and lack_of_room(error.strerror or ""):
+            raise
         yield packed.name, BadFile(f"it cannot be read ({type(error).__name__}: {str(error)[:200]})")
 
 
@@ -109,7 +112,7 @@ def _read_archive(source: Source, opened: Opened | None, depth: int) -> Iterator
     with zipfile.ZipFile(source.file) as archive:
         for name in sorted(archive.namelist()):
             if not name.endswith("/") and not _is_clutter(PurePath(name)):
-                with archive.open(name) as file, _copy(file) as copy:
+                with archive.open(name) as file, seekable_copy(file) as copy:
                     member = Source(f"{source.name}/{name}", copy, source.dialect, suffix_of(name))
                     yield from _read(member, opened, is_member=True, depth=depth + 1)
 
@@ -126,15 +129,8 @@ def _open(path: str, dialect: Dialect) -> Iterator[Source]:
         file = sys.stdin.buffer if path == STDIN else Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise StoryForestError(f"{path} cannot be read: {error.strerror}.") from error
-    with _copy(file) if path == STDIN or not file.seekable() else file as seekable:
+    with seekable_copy(file) if path == STDIN or not file.seekable() else file as seekable:
         yield Source("stdin" if path == STDIN else path, seekable, dialect, suffix_of(path))
-
-
-@contextmanager
-def _copy(file: IO[bytes]) -> Iterator[IO[bytes]]:
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as copy:
-        shutil.copyfileobj(file, copy)
-        yield copy
 
 
 @contextmanager
@@ -145,11 +141,12 @@ def _unpacked(source: Source) -> Iterator[tuple[Source, BadFile | None]]:
         return
     source.file.seek(0)
     damage = None
-    with gzip.open(source.file) as file, SpooledTemporaryFile(_IN_MEMORY_BYTES) as copy:
+    with gzip.open(source.file) as file, scratch_file() as copy:
         try:
             while chunk := file.read1(CHUNK):
                 copy.write(chunk)
                 check_unpacked(copy.tell(), source.file.tell())
         except (EOFError, gzip.BadGzipFile) as error:
             damage = BadFile(f"its gzip is cut short or damaged ({error})")
+        copy.flush()
         yield replace(source, file=copy), damage

@@ -12,6 +12,7 @@ MAX_PAGE = 20_000_000  # Browsers save pictures inside a page.
 _MARKUP = re.compile(r"</(?:p|div|span|a|b|i|em|strong|font|li|td|h\d)>|<br ?/?>|<img\s|(?-i:<p[ >])", re.I)
 _EMPHASIS = re.compile(r"</?(?:b|i|em|strong|mark|font|span)(?: (?:class|color|style)=[^<>=]*)?>")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
+_ENDLESS_NUMBER = re.compile(r"&(?=#[0-9]{100})")  # It is no character, and `int` may refuse to read it.
 _BLOCK_TAGS = "p div br hr li tr td th dt dd h1 h2 h3 h4 h5 h6 pre blockquote figure section article table"
 _BLOCKS = frozenset(_BLOCK_TAGS.split())
 _UNSEEN = frozenset(("script", "style", "title", "noscript", "template", "svg", "figcaption"))
@@ -64,6 +65,11 @@ def _spaced(text: str) -> str:
 
 def unescape(text: str) -> str:
     return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def unescape_as_browsers(text: str) -> str:
+    """Unlike `unescape`, it also reads entities that lack their semicolon. For words, not for stored text."""
+    return html.unescape(_ENDLESS_NUMBER.sub("&amp;", text)) if "&" in text else text
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -10,9 +10,11 @@ from itertools import groupby
 from tempfile import TemporaryFile
 from warnings import catch_warnings
 
+from storyforest.domain.errors import NoRoom
 from storyforest.intake import calamine_child
 from storyforest.intake.column_check import NoUsableColumn
 from storyforest.intake.markup import html_rows
+from storyforest.intake.scratch import lack_of_room, needing_room
 from storyforest.intake.source import BadFile, Item, Source
 from storyforest.intake.tables import Cells, under_header
 
@@ -67,12 +69,14 @@ def _xlsx_rows(source: Source) -> Iterator[SheetRow]:
 
 def _calamine_rows(source: Source) -> Iterator[SheetRow]:
     command = [sys.executable, "-P", calamine_child.__file__, str(MAX_WORKBOOK_MEMORY)]
-    with TemporaryFile() as book, TemporaryFile() as rows:
+    with needing_room(), TemporaryFile() as book, TemporaryFile() as rows:
         source.file.seek(0)
         shutil.copyfileobj(source.file, book)
         book.seek(0)
         done = subprocess.run(command, stdin=book, stdout=rows, stderr=subprocess.PIPE)
         said = done.stderr.decode(errors="replace").strip()
+        if done.returncode and (cause := lack_of_room(said)):
+            raise NoRoom(cause)
         if done.returncode and "memory" in said.lower():
             raise BadFile(f"it needs more than {MAX_WORKBOOK_MEMORY:,} bytes of memory; save it as xlsx")
         if done.returncode:

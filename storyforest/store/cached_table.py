@@ -12,6 +12,7 @@ from storyforest.store.contract import Store
 T = TypeVar("T")
 
 _CACHED_RECORDS = 20_000  # Of one kind. Past it, the older half is dropped.
+_STREAMED_AT_ONCE = 32
 encode = msgpack.Encoder().encode
 
 
@@ -60,6 +61,11 @@ class CachedTable(Generic[T]):
         for page in self._store.records(self.kind):
             keys = list(page)
             yield from ((key, it) for key, it in zip(keys, self.stored(keys), strict=True) if it is not None)
+
+    def streamed(self, keys: Sequence[str]) -> Iterator[T | None]:
+        """Like `stored`, a few at a time, for records that may be large."""
+        for start in range(0, len(keys), _STREAMED_AT_ONCE):
+            yield from self.stored(keys[start : start + _STREAMED_AT_ONCE])
 
     def uncommitted(self, key: str) -> T | None:
         return self._changed.get(key)

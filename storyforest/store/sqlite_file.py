@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from queue import Empty, LifoQueue
 from tempfile import TemporaryDirectory
+from time import monotonic
 from typing import Any
 
 from storyforest.domain.errors import StoreError
@@ -20,6 +21,7 @@ RESERVED_BYTES = 32 << 20
 
 _APPLICATION_ID = int.from_bytes(b"StFo")
 _WAIT_FOR_TURN_SECONDS = 600
+_LOOK_FOR_TURN_MS = 3
 # Damage for which SQLite has no code of its own.
 _DAMAGE = ("no such column", "no such table", "unsupported file format", "Could not decode")
 _SEAL_TABLE = "CREATE TABLE seal (digest BLOB)"  # Only a backup has a row in it.
@@ -79,7 +81,7 @@ class SqliteFile:
                 # A backup's bytes stay as they are until its seal has gone.
                 if self._shared and mode == "IMMEDIATE" and not self.is_backup:
                     db.execute("PRAGMA journal_mode = WAL")
-                db.execute(f"BEGIN {mode}")
+                _begin(db, mode)
                 with db:
                     yield db
 
@@ -253,3 +255,22 @@ class SqliteFile:
             f"The disk of {self._name} is full, and nothing was written. "
             "Free some space, or make room with `storyforest expire`."
         )
+
+
+def _begin(db: sqlite3.Connection, mode: str) -> None:
+    """Wait for the turn to write, and look often.
+
+    Left to itself SQLite soon looks only every 100 ms, and misses the gaps between a busy writer's commits.
+    """
+    deadline = monotonic() + _WAIT_FOR_TURN_SECONDS
+    db.execute(f"PRAGMA busy_timeout = {_LOOK_FOR_TURN_MS}")
+    try:
+        while True:
+            try:
+                db.execute(f"BEGIN {mode}")
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or monotonic() > deadline:
+                    raise
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {int(_WAIT_FOR_TURN_SECONDS * 1000)}")

@@ -102,9 +102,10 @@ def test_a_damaged_forest_is_not_backed_up_and_replaces_nothing(empty, saved, tm
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_backup_that_is_stopped_leaves_nothing_past_the_next(saved, tmp_path, number):
     def stopped():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
         backups.seal = lambda _: os.kill(os.getpid(), number)
         command("backup", tmp_path / "monday.db", "--store", saved / "news.db", status=128 + number)
 

@@ -1,4 +1,4 @@
-"""A machine that runs out of memory blames no article. tests/models/test_cuda.py does it on a real card."""
+"""Lack of memory, or a dead GPU, blames no article. tests/models/test_cuda.py fills a real card."""
 
 import errno
 
@@ -18,6 +18,7 @@ LACKS = [
     MemoryError(),
     OSError(errno.ENOMEM, "Cannot allocate memory"),
 ]
+DEAD_GPU = RuntimeError("CUDA error: unspecified launch failure\nCUDA kernel errors might be reported later.")
 
 
 @pytest.fixture
@@ -90,3 +91,20 @@ def test_summaries_are_not_passed_over_for_lack_of_memory(store, pipeline, monke
     monkeypatch.setattr(Enricher, "_make", lambda *_: failing(LACKS[0], bool)(True))
     with pytest.raises(StoryForestError, match="GPU has run out of memory"):
         pipeline.enricher.make(store, next(due_stories(store)))
+
+
+def test_a_dead_gpu_is_one_line(analyse_with):
+    with pytest.raises(StoryForestError, match=r"GPU has failed \(CUDA error: unspecified launch failure\)"):
+        analyse_with(failing(DEAD_GPU, bool))
+    assert analyse_with.aside == []
+
+
+@pytest.mark.parametrize(
+    ("error", "words"), [(DEAD_GPU, "GPU has failed"), (RuntimeError("status 7"), "status 7")]
+)
+def test_and_no_story_is_passed_over_while_nothing_can_be_read(store, fast, monkeypatch, error, words):
+    fast.engine(store).apply(fast.analyse(BATCH))
+    monkeypatch.setattr(Enricher, "_make", lambda *_: failing(error, bool)(True))
+    monkeypatch.setattr(fast.analyser.reader, "read", lambda texts, _: failing(error, bool)(texts))
+    with pytest.raises((StoryForestError, RuntimeError), match=words):
+        fast.enricher.make(store, next(due_stories(store)))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.dialect import Dialect
-from storyforest.domain.errors import BadArticle
+from storyforest.domain.errors import BadArticle, NoRoom
 from storyforest.domain.messages import Analysed
 from storyforest.domain.profile import ProfileName
 from storyforest.engine.pipeline import Pipeline, profile_of
@@ -99,7 +99,13 @@ class AnalyseStep:
         if kind := binary_format(message.value):
             outcome.rejected.append((message, f"it is {kind}; only JSON is read"))
             return
-        items = list(islice(read_bytes(message.value, "application/json", self._dialect), MAX_ARTICLES + 1))
+        try:
+            items = list(
+                islice(read_bytes(message.value, "application/json", self._dialect), MAX_ARTICLES + 1)
+            )
+        except NoRoom as error:  # A worker may have no disk at all, so waiting would stall the partition.
+            outcome.rejected.append((message, str(error)))
+            return
         if not 0 < len(items) <= MAX_ARTICLES:
             reason = f"it holds more than {MAX_ARTICLES:,} articles" if items else "it is empty"
             outcome.rejected.append((message, reason))

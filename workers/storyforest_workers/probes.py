@@ -33,6 +33,8 @@ def serve_probes(host: str, port: int | None, monitor: Monitor, is_stuck: Callab
                 case _:
                     self._answer(404, b"There are /healthz, /readyz and /metrics.\n")
 
+        do_HEAD = do_GET
+
         def _judge(self, problem: str | None) -> None:
             self._answer(503 if problem else 200, f"{problem or 'ok'}\n".encode())
 
@@ -41,7 +43,8 @@ def serve_probes(host: str, port: int | None, monitor: Monitor, is_stuck: Callab
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            if self.command != "HEAD":
+                self.wfile.write(body)
 
         def log_message(self, *_: object) -> None:
             pass

@@ -5,10 +5,12 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Lock
 from uuid import uuid4
 
 from storyforest.domain.messages import EXCERPT_LENGTH, Rejected
+from storyforest.engine.batches import batched
 from storyforest.shells.kafka import settings
 from storyforest.shells.kafka.admin import Admin
 from storyforest.shells.kafka.publisher import Outgoing
@@ -64,7 +66,8 @@ class Worker:
 
     def work(self, batch: Sequence[Incoming], offsets: Offsets) -> None:
         """Handle a batch, and try again until it is done or the partitions have been let go."""
-        with_retries(lambda: self._try(batch, offsets), self._monitor, lambda: self.offsets is offsets)
+        for part in batched(batch, len(batch), lambda message: len(message.value)):
+            with_retries(partial(self._try, part, offsets), self._monitor, lambda: self.offsets is offsets)
 
     def keep_tending(self) -> None:
         """Do the step's housekeeping about once a second, until the worker stops."""

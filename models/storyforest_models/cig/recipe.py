@@ -13,6 +13,7 @@ from storyforest_models import ModelError
 from storyforest_models.cig.graph import Graph
 from storyforest_models.cig.judge import CigJudge
 from storyforest_models.cig.network import Batch, Combined
+from storyforest_models.devices import choose_device
 from storyforest_models.encoder import Device
 from storyforest_models.svm import Matrix
 from storyforest_models.tagging.training_loop import seeded
@@ -45,14 +46,13 @@ def fit_cig(examples: Sequence[Example], context: Sequence[str], device: Device,
             f"The labels give {same} hard pairs that belong together and {len(examples) - same} that do not. "
             "Training needs at least 10 of each."
         )
-    if device == "cuda" and not torch.cuda.is_available():
-        raise ModelError("There is no CUDA device. Use --device cpu.")
+    chosen = choose_device(device)
     vocabulary = _vocabulary(examples)
     with seeded(seed):
         network = Combined(len(vocabulary), len(context))
         network.standardise.fit(np.array([example.context for example in examples], np.float32))
         network.cig.standardise.fit(np.concatenate([example.graph.features for example in examples]))
-        network.to("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+        network.to(chosen)
         _descend(network, examples, vocabulary)
     return CigJudge(network, vocabulary, context)
 

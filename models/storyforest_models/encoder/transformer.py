@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from storyforest_models import ModelError
+from storyforest_models.devices import choose_device
 from storyforest_models.encoder import Device
 from storyforest_models.encoder.files import locate
 from storyforest_models.encoder.networks import load_network, read_config
@@ -44,7 +44,7 @@ class TransformerEncoder:
     """The `Encoder` on a Hugging Face model. It can also give the tokens' states, which the heads read."""
 
     def __init__(self, name: str, device: Device) -> None:
-        self.device = _choose_device(device)
+        self.device = choose_device(device)
         located = locate(name)
         self._pooling = located.pooling
         with (located.folder / "model.safetensors").open("rb") as file:
@@ -164,16 +164,6 @@ def _characters_read(text: str, offsets: NDArray[np.int64]) -> int:
         half_word = _LAST_WORD.search(text, max(0, end - 40), end)
         return half_word.start() if half_word else end
     return end
-
-
-def _choose_device(device: Device) -> str:
-    if device == "cpu":
-        return device
-    if torch.cuda.is_available():
-        return "cuda"
-    if device == "cuda":
-        raise ModelError("torch finds no CUDA device on this machine. Use --device cpu.")
-    return "cpu"
 
 
 def _fastest_sound_precision(device: str) -> torch.dtype:

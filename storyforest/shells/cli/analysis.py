@@ -1,13 +1,13 @@
 """The command that shows what the models read in articles."""
 
 from dataclasses import replace
-from itertools import islice
 from typing import Annotated
 
 from pydantic_core import to_json
 
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import Dialect
+from storyforest.engine.batches import batched_articles
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
 from storyforest.engine.settings import Settings
 from storyforest.shells.cli import options
@@ -30,8 +30,7 @@ def analyse(
     pipeline = Pipeline(settings)
     # Spans count the characters of the text that the user has.
     given = Input(files, DEFAULT_FOREST, replace(dialect, verbatim=True))
-    articles = given.articles()
-    while batch := list(islice(articles, batch_size)):
+    for batch in batched_articles(given.articles(), batch_size):
         for received, (analysis, mentions) in zip(
             batch, pipeline.analyser.read(batch, whole=whole), strict=True
         ):

@@ -1,6 +1,7 @@
 """The commands that take articles in."""
 
 import json
+import time
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import cache
@@ -13,7 +14,7 @@ from storyforest.engine.engine import Counts, Engine
 from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import BATCH_SIZE, FAST_BATCH_SIZE, Pipeline, profile_of
 from storyforest.engine.settings import Settings
-from storyforest.engine.stores import open_store, with_index
+from storyforest.engine.stores import is_open_elsewhere, open_store, with_index
 from storyforest.shells.cli import options
 from storyforest.shells.cli.inputs import Input
 from storyforest.shells.cli.option_groups import MODEL_SETTINGS, with_dialect, with_kafka, with_settings
@@ -22,6 +23,8 @@ from storyforest.shells.kafka.settings import Kafka
 from storyforest.store import DEFAULT_STORE
 from storyforest.store.contract import Store
 from storyforest.views.search.upkeep import tend_index
+
+_OTHERS_TURN_SECONDS = 0.03  # SQLite keeps no queue, so a writer that never pauses keeps the others out.
 
 DryRunOption = Annotated[bool, options.option("dry-run", "Only show how the files would be read.")]
 
@@ -44,24 +47,31 @@ def ingest(
     if dry_run:
         return given.preview(as_json)
     total = Counts()
+    is_shared = is_open_elsewhere(store)
     with ExitStack() as opened:
 
         @cache
+        def connected() -> Store:
+            return opened.enter_context(closing(with_index(open_store(store, forest), index)))
+
         def store_for(name: str) -> Store:
-            return opened.enter_context(closing(with_index(open_store(store, name), index)))
+            return connected().of(name)
 
         def engine_for(name: str) -> Engine:
             return pipeline.engine(store_for(name))
 
         spool = opened.enter_context(closing(given.spool()))
         is_fast = all((settings.profile or profile_of(store_for(name))) == "fast" for name in spool.forests())
-        batch_size = batch_size or (FAST_BATCH_SIZE if is_fast else BATCH_SIZE)
+        # The writes of a server on the same file wait for one of these commits, so beside one they are short.
+        batch_size = batch_size or (FAST_BATCH_SIZE if is_fast and not is_shared else BATCH_SIZE)
         pipeline = Pipeline(settings, may_spawn=spool.added > batch_size)
         opened.callback(pipeline.close)
         with progress("Placing", spool.added) as advance:
             for counts in ingest_spool(pipeline, spool, engine_for, batch_size, given.set_aside):
                 total.include(counts)
                 advance(sum(asdict(counts).values()))
+                if is_shared and (counts.new or counts.updated or counts.withdrawn):
+                    time.sleep(_OTHERS_TURN_SECONDS)
         with progress("Summarising", None) as advance:
             for name in spool.forests():
                 pipeline.enrich(engine_for(name), advance)

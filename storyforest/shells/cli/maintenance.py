@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -43,7 +43,7 @@ def backup(
     forest: OneForestOption = None,
 ) -> None:
     """Check the store, and save it in one file. Its writers may carry on."""
-    with _tidy_on_sigterm(), _source(store) as source, progress("Saving", None) as advance:
+    with _tidy_on_signals(), _source(store) as source, progress("Saving", None) as advance:
         forests = backups.back_up(source, file, forest, advance)
     _report(forests, "saved")
 
@@ -115,7 +115,7 @@ def _source(location: str) -> closing[Store]:
 
 
 def _transfer(source: str, target: str, forest: str | None, *, replace: bool, restoring: bool) -> None:
-    with _tidy_on_sigterm(), _source(source) as opened, progress("Copying", None) as advance:
+    with _tidy_on_signals(), _source(source) as opened, progress("Copying", None) as advance:
         done = backups.transfer(opened, target, forest, replace=replace, restoring=restoring, advance=advance)
     _report(done.forests, "restored" if restoring else "copied")
     _report(done.rescued, "rescued from the damaged file")
@@ -126,13 +126,14 @@ def _transfer(source: str, target: str, forest: str | None, *, replace: bool, re
 
 
 @contextmanager
-def _tidy_on_sigterm() -> Iterator[None]:
-    """SIGTERM unwinds like Ctrl-C, so that unfinished files are removed."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+def _tidy_on_signals() -> Iterator[None]:
+    """SIGTERM and a closed terminal unwind like Ctrl-C, so that unfinished files are removed."""
+    with ExitStack() as restore:
+        for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                before = signal.signal(number, lambda number, _: sys.exit(128 + number))
+                restore.callback(signal.signal, number, before)
         yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _report(forests: list[str], outcome: str) -> None:

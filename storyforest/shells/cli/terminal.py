@@ -6,14 +6,15 @@ import io
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import typer
 
 from storyforest.domain.errors import StoryForestError
+from storyforest.intake.scratch import lack_of_room
 from storyforest.shells.cli.secret_files import read_secret_files
+from storyforest_models.devices import naming_faults_of_machine
 from storyforest_models.lazy import lazy_imports
-from storyforest_models.memory import naming_lack_of_memory
 
 with lazy_imports():
     from rich.console import Console
@@ -37,11 +38,28 @@ def run(make_app: Callable[[], typer.Typer]) -> None:
     atexit.register(gc.freeze)  # Or it would scan every object several times as the process ends.
     try:
         read_secret_files()
-        with naming_lack_of_memory():
+        with naming_faults_of_machine(), _naming_a_full_disk():
             make_app()()
     except StoryForestError as error:
         note(f"error: {error}")
         sys.exit(1)
+
+
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    """For the files that have no message of their own, which is mostly the output."""
+    try:
+        try:
+            yield
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()
+    except OSError as error:
+        if not (cause := lack_of_room(error.strerror or "")):
+            raise
+        with suppress(OSError):
+            sys.stdout.close()  # Or Python tries again at the exit, and reports it a second time.
+        raise StoryForestError(f"{error.filename or 'The output'} cannot be written: {cause}.") from error
 
 
 def without_controls(text: str) -> str:

@@ -5,7 +5,6 @@ the scripts that do not put spaces around their words, each character counts as 
 then a phrase, and is found wherever the text has it, however a segmenter would cut either.
 """
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from storyforest.analysis.lang.languages import LANGUAGES, language
 from storyforest.analysis.lang.words import OPTIONAL_SIGNS, plain_digits
 from storyforest.analysis.terms import normalise
 from storyforest.analysis.wordlists import NUMBER_WORDS, STOP_WORDS
+from storyforest.intake.markup import unescape_as_browsers
 
 BREAK = "|"  # Stands for what parts two runs of unspaced characters, so that no phrase reads across it.
 _MAX_LETTERS = 60
@@ -42,7 +42,7 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ"
 
 def readable(text: str) -> str:
     """A text as it is searched and quoted."""
-    return unicodedata.normalize("NFC", html.unescape(text))
+    return unicodedata.normalize("NFC", unescape_as_browsers(text))
 
 
 def written_words(text: str) -> list[str]:

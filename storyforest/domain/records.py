@@ -39,6 +39,7 @@ class State(Record):
     corrections: int = 0  # The last number given to one.
     revived_at: int = 0  # The last change before an undo last gave a story its id back.
     reanalysed_at: int = 0  # The last change before an article last got a new analysis or publisher.
+    origin: str = ""  # A hash of its first article, which tells it from other stores' forests of its name.
 
 
 class FieldChange(Record, order=True):

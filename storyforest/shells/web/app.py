@@ -22,6 +22,7 @@ from storyforest.shells.monitoring.store_watch import StoreWatch
 from storyforest.shells.web import errors, pages
 from storyforest.shells.web.access import Access, Guard
 from storyforest.shells.web.processor import Processor
+from storyforest.shells.web.requests import Normaliser
 from storyforest.shells.web.routes import (
     briefings,
     changes,
@@ -100,5 +101,6 @@ def create_app(settings: ServerSettings) -> FastAPI:
     app.add_middleware(StallGuard, watch=store_watch, has_kafka=bool(publisher))
     app.add_middleware(Guard, access=settings.access)
     app.add_middleware(health.Timer, registry=monitor.metrics.registry)
+    app.add_middleware(Normaliser)
     pages.install(app)
     return app

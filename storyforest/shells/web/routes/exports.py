@@ -1,25 +1,21 @@
 """The routes that give files and feeds."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, Any, Literal
-from urllib.parse import urlencode
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from storyforest.shells.web import story_page
+from storyforest.shells.web import atom, story_page
 from storyforest.shells.web.dependencies import CountsQuery, ForestReader, InForest, SharesQuery
 from storyforest.shells.web.routes.queries import MERGED, redirect
-from storyforest.views import formats, schemas
+from storyforest.views import formats
 from storyforest.views.exports import Format, export
 from storyforest.views.filters import Extract, Question, Search
 from storyforest.views.shares import shares_of
 
 FEED_ENTRIES = 50
-_ATOM = "application/atom+xml"
 _FILES = {  # Each format's suffix and media type.
     "jsonl": ("jsonl", "application/x-ndjson"),
     "csv": ("csv", "text/csv"),
@@ -92,23 +88,23 @@ def shares_table(reader: ForestReader, contest: Annotated[SharesQuery, Query()])
     return _file("shares", "csv", formats.to_csv(shares_of(reader, contest).items, formats.SHARE_COLUMNS))
 
 
-@router.get("/stories/{id}/feed.atom", responses=_gives(_ATOM) | MERGED)
+@router.get("/stories/{id}/feed.atom", responses=_gives(atom.MEDIA_TYPE) | MERGED)
 def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], request: Request) -> Response:
     """A story's latest events."""
     story = reader.story(id)
     if story.id != id:
         return redirect(request, id, story.id)
     events = sorted(story.events, key=lambda event: event.ended_at, reverse=True)
-    return _feed(request, reader.store.forest, story.title, events[:FEED_ENTRIES])
+    return atom.feed_of(request, reader.store, story.title, events[:FEED_ENTRIES])
 
 
-@router.get("/feed.atom", responses=_gives(_ATOM))
+@router.get("/feed.atom", responses=_gives(atom.MEDIA_TYPE))
 def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], request: Request) -> Response:
     """The latest events that a search finds."""
     given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)
     title = ", ".join(["Story Forest", *(f"{name}: {_either(values)}" for name, values in given.items())])
     events = reader.find_events(Search(**given, sort="latest", limit=FEED_ENTRIES)).items
-    return _feed(request, reader.store.forest, title, events)
+    return atom.feed_of(request, reader.store, title, events)
 
 
 def _either(values: list[object] | str) -> str:
@@ -123,25 +119,3 @@ def _file(name: str, format: Format, parts: Iterator[str]) -> Response:
     }
     # Each part costs a change of thread.
     return StreamingResponse(iter(lambda: "".join(islice(parts, 500)), ""), headers=headers, media_type=kind)
-
-
-def _feed(request: Request, forest: str, title: str, events: Sequence[schemas.Event]) -> Response:
-    def add(parent: Element, **texts: str) -> None:
-        for tag, text in texts.items():
-            SubElement(parent, tag).text = formats.printable(text)
-
-    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
-    updated = max((event.ended_at for event in events), default=datetime.now(UTC))
-    add(feed, id=str(request.url), title=title, updated=formats.timestamp(updated))
-    add(SubElement(feed, "author"), name="Story Forest")
-    SubElement(feed, "link", rel="self", href=str(request.url))
-    for event in events:
-        page = f"{request.base_url}events/{event.id}?{urlencode({'forest': forest})}"
-        counts = f"Articles: {event.article_count}. Publishers: {event.source_count}."
-        entry = SubElement(feed, "entry")
-        add(entry, id=page, title=event.title, summary=f"{counts} {', '.join(event.keywords)}")
-        add(entry, published=formats.timestamp(event.started_at), updated=formats.timestamp(event.ended_at))
-        SubElement(entry, "link", href=page)
-        if event.frame.category:
-            SubElement(entry, "category", term=event.frame.category)
-    return Response(tostring(feed, "utf-8", xml_declaration=True), media_type=_ATOM)

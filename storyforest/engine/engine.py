@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from storyforest.domain.analysis import Analysis
 from storyforest.domain.article import ReceivedArticle
-from storyforest.domain.errors import MissingRecord, ModelMismatch, StaleWriter, StoreError
+from storyforest.domain.errors import ModelMismatch, StaleWriter, StoreError
 from storyforest.domain.messages import Analysed, Corrected, Enriched, MetaChanged
 from storyforest.domain.records import Applied, StoredArticle
 from storyforest.engine import corrections, enrichment, own_fields
@@ -158,17 +158,13 @@ class Engine:
                     # 3. Write records, indexes and updates together, if the head has not moved.
                     commit = build_commit(clusterer.tables, head)
                     after = self.store.commit(commit) if commit.records else head
-                except (StaleWriter, MissingRecord):
-                    # On Redis, another writer's commit can also make a record vanish under a reader.
-                    if self.store.head() == head:
+                except Exception as error:
+                    # On Redis another writer can commit meanwhile. Records of two moments have then been
+                    # read, which can fail in any way. A real fault fails again once the head stands still.
+                    is_outage = isinstance(error, StoreError) and not isinstance(error, StaleWriter)
+                    if is_outage or self.store.head() == head:
                         raise
                     continue
-                except StoreError:
-                    raise
-                except Exception:
-                    # A former owner has read records of two moments, so its failure is no message's fault.
-                    self._require_ownership(self.store.head())
-                    raise
             self._cache = after, clusterer
             return result
 
@@ -214,6 +210,7 @@ class Engine:
         stored = stored_article_of(received, analysis, self._keep_text)
         tables.update_state(
             profile=self.models.profile,
+            origin=tables.state.origin if tables.state.encoder else received.digest[:12],
             encoder=analysis.encoder,
             textless=tables.state.textless or bool(stored.digest),
         )

@@ -13,7 +13,7 @@ from storyforest.engine.ingestion import ingest_spool
 from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.spool import Spool
 from storyforest.engine.stores import open_store
-from storyforest.shells.follow.http_client import Unreachable, retry_after, shown
+from storyforest.shells.follow.http_client import Unreachable, naming_a_bad_proxy, retry_after, shown
 from storyforest.shells.kafka.settings import Kafka, KafkaAway
 from storyforest.store.tables import Tables
 
@@ -70,11 +70,11 @@ class ToServer:
         headers = {"Content-Type": "application/x-ndjson"} | (
             {"Authorization": f"Bearer {token}"} if token else {}
         )
+        with naming_a_bad_proxy():
+            self._client = httpx.Client(params={"forest": forest}, timeout=_SERVER_SECONDS)
         try:
-            base = address if "://" in address else f"http://{address}"
-            self._client = httpx.Client(
-                base_url=base, params={"forest": forest}, headers=headers, timeout=_SERVER_SECONDS
-            )
+            self._client.base_url = httpx.URL(address if "://" in address else f"http://{address}")
+            self._client.headers.update(headers)
         except (httpx.InvalidURL, ValueError):
             raise StoryForestError(
                 "--server takes an address like http://127.0.0.1:8000, and --token ASCII."

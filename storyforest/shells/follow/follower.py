@@ -10,17 +10,25 @@ from pathlib import Path
 
 from storyforest.domain.article import DEFAULT_FOREST, ReceivedArticle
 from storyforest.domain.dialect import PLAIN, Dialect
-from storyforest.domain.errors import BadArticle, StoryForestError
+from storyforest.domain.errors import NoRoom, StoryForestError
 from storyforest.shells.follow import items
 from storyforest.shells.follow.delivery import Deliverer
 from storyforest.shells.follow.history import DeliveryHistory, key_of
-from storyforest.shells.follow.http_client import MAX_BYTES, Fetched, Fetcher, Unreachable, shown
+from storyforest.shells.follow.http_client import (
+    MAX_BYTES,
+    Fetched,
+    Fetcher,
+    Gone,
+    Unreachable,
+    pause_after,
+    shown,
+)
 from storyforest.shells.follow.lists import is_address, listed_in
+from storyforest.shells.follow.pages import Pages
 
 MAX_FEEDS = 10_000
-MAX_PAUSE_SECONDS = 6 * 3600
 _REQUESTS_AT_ONCE = 128
-_PAGES_AT_ONCE = 4  # Of one feed, and so mostly of one site.
+_MISSED_PAGES_A_POLL = 100
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,7 @@ class Follower:
         self._followed: set[str] = set()
         self._tasks = asyncio.TaskGroup()
         self._requests = asyncio.Semaphore(_REQUESTS_AT_ONCE)
+        self._pages = Pages(self._get_page, history, plan.dialect, plan.interval or 0, self._warn)
 
     async def run(self, addresses: Iterable[str]) -> None:
         """Follow the feeds, for good or for one poll. It raises only if the destination refuses for good."""
@@ -86,13 +95,15 @@ class Follower:
         while True:
             try:
                 await self._poll(feed)
+                await self._go_back_for_pages(feed)
                 failures, pause = 0, interval or 0
             except Exception as error:
-                if isinstance(error, StoryForestError) and not isinstance(error, Unreachable):
-                    raise
-                fault = error if isinstance(error, Unreachable) else Unreachable(repr(error))
+                fault = _passing(error)
                 failures += 1
                 self.counts["failed"] += 1
+                if isinstance(fault, Gone):
+                    self._warn(feed.address, f"{fault}; it is no longer polled")
+                    return
                 pause = pause_after(failures, interval or 0, fault.retry_after)
                 self._warn(feed.address, f"{fault}" + (f"; next try in {pause:.0f} s" if interval else ""))
             if interval is None:
@@ -119,14 +130,30 @@ class Follower:
         fresh = items.unseen(articles, key, self._history)
         # 3. Deliver it, and only then remember that.
         if fresh:
-            turns = asyncio.Semaphore(_PAGES_AT_ONCE)
-            whole = await asyncio.gather(*(self._completed(received, turns) for received in fresh))
-            self.counts["undelivered"] += len(fresh)
-            await self._deliverer.deliver(whole)
-            self.counts.update(delivered=len(fresh), undelivered=-len(fresh))
+            whole, missed = await self._pages.complete(fresh) if plan.full_text else (fresh, [])
+            await self._deliver(whole)
+            self._history.note_pages(key, [received.id for received in fresh], missed)
             self._say(f"{shown(feed.address)}: {len(fresh)} delivered")
         self._history.remember(key, fetched.validators or {}, fresh)
         self.counts["read"] += 1
+
+    async def _go_back_for_pages(self, feed: Feed) -> None:
+        key = key_of(feed.address)
+        if self._plan.full_text and (due := self._history.missed_pages(key, _MISSED_PAGES_A_POLL)):
+            fuller, missed = await self._pages.try_again(due)
+            if fuller:
+                await self._deliver(fuller)
+                self._say(f"{shown(feed.address)}: {len(fuller)} delivered again, with their pages' text")
+            self._history.note_pages(key, [page.received.id for page in due], missed)
+
+    async def _deliver(self, articles: list[ReceivedArticle]) -> None:
+        self.counts["undelivered"] += len(articles)
+        await self._deliverer.deliver(articles)
+        self.counts.update(delivered=len(articles), undelivered=-len(articles))
+
+    async def _get_page(self, url: str) -> Fetched:
+        async with self._requests:
+            return await self._fetcher.get(url)
 
     def _start_listed(self, feed: Feed, listed: list[str]) -> None:
         if not listed or len(self._followed.union(listed)) > MAX_FEEDS:
@@ -134,26 +161,19 @@ class Follower:
         for address in listed:
             self._start(Feed(address, feed.address if is_address(feed.address) else address, is_listed=True))
 
-    async def _completed(self, received: ReceivedArticle, turns: asyncio.Semaphore) -> ReceivedArticle:
-        if not (self._plan.full_text and (url := received.article.url)) or received.article.withdrawn:
-            return received
-        try:
-            async with turns:
-                async with self._requests:
-                    page = await self._fetcher.get(url)
-                return await asyncio.to_thread(items.with_page, received, page, self._plan.dialect)
-        except Exception as error:  # Whatever a page does to the extractor, the feed's own text will serve.
-            reason = error if isinstance(error, Unreachable | BadArticle) else type(error).__name__
-            self._warn(url, f"{reason}; the feed's text is used")
-            return received
-
     def _warn(self, place: str, reason: str) -> None:
         self._say(f"{shown(place)}: warning: {reason}")
 
 
-def pause_after(failures: int, interval: float, asked_for: float) -> float:
-    """Twice as long after each failure, or what the server asked for, up to a limit."""
-    return max(interval, min(max(interval * 2.0 ** min(failures, 30), asked_for), MAX_PAUSE_SECONDS))
+def _passing(error: Exception) -> Unreachable:
+    """The failure of a poll, which the next may get past. A refusal that will last is raised."""
+    if isinstance(error, Unreachable):
+        return error
+    if isinstance(error, NoRoom):
+        return Unreachable(str(error))
+    if isinstance(error, StoryForestError):
+        raise error
+    return Unreachable(repr(error))
 
 
 def _read_file(path: str) -> Fetched:

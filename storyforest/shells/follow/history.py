@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from storyforest.domain.article import Article, ReceivedArticle
@@ -17,6 +17,9 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS items (
         scope, id, feed, guid, digest, size, lead, time, PRIMARY KEY (scope, id)
     );
+    CREATE TABLE IF NOT EXISTS missed_pages (scope, id, feed, article, tries, due, PRIMARY KEY (scope, id));
+    CREATE TABLE IF NOT EXISTS busy_sites (site PRIMARY KEY, until);
+    CREATE INDEX IF NOT EXISTS by_due ON missed_pages (scope, feed, due);
     CREATE INDEX IF NOT EXISTS by_guid ON items (scope, feed, guid);
     CREATE INDEX IF NOT EXISTS by_time ON items (time);
 """
@@ -29,6 +32,14 @@ class Seen(NamedTuple):
     digest: str
     size: int
     lead: Article  # Enough of it to tell a correction from other news.
+
+
+class MissedPage(NamedTuple):
+    """An article that was delivered with the feed's text, and whose page is worth another try."""
+
+    received: ReceivedArticle
+    tries: int
+    due: float  # By `time.time`.
 
 
 class DeliveryHistory:
@@ -75,6 +86,33 @@ class DeliveryHistory:
             )
             self._db.execute("DELETE FROM items WHERE time < ?", (time.time() - _KEPT_SECONDS,))
 
+    def missed_pages(self, feed: str, limit: int) -> list[MissedPage]:
+        """Those of a feed that are due, the longest due first."""
+        query = """SELECT article, tries, due FROM missed_pages WHERE scope = ? AND feed = ? AND due <= ?
+            ORDER BY due LIMIT ?"""
+        rows = self._db.execute(query, (self._scope, feed, time.time(), limit))
+        return [MissedPage(ReceivedArticle.model_validate_json(article), *rest) for article, *rest in rows]
+
+    def note_pages(self, feed: str, ids: Iterable[str], missed: Iterable[MissedPage]) -> None:
+        """Of the articles with these ids, only the `missed` still wait for their pages."""
+        rows = [(self._scope, it.received.id, feed, it.received.model_dump_json(), *it[1:]) for it in missed]
+        with self._db:
+            forget = "DELETE FROM missed_pages WHERE scope = ? AND id = ?"
+            self._db.executemany(forget, [(self._scope, id) for id in ids])
+            self._db.executemany("REPLACE INTO missed_pages VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def busy_until(self, site: str) -> float:
+        """The time before which a site has asked not to be sent requests for pages."""
+        found = self._db.execute("SELECT until FROM busy_sites WHERE site = ?", (site,)).fetchone()
+        return float(found[0]) if found else 0
+
+    def note_busy(self, site: str, until: float) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM busy_sites WHERE until < ?", (time.time(),))
+            self._db.execute(
+                "REPLACE INTO busy_sites VALUES (?, ?)", (site, max(until, self.busy_until(site)))
+            )
+
     def forget_unless(self, is_stored: Callable[[str], bool]) -> None:
         """Forget each feed whose last article is not stored, as after a store was deleted or restored."""
         query = "SELECT feed, id, max(rowid) FROM items WHERE scope = ? GROUP BY feed"
@@ -82,7 +120,7 @@ class DeliveryHistory:
             feed for feed, id, _ in self._db.execute(query, (self._scope,)).fetchall() if not is_stored(id)
         ]
         with self._db:
-            for table in ("feeds", "items"):
+            for table in ("feeds", "items", "missed_pages"):
                 forget = f"DELETE FROM {table} WHERE scope = ? AND feed = ?"
                 self._db.executemany(forget, [(self._scope, feed) for feed in lost])
 

@@ -1,27 +1,28 @@
-"""HTTP with limits on time and size, and on where a stranger's link may lead."""
+"""Fetching, with limits on time and size. `public_hosts` limits where a stranger's link may lead."""
 
 import asyncio
+import gzip
+import io
 import re
-import socket
 import zlib
-from collections.abc import Collection, Mapping
-from contextlib import aclosing
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
+from storyforest.shells.follow.public_hosts import PrivateAddress, PublicOnly, port_of
 
 MAX_BYTES = 20_000_000
 MAX_REDIRECTS = 5
+MAX_PAUSE_SECONDS = 6 * 3600
 _HEADERS = {"User-Agent": "StoryForest (feed reader)", "Accept-Encoding": "gzip"}
 _SECRET = re.compile(r"(?<=//)[^/]*@|(?i:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=)|(?<=auth=))[^&]+")
-# IPv6 addresses that stand for the IPv4 address in their last four bytes.
-_WRAPPING = [ip_network(prefix) for prefix in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
 
 
 class Unreachable(StoryForestError):
@@ -30,6 +31,18 @@ class Unreachable(StoryForestError):
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+
+
+class Busy(Unreachable):
+    """The server asks to be left alone for a while."""
+
+
+class Refused(Unreachable):
+    """Asking again soon would get the same answer."""
+
+
+class Gone(Refused):
+    """The server says that it will never have this again."""
 
 
 @dataclass(frozen=True)
@@ -54,18 +67,16 @@ class Fetcher:
         # No connection is kept: a pool would share one between the names that are pinned to one address.
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
         tls = httpx.create_ssl_context()
-        self._trusting, self._pinning = (
-            httpx.AsyncClient(
-                headers=_HEADERS,
-                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
-                verify=tls,
-                limits=limits,
-                timeout=httpx.Timeout(None, connect=timeout / 2),
-                transport=transport,
-                trust_env=uses_proxies,
-            )
-            for uses_proxies in (True, False)
+        client = partial(
+            httpx.AsyncClient,
+            headers=_HEADERS,
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())),
+            timeout=httpx.Timeout(None, connect=timeout / 2),
         )
+        with naming_a_bad_proxy():
+            self._trusting = client(verify=tls, limits=limits, transport=transport)
+        direct = transport or httpx.AsyncHTTPTransport(tls, limits=limits)
+        self._guarded = client(transport=PublicOnly(direct), trust_env=False)
 
     async def get(self, url: str, named: str = "", validators: Mapping[str, str] | None = None) -> Fetched:
         """Fetch an address. Raises Unreachable.
@@ -77,74 +88,44 @@ class Fetcher:
                 return await self._follow(httpx.URL(url), httpx.URL(named), validators or {})
         except (TimeoutError, httpx.TimeoutException):
             raise Unreachable(f"no whole answer within {self._timeout:g} seconds") from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, OverflowError, ValueError, zlib.error) as error:
+        except (PrivateAddress, httpx.InvalidURL, OverflowError, ValueError) as error:
+            raise Refused(str(error) or type(error).__name__) from None
+        except (httpx.HTTPError, OSError, EOFError, zlib.error) as error:
             raise Unreachable(str(error) or type(error).__name__) from None
 
     async def close(self) -> None:
         await self._trusting.aclose()
-        await self._pinning.aclose()
+        await self._guarded.aclose()
 
     async def _follow(self, url: httpx.URL, named: httpx.URL, validators: Mapping[str, str]) -> Fetched:
+        """httpx makes each redirect's request. If it sent them too, it would read bodies of any size."""
+        request = self._trusting.build_request("GET", url, headers=validators)
         for _ in range(MAX_REDIRECTS + 1):
-            async with aclosing(await self._send(url, named, validators)) as response:
-                if response.has_redirect_location:
-                    url = url.join(response.headers["location"])
-                    continue
-                if response.status_code == 304 and validators:
-                    return Fetched(str(url), None)
-                if not response.is_success:
-                    status = f"HTTP {response.status_code} {response.reason_phrase}"
-                    raise Unreachable(status, retry_after(response))
-                pairs = (("If-None-Match", "etag"), ("If-Modified-Since", "last-modified"))
-                given = {ask: response.headers[name] for ask, name in pairs if name in response.headers}
-                usable = {ask: value for ask, value in given.items() if value.isascii()}
-                content_type = response.headers.get("content-type", "")
-                return Fetched(str(url.copy_with(userinfo=b"")), await _body(response), content_type, usable)
-        raise Unreachable(f"more than {MAX_REDIRECTS} redirects")
+            client = self._client_for(request.url, named)
+            async with aclosing(await client.send(request, stream=True)) as response:
+                if not response.next_request:
+                    return await _fetched(response, is_conditional=bool(validators))
+                request = response.next_request
+        raise Refused(f"more than {MAX_REDIRECTS} redirects")
 
-    async def _send(self, url: httpx.URL, named: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
+    def _client_for(self, url: httpx.URL, named: httpx.URL) -> httpx.AsyncClient:
         if url.scheme not in ("http", "https") or not url.host:
-            raise Unreachable(f"{shown(str(url))[:200]} is not a web address")
-        port = url.port or (443 if url.scheme == "https" else 80)
-        if (url.host, url.port) == (named.host, named.port) or self._allowed & {
-            url.host,
-            f"{url.host}:{port}",
-        }:
-            return await self._trusting.send(
-                self._trusting.build_request("GET", url, headers=headers), stream=True
-            )
-        host = url.raw_host.decode()
-        addresses = await resolve(host, port)
-        if not all(is_public(ip_address(address)) for address in addresses):
-            raise Unreachable(f"{url.host} is a private address, where no link may lead without --allow-host")
-        # The request goes to the very address that was checked: a second look-up could give another.
-        failure: Exception = Unreachable(f"{url.host} has no address")
-        for address in addresses:
-            request = self._pinning.build_request(
-                "GET",
-                url.copy_with(host=address),
-                headers={**headers, "Host": url.netloc.decode()},
-                extensions={"sni_hostname": host},
-            )
-            try:
-                return await self._pinning.send(request, stream=True)
-            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-                failure = error
-        raise failure
+            raise Refused(f"{shown(str(url))[:200]} is not a web address")
+        is_named = (url.host, url.port) == (named.host, named.port)
+        is_allowed = self._allowed & {url.host, f"{url.host}:{port_of(url)}"}
+        return self._trusting if is_named or is_allowed else self._guarded
 
 
-async def resolve(host: str, port: int) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(str(address[0]) for *_, address in found))
-
-
-def is_public(address: IPv4Address | IPv6Address) -> bool:
-    if isinstance(address, IPv6Address):
-        if any(address in prefix for prefix in _WRAPPING):
-            return is_public(IPv4Address(address.packed[-4:]))
-        if address.sixtofour or address.is_site_local or address.is_reserved:
-            return False
-    return address.is_global and not address.is_multicast
+@contextmanager
+def naming_a_bad_proxy() -> Iterator[None]:
+    """For making a client. httpx then reads the proxy variables, and its error may quote a password."""
+    try:
+        yield
+    except (httpx.InvalidURL, ValueError):
+        raise StoryForestError(
+            "ALL_PROXY, HTTPS_PROXY, HTTP_PROXY or NO_PROXY cannot be used. "
+            "A proxy's address starts with http://, https://, socks5:// or socks5h://."
+        ) from None
 
 
 def shown(url: str) -> str:
@@ -163,13 +144,57 @@ def retry_after(response: httpx.Response) -> float:
         return 0
 
 
-async def _body(response: httpx.Response) -> bytes:
-    """Unpacked here, a little at a time: httpx would unpack each chunk whole, however large it grows."""
-    is_packed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
-    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)
+def pause_after(failures: int, interval: float, asked_for: float) -> float:
+    """Twice as long after each failure, or what the server asked for, up to a limit."""
+    return max(interval, min(max(interval * 2.0 ** min(failures, 30), asked_for), MAX_PAUSE_SECONDS))
+
+
+async def _fetched(response: httpx.Response, is_conditional: bool) -> Fetched:
+    url, headers = str(response.url.copy_with(userinfo=b"")), response.headers
+    if response.status_code == 304 and is_conditional:
+        return Fetched(url, None)
+    if not response.is_success:
+        raise _failure(response)
     body = bytearray()
     async for chunk in response.aiter_raw():
-        body += unpacker.decompress(chunk, MAX_BYTES + 1 - len(body)) if is_packed else chunk
-        if max(len(body), response.num_bytes_downloaded) > MAX_BYTES:
-            raise Unreachable(f"it is larger than the limit of {MAX_BYTES:,} bytes")
-    return bytes(body)
+        body += chunk
+        _check_size(body)
+    unpacked = await asyncio.to_thread(_unpacked, bytes(body), headers.get("content-encoding", "").lower())
+    _check_size(unpacked)
+    pairs = (("If-None-Match", "etag"), ("If-Modified-Since", "last-modified"))
+    validators = {ask: headers[name] for ask, name in pairs if name in headers and headers[name].isascii()}
+    return Fetched(url, unpacked, headers.get("content-type", ""), validators)
+
+
+def _failure(response: httpx.Response) -> Unreachable:
+    status, asked_for = response.status_code, retry_after(response)
+    kind: type[Unreachable]
+    if status == 429 or (status == 503 and asked_for > 0):
+        kind = Busy
+    elif status == 408 or response.is_server_error:
+        kind = Unreachable
+    else:
+        kind = Gone if status == 410 else Refused
+    return kind(f"HTTP {status} {response.reason_phrase}", asked_for)
+
+
+def _unpacked(body: bytes, encoding: str) -> bytes:
+    """Up to just past the limit. The decoder in httpx has none, and reads only the first member of a gzip."""
+    if encoding == "deflate":
+        return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_BYTES + 1)
+    if encoding not in ("gzip", "x-gzip"):
+        return body
+    unpacked = bytearray()
+    with gzip.open(io.BytesIO(body)) as file:
+        try:
+            while chunk := file.read1(MAX_BYTES + 1 - len(unpacked)):
+                unpacked += chunk
+        except gzip.BadGzipFile as error:
+            if not (unpacked and "Not a gzipped file" in str(error)):  # Some servers add a comment after it.
+                raise
+    return bytes(unpacked)
+
+
+def _check_size(body: bytes | bytearray) -> None:
+    if len(body) > MAX_BYTES:
+        raise Refused(f"it is larger than the limit of {MAX_BYTES:,} bytes")

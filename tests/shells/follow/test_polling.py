@@ -4,8 +4,7 @@ from datetime import timedelta
 import pytest
 
 from storyforest.domain.errors import StoryForestError
-from storyforest.shells.follow.follower import MAX_PAUSE_SECONDS, pause_after
-from storyforest.shells.follow.http_client import MAX_BYTES, Unreachable
+from storyforest.shells.follow.http_client import MAX_BYTES, MAX_PAUSE_SECONDS, Unreachable, pause_after
 from tests.intake.samples import NEWS, atom, json_feed, page, rss, saved
 
 DAM, QUAKE = NEWS

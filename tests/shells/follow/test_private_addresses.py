@@ -7,7 +7,7 @@ import httpx
 import pytest
 import trustme
 
-from storyforest.shells.follow import http_client
+from storyforest.shells.follow import public_hosts
 from storyforest.shells.follow.http_client import Fetcher, Unreachable
 from tests.intake.samples import NEWS, rss
 
@@ -23,7 +23,7 @@ def resolving(monkeypatch, *answers):
     async def resolve(host, port):
         return left.pop(0) if len(left) > 1 else left[0]
 
-    monkeypatch.setattr(http_client, "resolve", resolve)
+    monkeypatch.setattr(public_hosts, "resolve", resolve)
 
 
 def fetch_from_a_fake(url, sent, redirect=None):
@@ -81,7 +81,7 @@ def test_a_certificate_is_checked_against_the_name_and_not_the_pinned_address(si
     site = sites(tls)
     site.pages["/1"] = "page"
     resolving(monkeypatch, ["127.0.0.1"])
-    monkeypatch.setattr(http_client, "is_public", lambda address: address.is_loopback)
+    monkeypatch.setattr(public_hosts, "is_public", lambda address: address.is_loopback)
     assert asyncio.run(Fetcher(20).get(f"https://news.example:{site.port}/1")).body == b"page"
     with pytest.raises(Unreachable, match="CERTIFICATE_VERIFY_FAILED"):
         asyncio.run(Fetcher(20).get(f"https://other.example:{site.port}/1"))

@@ -102,9 +102,9 @@ def test_a_dead_gpu_is_one_line(analyse_with):
 @pytest.mark.parametrize(
     ("error", "words"), [(DEAD_GPU, "GPU has failed"), (RuntimeError("status 7"), "status 7")]
 )
-def test_and_no_story_is_passed_over_while_nothing_can_be_read(store, fast, monkeypatch, error, words):
-    fast.engine(store).apply(fast.analyse(BATCH))
+def test_and_no_story_is_passed_over_while_nothing_can_be_read(store, pipeline, monkeypatch, error, words):
+    pipeline.engine(store).apply(pipeline.analyse(BATCH))
     monkeypatch.setattr(Enricher, "_make", lambda *_: failing(error, bool)(True))
-    monkeypatch.setattr(fast.analyser.reader, "read", lambda texts, _: failing(error, bool)(texts))
+    monkeypatch.setattr(pipeline.analyser.reader, "read", lambda texts, _: failing(error, bool)(texts))
     with pytest.raises((StoryForestError, RuntimeError), match=words):
-        fast.enricher.make(store, next(due_stories(store)))
+        pipeline.enricher.make(store, next(due_stories(store)))

@@ -15,7 +15,7 @@ def rows_of(entries, lang=""):
 
 
 @pytest.mark.parametrize("entity", [ENDLESS, ENDLESS + ";"])
-def test_an_endless_number_is_stored_summarised_and_searched_as_text(tmp_path, entity):
+def test_an_endless_number_is_stored_and_searched_as_text(tmp_path, entity):
     with storyforest.open(tmp_path / "news.db", profile="fast") as forest:
         added = forest.add(DAM | {"title": f"Dam fails {entity}", "text": f"{DAM['text']} {entity} Otters."})
         assert (added.new, added.rejected, added.failed) == (1, {}, {})

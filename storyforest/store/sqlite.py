@@ -189,7 +189,7 @@ class SqliteStore(Store):
         return dict(self._run(query, prefix, time.time()))
 
     def note_lives(self) -> dict[str, float]:
-        return dict(self._run("SELECT key, expires - ? FROM notes WHERE expires < ?", time.time(), inf))
+        return dict(self._run("SELECT key, expires - ? FROM notes WHERE +expires < ?", time.time(), inf))
 
     def put_note(
         self,

@@ -20,7 +20,8 @@ class Normaliser:
             headers = MutableHeaders(scope=scope)
             if scope["method"] == "HEAD":
                 scope["method"] = "GET"
-                del headers["accept"]  # A stream of events would never end.
+                if "text/event-stream" in headers.get("accept", ""):
+                    del headers["accept"]  # A stream would never end.
             # Anyone may say so, since it changes nothing but the links in their own answer.
             if _scheme_at_proxy(headers) == "https":
                 scope["scheme"] = "https"

@@ -6,7 +6,6 @@ import resource
 import subprocess
 import tempfile
 import zipfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -16,20 +15,11 @@ from storyforest.engine.lanes import Lanes
 from storyforest.engine.pipeline import Pipeline
 from tests.commands import BIN, invoke
 from tests.data import CASES
+from tests.limits import limited
 from tests.news import DAM, SAMPLE, VOTE, write_jsonl
 from tests.stores import opened
 
 LONG = [{"id": number, "title": f"Report {number}", "text": "word " * 150_000} for number in range(7)]
-
-
-@contextmanager
-def limited(kind, most):
-    before = resource.getrlimit(kind)
-    resource.setrlimit(kind, (most, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(kind, before)
 
 
 def ingest(*arguments, status=0):

@@ -17,7 +17,7 @@ from storyforest_workers.offsets import Offsets
 from storyforest_workers.step import Incoming
 from storyforest_workers.worker import Worker
 
-# The longest that a message waits for its batch to fill. Under load, a queue has formed that fills it at once.
+# The longest that a message waits for its batch to fill. Under load, the backlog fills it at once.
 # No article waits for `enrich`, and its longer batches summarise a growing event fewer times.
 LINGER_SECONDS = {"analyse": 0.05, "cluster": 0.05, "enrich": 0.25}
 SESSION_SECONDS = 10  # How long a silent worker keeps its partitions.

@@ -5,8 +5,10 @@ import pytest
 
 from storyforest.domain.errors import NotFound
 from storyforest.domain.messages import Corrected
+from storyforest.domain.records import Topic
 from storyforest.engine.engine import Engine
 from storyforest.engine.publishers import every_publisher
+from storyforest.engine.purge import purge
 from storyforest.engine.retention import expire
 from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
@@ -137,3 +139,15 @@ def test_any_renames_keep_counts_and_filters_agreed_and_can_be_undone_in_any_ord
         for id in chance.sample(made, len(made)):
             desk.correct("undo", correction=id)
         assert export(desk.store) == before
+
+
+def test_a_purge_takes_the_words_that_only_its_articles_had_out_of_the_topics(desk):
+    own, shared = (Tables(desk.store).indexed_articles[id].keywords for id in ("vote", "dam-again"))
+    topics = [Topic("topic-1", own | shared), Topic("topic-1", own)]
+    ((week, _),) = Tables(desk.store).topics.all_stored()
+    desk.engine.transact(lambda clusterer: clusterer.tables.topics.put(week, topics))
+    desk.engine.transact(lambda clusterer: clusterer.tables.update_state(topics=1))
+    assert sum(purge(desk.engine, "quill", "Quill")) == 3
+    (topic, *others) = Tables(desk.store).topics[week]
+    assert shared.keys() <= topic.keywords.keys() and "Selwick" in own.values()
+    assert "Selwick" not in repr([topic, *others])

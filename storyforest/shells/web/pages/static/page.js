@@ -221,6 +221,8 @@ if (document.body.dataset.changes) {
 // Empty fields stay out of the address.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.dataset.action) return;
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  const fields = [...formData];
+  for (const [name] of fields) formData.delete(name); // It deletes all of a name's values, so the others go back.
+  for (const [name, value] of fields) if (value) formData.append(name, value);
   if (!formData.has("since") && !formData.has("until")) formData.delete("zone");
 }, true);

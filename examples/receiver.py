@@ -1,5 +1,6 @@
 """Stands in for a chat room in docs/desk.md: it prints each alert. Usage: receiver.py [PORT]"""
 
+import html
 import json
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -8,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 class Room(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        print(message["text"], end="\n\n", flush=True)
+        print(html.unescape(message["text"]), end="\n\n", flush=True)
         self.send_response(204)
         self.end_headers()
 

@@ -70,6 +70,3 @@ def test_the_desks_day_goes_as_written(tmp_path, monkeypatch, capsys):
     assert "saved searches: 1" in printed["storyforest drop --forest corvane"]
     with storyforest.open("desk.db") as forest:
         assert not forest.forests()
-    Path("/tmp/w/briefing-guide.txt").write_text(
-        terminal.heard + "\n".join(f"$ {a}\n{b[:1500]}" for a, b in printed.items() if ">" not in a)
-    )  # TEMP

@@ -7,6 +7,7 @@ from threading import Event
 import pytest
 
 from storyforest.engine.stores import open_store, with_index
+from storyforest.shells import removals
 from storyforest.views.search import index as search_index
 from storyforest.views.search.folders import folder_of
 from storyforest.views.search.index import index_of
@@ -38,6 +39,16 @@ def test_a_server_rids_its_files_of_what_another_process_removed(empty, served, 
             monkeypatch.setattr(search_index, "SOON_SECONDS_AN_ARTICLE", 0)
     upkeep.make()
     assert not holds_the_word(served) and found(served) == ["dam", "talks", "vote"]
+
+
+def test_a_server_rids_its_files_of_a_forest_that_another_process_dropped(empty, served, fast):
+    fast.engine(served).apply(analyse(fast, [DAM, SECRET]))
+    assert found(served, "qzxvjkwpt")
+    with closing(open_store(empty, "default")) as elsewhere:
+        removals.drop(elsewhere, yes=True)
+    Round(served, Event()).make()
+    held = served.index_home.opened["default"]._snapshot  # A search would bring it up to date itself.
+    assert not held.searcher.terms_with_prefix("text_forms", "") and not holds_the_word(served)
 
 
 def test_a_server_removes_the_index_of_a_forest_that_is_gone(served, fast):

@@ -21,9 +21,9 @@ class DeskTerminal(Terminal):
     def run(self, line):
         if line != "python examples/receiver.py &":
             return super().run(line)
-        room = self.servers.enter_context(Path("room.txt").open("w"))
         command = [sys.executable, "-X", "utf8", "examples/receiver.py", "0"]
-        self.servers.callback(self.servers.enter_context(subprocess.Popen(command, stdout=room)).kill)
+        with Path("room.txt").open("w") as room:
+            self.servers.callback(self.servers.enter_context(subprocess.Popen(command, stdout=room)).kill)
         address = wait_for(lambda: re.search(r"(http\S+)\n", self.heard))[1]
         settings = Path("examples/searches.toml")
         settings.write_text(settings.read_text().replace("http://127.0.0.1:9000", address))

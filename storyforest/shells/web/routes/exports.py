@@ -102,13 +102,9 @@ def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], r
 def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], request: Request) -> Response:
     """The latest events that a search finds."""
     given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)
-    title = ", ".join(["Story Forest", *(f"{name}: {_either(values)}" for name, values in given.items())])
+    title = ", ".join(filter(None, ["Story Forest", filters.in_words()]))
     events = reader.find_events(Search(**given, sort="latest", limit=FEED_ENTRIES)).items
     return atom.feed_of(request, reader.store, title, events)
-
-
-def _either(values: list[object] | str) -> str:
-    return values if isinstance(values, str) else " or ".join(map(str, values))
 
 
 def _file(name: str, format: Format, parts: Iterator[str]) -> Response:

@@ -4,7 +4,7 @@ import html
 import json
 import re
 import signal
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import timedelta
 
 import httpx
@@ -100,3 +100,25 @@ def test_a_worker_whose_redis_is_frozen_keeps_reporting(kafka, redis_installed, 
                     lambda n=count: sum(filter(None, server.overview("default").stages[2].taken)) == n,
                     seconds=25,
                 )
+
+
+def test_an_error_that_ends_a_worker_is_told_and_a_plain_stop_is_not(kafka):
+    settings = Kafka(kafka, partitions=1, **names_of("ended"))
+    create_topics(settings, *settings.topics)
+    with Monitor("analyse", None, settings) as stopped:
+        stopped.report()
+    with suppress(OSError), Monitor("cluster", None, settings) as failed:
+        failed.report()
+        raise OSError("The disk is gone.")
+    with Monitor("serve", None, settings) as server:
+
+        def all_told():
+            server.report()
+            return len((seen := server.overview("default")).processes) == 1 and seen.absences
+
+        (absence,) = wait_for(all_told)
+    assert (absence.process.role, absence.state, absence.process.failure) == (
+        "cluster",
+        "dead",
+        "The disk is gone.",
+    )

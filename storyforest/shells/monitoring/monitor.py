@@ -57,8 +57,9 @@ class Monitor(Recorder):
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._process.failure = (str(error) or type(error).__name__)[:300] if error else None
         self._stopping.set()
-        for thread in self._threads:
-            thread.join(2)  # Time for a last report, if Kafka is there.
+        # Time for the last report, if Kafka is there. Without it, this process would pass for dead.
+        for thread, seconds in zip(self._threads, (1, 3), strict=True):
+            thread.join(seconds)
 
     def overview(self, forest: str) -> Overview:
         """The figures for /ops.

@@ -12,7 +12,8 @@ _VALUE = re.compile(r"""(?<!\w)(?:'[^']*'?|"[^"]*"?|\d[\d,.]*\b)""")
 
 def kind_of(reason: str) -> str:
     """A reason's first clause, with … for what it quotes or counts."""
-    return _VALUE.sub("…", _POSITION.sub("", reason[:1000])).partition("; ")[0][:150]
+    without_values = _VALUE.sub("…", _POSITION.sub("", reason[:1000]))
+    return re.split("[;.] ", without_values, maxsplit=1)[0][:150]
 
 
 def add_reasons(counts: Mapping[str, int], more: Mapping[str, int]) -> dict[str, int]:

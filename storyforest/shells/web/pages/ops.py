@@ -1,7 +1,6 @@
 """The operations page, of the whole system or of one forest, and the page of a rejected article."""
 
 import json
-import shlex
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,7 +34,6 @@ class Reason:
     kind: str
     lately: int  # In the last hour.
     kept: int  # In the store.
-    option: str  # That chooses these on the command line.
 
 
 @dataclass
@@ -110,9 +108,9 @@ def _reasons(seen: Overview, kept: list[Kept], forest: str | None) -> list[Reaso
     lately = sum((counts for name, counts in seen.reasons.items() if forest in (None, name)), Counter[str]())
     stored = Counter(kind_of(each.reason) for each in kept)
     ranked = [kind for kind, _ in (lately | stored).most_common() if kind != OTHER_KINDS]
-    rows = [Reason(it, lately[it], stored[it], shlex.quote(f"--reason={it}")) for it in ranked[:MAX_KINDS]]
+    rows = [Reason(it, lately[it], stored[it]) for it in ranked[:MAX_KINDS]]
     rest = [*ranked[MAX_KINDS:], OTHER_KINDS]
-    others = Reason(OTHER_KINDS, sum(lately[it] for it in rest), sum(stored[it] for it in rest), "")
+    others = Reason(OTHER_KINDS, sum(lately[it] for it in rest), sum(stored[it] for it in rest))
     return [*rows, others] if others.lately or others.kept else rows
 
 

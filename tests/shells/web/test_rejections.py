@@ -121,6 +121,22 @@ def test_without_text_no_body_is_kept_wherever_it_was(tmp_path, fast, told):
     assert rejected(store, "--replay", "--map", "title=kop").stdout == "0 replayed, 3 skipped\n"
 
 
+def test_a_purge_and_a_drop_take_them_off_the_page(tmp_path, fast):
+    store = tmp_path / "news.db"
+    rows = [DAM | {"source": "Courier"}, UNMAPPED | {"source": "Courier"}, {"kop": "Mill burns"}]
+    with client_of(store, pipeline=fast) as client:
+
+        def shown():
+            return [words in client.get("/ops").text for words in ("Ferry sinks", "Mill burns")]
+
+        client.post("/v1/articles?forest=oil", json=rows)
+        assert shown() == [True, True]
+        invoke("purge", "--store", store, "--forest", "oil", "--source", "Courier", "--yes")
+        assert shown() == [False, True]
+        invoke("drop", "--store", store, "--forest", "oil", "--yes")
+        assert shown() == [False, False]
+
+
 def test_the_switcher_leads_to_every_forest(tmp_path, fast):
     names = [f"desk-{number:02}" for number in range(22)]
     with client_of(tmp_path / "news.db", pipeline=fast) as client:

@@ -235,7 +235,7 @@ def _without_vector(raw: bytes) -> bytes:
 
 
 def _refile(store: Store) -> None:
-    for prefix in ("word:", "event:", "story:"):
+    for prefix in format_1.REBUILT_INDEXES:
         store.drop_indexes(prefix)
     tables = Tables(store)
     for table in (tables.events, tables.stories):

@@ -1,9 +1,11 @@
-"""The records of format 1 that format 2 has changed. Only the migration reads them."""
+"""The records of format 1 that format 2 has changed. Only an upgrade reads them."""
 
 from storyforest.domain.gist import Gist
 from storyforest.domain.membership import Member
 from storyforest.domain.record import Record
 from storyforest.domain.records import Frame, Reason
+
+REBUILT_INDEXES = ("word:", "event:", "story:")  # How their names start.
 
 
 class Placement(Record):

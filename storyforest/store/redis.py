@@ -1,4 +1,4 @@
-"""Forests in Redis: a hash for each kind of record, a sorted set for each index, a stream for the log."""
+"""Forests in Redis: hashes for the records, a sorted set for the indexes, a stream for the log."""
 
 import logging
 import os
@@ -7,7 +7,6 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace as changed
 from datetime import UTC, datetime
 from functools import wraps
-from itertools import islice
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import redis
@@ -18,8 +17,6 @@ from storyforest.store import redis_scripts as scripts
 from storyforest.store import redis_server as server
 from storyforest.store.contract import (
     FORMAT_VERSION,
-    PAGE,
-    RECORDS_A_PAGE,
     Commit,
     Head,
     IndexHome,
@@ -35,7 +32,10 @@ from storyforest.store.contract import (
 from storyforest.store.redis_files import rewrite_files
 from storyforest.store.redis_keys import FORESTS, NOTES, Keys
 from storyforest.store.redis_primary import Primary
-from storyforest.store.redis_upgrade import upgrade_store, upgraders_turn
+from storyforest.store.redis_records import Records
+from storyforest.store.redis_rows import Rows
+from storyforest.store.redis_upgrade import move_indexes, upgrade_store, upgraders_turn
+from storyforest.store.redis_writes import commands_for, read_log
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -113,27 +113,19 @@ class RedisStore(Store):
 
     def get(self, kind: str, keys: Sequence[str]) -> list[bytes | None]:
         with self._errors():
-            return list(self._redis.hmget(self._keys.records + kind, keys)) if keys else []
+            return Records(self._redis, self._keys).get(kind, keys)
 
     def records(self, kind: str) -> Iterator[dict[str, bytes]]:
-        cursor = None
-        while cursor != 0:
-            with self._errors():
-                cursor, found = self._redis.hscan(
-                    self._keys.records + kind, cursor or 0, count=RECORDS_A_PAGE
-                )
-            if found:
-                yield {key.decode(): value for key, value in found.items()}
+        with self._errors():
+            yield from Records(self._redis, self._keys).scan(kind)
 
     def members(self, index: str, after: str, limit: int) -> list[str]:
         with self._errors():
-            found = self._redis.zrangebylex(self._keys.index + index, f"({after}", "+", 0, limit)
-        return [member.decode() for member in found]
+            return Rows(self._redis, self._keys).members(index, after, limit)
 
     def seek(self, index: str, prefixes: Sequence[str]) -> list[str | None]:
         with self._errors():
-            found = self._redis.eval(scripts.SEEK, 1, self._keys.index + index, *prefixes)
-        return [member.decode() if member else None for member in found]
+            return Rows(self._redis, self._keys).seek(index, prefixes)
 
     def log(self, after: int, limit: int) -> list[Logged]:
         """Only changes that the replicas hold, so that no failover takes back one that has been seen."""
@@ -166,9 +158,11 @@ class RedisStore(Store):
 
     def drop_indexes(self, prefix: str) -> None:
         with self._errors():
-            keys = self._redis.scan_iter(f"{self._keys.index}{prefix}*", count=PAGE)
-            while some := list(islice(keys, PAGE)):
-                self._redis.unlink(*some)
+            head = self.head()
+            for page in Rows(self._redis, self._keys).scan(prefix):
+                dropped = {index: dict.fromkeys(members, False) for index, members in page.items()}
+                if not self._force(Piece(indexes=dropped), head):
+                    raise StaleWriter(f"Another process has written to the forest {self.forest!r}.")
 
     def claim(self) -> int:
         while True:
@@ -258,9 +252,7 @@ class RedisStore(Store):
 
     def _read_log(self, after: int, limit: int) -> list[Logged]:
         with self._errors():
-            found = self._redis.xrange(self._keys.log, after + 1, count=limit)
-        rows = [(id.split(b"-"), fields[b"body"]) for id, fields in found]
-        return [Logged(int(seq), int(time), body) for (seq, time), body in rows]
+            return read_log(self._redis, self._keys, after, limit)
 
     @_on_the_primary
     def _write(self, commit: Commit) -> None:
@@ -270,7 +262,7 @@ class RedisStore(Store):
                 # Every commit, claim and copy writes the head, so watching it alone is enough.
                 transaction.watch(keys.head)
                 piece = commit.writes(server.read_head(transaction, keys))
-                commands = list(keys.write(piece))
+                commands = commands_for(transaction, keys, piece)
                 if journal := transaction.get(keys.copying):
                     commands += copying.journal_entry(journal, piece)
                 if even_when_full.get():
@@ -283,7 +275,7 @@ class RedisStore(Store):
     def _force(self, piece: Piece, expected: Head) -> bool:
         """Writes even to a full Redis. False if the forest no longer stands at `expected`."""
         keys = self._keys
-        commands = list(keys.write(piece))
+        commands = commands_for(self._redis, keys, piece)
         if journal := self._redis.get(keys.copying):
             commands += copying.journal_entry(journal, piece)
         return server.force(self._redis, keys, commands, expected, journal) is not None
@@ -328,6 +320,7 @@ class RedisStore(Store):
                 own = self.of(self.forest)
                 own._upgrading_in_epoch = head.epoch + 1
                 if head.revision:
+                    move_indexes(self._redis, self._keys, own.head())
                     self._upgrade_records(own)
                 head = own.head()
                 self._move_head(head, changed(head, epoch=head.epoch + 1, format=FORMAT_VERSION))

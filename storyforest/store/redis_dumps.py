@@ -17,12 +17,14 @@ from msgspec import msgpack
 from storyforest.domain.errors import StaleWriter, StoreError
 from storyforest.store import redis_server as server
 from storyforest.store.contract import PAGE, Head, Piece, Store
-from storyforest.store.redis_keys import Command, Keys, append
+from storyforest.store.redis_keys import Command, Keys
+from storyforest.store.redis_records import Records
+from storyforest.store.redis_rows import Rows
 from storyforest.store.redis_scripts import SWAP_LOG
+from storyforest.store.redis_writes import append, commands_for
 
 UNFINISHED = -1  # The revision of a forest while it is loaded.
 LEASE_SECONDS = 60  # After which writers stop keeping a journal for a copy that has died.
-_FIRST_ROWS = 64
 
 
 def journal_entry(journal: bytes, piece: Piece) -> Iterator[Command]:
@@ -65,23 +67,12 @@ class Dump:
         yield from self._store.dump_log(self._head)
 
     def _contents(self) -> Iterator[Piece]:
-        keys, store = self._keys, self._store
-        for names in _scan(self._redis, keys):
-            for kind in (name.removeprefix(keys.records) for name in names if name.startswith(keys.records)):
-                yield from (Piece({kind: dict(records)}) for records in store.records(kind))
-            # Most indexes are of one word, and short. So their first rows are read together.
-            indexes = [name.removeprefix(keys.index) for name in names if name.startswith(keys.index)]
-            pipeline = self._redis.pipeline(transaction=False)
-            for index in indexes:
-                pipeline.zrange(keys.index + index, 0, _FIRST_ROWS - 1)
-            firsts = {
-                index: [member.decode() for member in members]
-                for index, members in zip(indexes, pipeline.execute(), strict=True)
-            }
-            yield Piece(indexes={index: dict.fromkeys(members, True) for index, members in firsts.items()})
-            for index in (index for index, members in firsts.items() if len(members) == _FIRST_ROWS):
-                for members in store.scan(index, after=firsts[index][-1]):
-                    yield Piece(indexes={index: dict.fromkeys(members, True)})
+        records = Records(self._redis, self._keys)
+        kinds = {records.kind_of(name) for names in _scan(self._redis, self._keys) for name in names}
+        for kind in sorted(kinds - {""}):
+            yield from (Piece({kind: dict(page)}) for page in records.scan(kind))
+        for page in Rows(self._redis, self._keys).scan():
+            yield Piece(indexes={index: dict.fromkeys(members, True) for index, members in page.items()})
 
     def _catch_up(self) -> Iterator[Piece]:
         if self._redis.getex(self._keys.copying, LEASE_SECONDS) != self._journal:
@@ -131,7 +122,8 @@ def load(client: Any, store: Store, pieces: Iterable[Piece], replace: bool) -> N
                     transaction.watch(keys.head)
                     if server.read_head(transaction, keys) != loading:
                         raise StaleWriter(f"Another process is loading the forest {store.forest!r}.")
-                    if server.transact(transaction, keys.write(piece.no_earlier_than(loading.epoch))):
+                    commands = commands_for(transaction, keys, piece.no_earlier_than(loading.epoch))
+                    if server.transact(transaction, commands):
                         break
     except BaseException:
         with suppress(StoreError, redis.RedisError):
@@ -160,7 +152,7 @@ def rewrite_log(client: Any, store: Store, rewrite: Callable[[bytes], bytes]) ->
     epoch, after, length = store.head().epoch, 0, 0
     while True:
         while log := store.log(after, PAGE):
-            commands = [append(draft, change._replace(body=rewrite(change.body))) for change in log]
+            commands = append(draft, [change._replace(body=rewrite(change.body)) for change in log])
             server.force(client, keys, [*commands, ("EXPIRE", draft, LEASE_SECONDS)])
             after, length = log[-1].seq, length + len(log)
         if not length:

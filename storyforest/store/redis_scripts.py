@@ -1,24 +1,131 @@
 """What Redis must do in one step or one round trip, in Lua."""
 
-SEEK = """#!lua flags=no-writes
-local found = {}
-for at, prefix in ipairs(ARGV) do
-  local from, to = '[' .. prefix, '(' .. prefix .. '\\255'
-  found[at] = redis.call('ZRANGEBYLEX', KEYS[1], from, to, 'LIMIT', '0', '1')[1] or false
+# The blocks whose last rows lie in a range, and the one after them, which may start in it; see `redis_rows`.
+BLOCKS_BETWEEN = """#!lua flags=no-writes
+local found = redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], '(' .. ARGV[2], 'LIMIT', '0', ARGV[3])
+if #found < tonumber(ARGV[3]) then
+  found[#found + 1] = redis.call('ZRANGEBYLEX', KEYS[1], '[' .. ARGV[2], '+', 'LIMIT', '0', '1')[1]
 end
 return found
 """
 
+# The rows are sorted, so if two are in one block, those between them need no look-up.
+BLOCKS_FOR = """#!lua flags=no-writes
+local last = redis.call('ZRANGE', KEYS[1], '-1', '-1')[1]
+if not last then return {} end
+local rows = {}
+for row in ARGV[1]:gmatch('%Z+') do rows[#rows + 1] = row end
+local function block_for(at)
+  return redis.call('ZRANGEBYLEX', KEYS[1], '[' .. rows[at], '+', 'LIMIT', '0', '1')[1] or last
+end
+local found = {block_for(1)}
+local function add_up_to(low, high, block)
+  if block == found[#found] then return end
+  if high > low + 1 then
+    local middle = math.floor((low + high) / 2)
+    add_up_to(low, middle, block_for(middle))
+    add_up_to(middle, high, block)
+  else
+    found[#found + 1] = block
+  end
+end
+add_up_to(1, #rows, block_for(#rows))
+return found
+"""
+
+# The buckets of `redis_records`, by linear hashing: as a kind grows, its buckets are divided one by one, in
+# order. A bucket holds 40 records on average, and so stays within even 128 hash-max-listpack-entries.
+# A record longer than hash-max-listpack-value is in its kind's own hash, and no record is in both.
+_BUCKETS = """
+local function buckets_of(kind)
+  local count = tonumber(redis.call('HGET', kind .. ':buckets', 'count') or 1)
+  local round = 1
+  while 2 * round <= count do round = 2 * round end
+  return count, round
+end
+local sha1hex, tonumber = redis.sha1hex, tonumber
+local function bucket_of(key, count, round)
+  local bucket = tonumber(sha1hex(key):sub(1, 7), 16) % (2 * round)
+  return bucket < count and bucket or bucket - round
+end
+local function names_of(kind)
+  return setmetatable({}, {__index = function(names, bucket)
+    names[bucket] = kind .. ':' .. bucket
+    return names[bucket]
+  end})
+end
+"""
+GET_BUCKETED = f"""#!lua flags=no-writes{_BUCKETS}
+local found, names, call = {{}}, names_of(KEYS[1]), redis.call
+local count, round = buckets_of(KEYS[1])
+for at, key in ipairs(ARGV) do
+  found[at] = call('HGET', names[bucket_of(key, count, round)], key) or call('HGET', KEYS[1], key)
+end
+return found
+"""
+# The bucket to go on from, or 0 after the last, and then the keys and values of a few.
+READ_BUCKETS = f"""#!lua flags=no-writes{_BUCKETS}
+local first, count = tonumber(ARGV[1]), buckets_of(KEYS[1])
+local found = {{first + 6 < count and first + 6 or 0}}
+for bucket = first, first + 5 do
+  for _, it in ipairs(redis.call('HGETALL', KEYS[1] .. ':' .. bucket)) do found[#found + 1] = it end
+end
+return found
+"""
+# ARGV[from] to ARGV[to] are the keys to delete, or the keys and values to put.
+_WRITE_BUCKETED = f"""{_BUCKETS}
+local function write_bucketed(kind, verb, from, to)
+  local count, round = buckets_of(kind)
+  local names, call, gained, leaving = names_of(kind), redis.call, 0, {{}}
+  for at = from, to, verb == 'put' and 2 or 1 do
+    local key, value = ARGV[at], verb == 'put' and ARGV[at + 1]
+    local bucket = names[bucket_of(key, count, round)]
+    if value and #key <= 64 and #value <= 64 then
+      if call('HSET', bucket, key, value) == 1 then gained, leaving[#leaving + 1] = gained + 1, key end
+    else
+      gained = gained - call('HDEL', bucket, key)
+      if value then call('HSET', kind, key, value) else leaving[#leaving + 1] = key end
+    end
+  end
+  if #leaving > 0 then call('HDEL', kind, unpack(leaving)) end
+  local records = call('HINCRBY', kind .. ':buckets', 'records', gained)
+  while records > 40 * count do
+    local divided, added = names[count - round], count
+    count = count + 1
+    local pairs, moved, keys = call('HGETALL', divided), {{}}, {{}}
+    for at = 1, #pairs, 2 do
+      if bucket_of(pairs[at], count, round) == added then
+        keys[#keys + 1], moved[#moved + 1], moved[#moved + 2] = pairs[at], pairs[at], pairs[at + 1]
+      end
+    end
+    if #keys > 0 then
+      call('HSET', names[added], unpack(moved))
+      call('HDEL', divided, unpack(keys))
+    end
+    if count == 2 * round then round = count end
+    call('HSET', kind .. ':buckets', 'count', count)
+  end
+  return records
+end
+"""
+# It is in a MULTI, which a full Redis has refused before it starts.
+WRITE_BUCKETED = f"#!lua flags=allow-oom{_WRITE_BUCKETED} return write_bucketed(KEYS[1], ARGV[1], 2, #ARGV)"
+
 # A full Redis refuses whatever is in a MULTI, deletions too. These scripts it lets run to their end.
-FORCE = """#!lua flags=allow-oom
+# The only script among the commands is WRITE_BUCKETED.
+FORCE = f"""#!lua flags=allow-oom{_WRITE_BUCKETED}
 if ARGV[1] ~= '' then
   local stored, journal = redis.call('GET', KEYS[1]) or '', redis.call('GET', KEYS[2]) or ''
-  local head = stored == '' and {revision = 0, epoch = 0} or cjson.decode(stored)
+  local head = stored == '' and {{revision = 0, epoch = 0}} or cjson.decode(stored)
   if ARGV[1] ~= string.format('%d %d %s', head.revision, head.epoch, journal) then return false end
 end
 local at, reply = 2
 while at <= #ARGV do
-  reply = redis.call(unpack(ARGV, at + 1, at + ARGV[at]))
+  if ARGV[at + 1] == 'EVAL' then
+    reply = write_bucketed(ARGV[at + 4], ARGV[at + 5], at + 6, at + ARGV[at])
+  else
+    reply = redis.call(unpack(ARGV, at + 1, at + ARGV[at]))
+  end
   at = at + ARGV[at] + 1
 end
 return reply

@@ -10,12 +10,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
-from storyforest.domain.errors import StoreError
+from storyforest.domain.errors import StaleWriter, StoreError
 from storyforest.store import redis_server as server
-from storyforest.store.contract import FORMAT_VERSION, Store, check_format
-from storyforest.store.redis_keys import FORMAT, Keys
+from storyforest.store.contract import FORMAT_VERSION, PAGE, Head, Store, check_format
+from storyforest.store.format_1 import REBUILT_INDEXES
+from storyforest.store.redis_keys import FORMAT, Command, Keys
+from storyforest.store.redis_rows import Rows
 
 UPGRADING = -FORMAT_VERSION  # The store's format meanwhile. The old release refuses it.
 LEASE_SECONDS = 10.0
@@ -35,6 +38,23 @@ def upgrade_store(client: Any, store: Store) -> None:
         if head.revision > 0:  # One that was being loaded will be loaded again.
             store.of(forest).head()  # This upgrades it.
     server.force(client, Keys(""), [("SET", FORMAT, FORMAT_VERSION)])
+
+
+def move_indexes(client: Any, keys: Keys, head: Head) -> None:
+    """Format 1 had a sorted set for each index. Their rows move into blocks, a page in each atomic step."""
+
+    def force(commands: list[Command]) -> None:
+        if server.force(client, keys, commands, head) is None:
+            raise StaleWriter("Another process has taken over the upgrade.")
+
+    names = client.scan_iter(keys.format_1_index + "*", count=PAGE)
+    while some := list(islice(names, PAGE)):
+        for name in some:
+            index = name.decode().removeprefix(keys.format_1_index)
+            while not index.startswith(REBUILT_INDEXES) and (members := client.zrange(name, 0, PAGE - 1)):
+                rows = {index: dict.fromkeys(map(bytes.decode, members), True)}
+                force([*Rows(client, keys).write(rows), ("ZREM", name, *members)])
+        force([("UNLINK", *some)])
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
+from random import Random
 
 import pytest
 import redis
@@ -123,7 +124,7 @@ def test_forests_are_listed_once_they_have_a_commit(connect):
 def test_size_grows_with_the_contents(connect):
     store = connect()
     before = store.size().used
-    store.commit(commit(Head(), {"a": bytes(3_000_000)}))
+    store.commit(commit(Head(), {"a": Random(1).randbytes(3_000_000)}))
     assert store.size().used > before + 2_000_000
 
 

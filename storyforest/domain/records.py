@@ -101,7 +101,7 @@ class WindowArticle(Record):
     gist: Gist
     keys: bytes  # The hashes of its keywords, filled up to KEYWORDS with zeros, as little-endian uint32.
     passages: bytes  # The hashes of its clauses, likewise.
-    wording: bytes  # Of its title; see `linking.headlines`.
+    unused: bytes  # Format 1 kept the hashes of its title's words here.
 
 
 class IndexedArticle(WindowArticle):

@@ -6,6 +6,7 @@ become rows, and each event gets its signature. No id, tree, title or sequence n
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 
 from msgspec import msgpack
@@ -31,7 +32,6 @@ from storyforest.engine import publishers
 from storyforest.forest.descriptions import coverage_of
 from storyforest.forest.significance import describe_node
 from storyforest.linking import signatures
-from storyforest.linking.headlines import wording_of
 from storyforest.store import format_1, indexes
 from storyforest.store.cached_table import CachedTable
 from storyforest.store.contract import PAGE, UNREADABLE, Commit, Store, StoreDamaged, making_room
@@ -58,9 +58,9 @@ def upgrade_forest(store: Store) -> None:
 
 
 def _upgrade(store: Store) -> None:
-    # 1. The wording of headlines, which is now exact, and the articles' second vectors, which nothing read.
-    _rewrite(store, "entry", _reworded)
-    _rewrite(store, "original", _without_vector)
+    # 1. The fields that are no longer kept. Written again, these records are also packed in Redis.
+    _rewrite(store, "entry", partial(_emptied, IndexedArticle))
+    _rewrite(store, "original", partial(_emptied, StoredArticle))
     # 2. Each story with its events, in one commit.
     tables, articles = Tables(store), 0
     for story in _old_stories(store):
@@ -225,13 +225,8 @@ def _upgrade_links(tables: Tables, records: dict[str, bytes]) -> None:
     tables.store.commit(Commit(tables.store.head(), tables.drain() | {"placement": dict.fromkeys(records)}))
 
 
-def _reworded(raw: bytes) -> bytes:
-    indexed = msgpack.decode(raw, type=IndexedArticle)
-    return msgpack.encode(replace(indexed, wording=wording_of(indexed.title)))
-
-
-def _without_vector(raw: bytes) -> bytes:
-    return msgpack.encode(replace(msgpack.decode(raw, type=StoredArticle), unused=b""))
+def _emptied(shape: type[IndexedArticle | StoredArticle], raw: bytes) -> bytes:
+    return msgpack.encode(replace(msgpack.decode(raw, type=shape), unused=b""))
 
 
 def _refile(store: Store) -> None:

@@ -21,7 +21,7 @@ from storyforest.domain.gist import (
 from storyforest.domain.ragged import LOW_HALF, Ints, owners_of, sizes_of
 from storyforest.domain.records import WindowArticle
 from storyforest.domain.signature import Signature
-from storyforest.linking.headlines import WORDING_KINDS, WORDING_SHIFT
+from storyforest.linking.headlines import WORDING_KINDS, WORDING_SHIFT, wording_of
 from storyforest.linking.jit import compiled
 
 # A trait is something that an article has or lacks: a place, a word pair of its headline, its language.
@@ -38,7 +38,7 @@ _Table = tuple[NDArray[Any], NDArray[np.int32]]  # Sorted keys, and a row of amo
 def of_article(article: WindowArticle) -> Signature:
     gist, time = article.gist, article.member.time
     named = _named_traits(article.member.masthead, article.lang)
-    vector, weights, traits = _widen(gist.vector, gist.weights, gist.facts, article.wording, named)
+    vector, weights, traits = _widen(gist.vector, gist.weights, gist.facts, wording_of(article.title), named)
     return Signature(
         size=1,
         start=time,

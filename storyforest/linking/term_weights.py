@@ -14,7 +14,6 @@ from storyforest.domain.gist import FACET_SHIFT, FACT_KINDS, Gist, make_gists
 from storyforest.domain.membership import Member
 from storyforest.domain.ragged import Ints, Tally, best_of, borders_of, owners_of, sizes_of, split
 from storyforest.domain.records import KEYWORDS, IndexedArticle
-from storyforest.linking.headlines import wording_of
 from storyforest.linking.window import Window
 from storyforest_models.background import Background, hash_terms, rarity_of
 
@@ -87,7 +86,7 @@ def indexed_article_of(
         gist,
         keys=hash_terms(list(keywords)).astype("<u4").tobytes().ljust(4 * KEYWORDS, b"\0"),
         passages=np.array(analysis.passages, "<u4").tobytes(),
-        wording=wording_of(title),
+        unused=b"",
         keywords=keywords,
         account=analysis.account,
         places=analysis.facts.get("places", []),

@@ -42,7 +42,7 @@ def test_a_list_of_stories_needs_no_arrays_index_renderer_or_client(folder):
     imported = imported_by("stories", "stories --json", cwd=folder)
     assert "sqlite3" in imported
     heavy = {"numpy", "tantivy", "rich.console", "kafka", "redis", "asyncio", "regex", "dateutil", "fastapi"}
-    assert not imported & (heavy | NEURAL), "Put what brings it in under `lazy_imports`."
+    assert sorted(imported & (heavy | NEURAL)) == [], "Put what brings it in under `lazy_imports`."
 
 
 def test_reading_and_searching_load_neither_torch_nor_a_compiler(folder):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from struct import unpack
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
@@ -68,9 +69,10 @@ class Gist(Struct, array_like=True, frozen=True, gc=False):
 
     def heaviest(self, count: int) -> dict[int, int]:
         """The `count` terms that weigh most in the text, from hash to weight."""
-        weights = np.frombuffer(self.channel(TEXT), np.uint8)
-        rows = (~weights).argsort(kind="stable")[: min(count, np.count_nonzero(weights))]
-        return dict(zip(self.hashes[rows].tolist(), weights[rows].tolist(), strict=True))
+        # Without numpy, which the store would otherwise import to read a story.
+        weights, hashes = self.channel(TEXT), unpack(f"<{self.size}I", self.terms)
+        rows = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)[:count]
+        return {hashes[row]: weights[row] for row in rows if weights[row]}
 
     def compare(self, others: Sequence[Gist]) -> Likeness:
         return compare([self], others, np.zeros(len(others), np.int64))

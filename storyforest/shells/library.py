@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from pydantic import ValidationError
@@ -353,7 +354,7 @@ def open(
             profile=profile or None,
             encoder=fspath(encoder),
             device=device,
-            models=models or None,
+            models=Path(models) if models else None,
             keep_text=keep_text,
         )
     except ValidationError as error:

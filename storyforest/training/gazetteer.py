@@ -147,7 +147,7 @@ def build_table() -> PlaceTable:
     return PlaceTable(
         names=[place.name for place in places],
         kinds=[place.kind for place in places],
-        within=[place.within and rows[place.within] for place in places],
+        within=[rows[place.within] if place.within else None for place in places],
         countries=[place.country for place in places],
         populations=[place.population for place in places],
         latitudes=[place.latitude for place in places],

@@ -45,6 +45,7 @@ def one_article(folder, profile):
         store = folder / f"{profile}-{next(stores)}.db"
         return _seconds([*program, "ingest", article, "--profile", profile, "--store", store], **variables)
 
+    ingest(BIN / "storyforest")  # The first run after an install compiles.
     runs = [
         (
             ingest(sys.executable, "-Pc", "from storyforest.cli import main; main()", PYTHONPATH=path),

@@ -19,7 +19,11 @@ from pydantic import (
 from storyforest.domain.dates.parser import parse_date
 from storyforest.domain.errors import StoryForestError
 from storyforest.domain.own_fields import MAX_NAME, MAX_VALUE, Scalar, flattened, is_usable_name, text_of
-from storyforest.views.query.syntax import check_cost, parse_query
+from storyforest.domain.validated import Validated
+from storyforest_models.lazy import lazy_imports
+
+with lazy_imports():
+    from storyforest.views.query.syntax import check_cost, parse_query
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
@@ -93,7 +97,7 @@ Sort = Literal["latest", "size", "trending", "relevance"]
 By = Literal["day", "hour", "source", "lang", "category", "entity", "place"]
 
 
-class Parameters(BaseModel):  # Not `Validated`: pydantic warns if a parameter of FastAPI is built late.
+class Parameters(Validated):
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
@@ -187,7 +191,8 @@ class Filters(Parameters):
             raise ValueError(f"since ({since}) is after until ({until}), so nothing can be found")
         if sum(map(len, self.q)) > MAX_QUERY:
             raise ValueError(f"q may have {MAX_QUERY} characters in all")
-        check_cost(self.q)
+        if self.q:
+            check_cost(self.q)
         return self
 
     @property

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -35,6 +36,8 @@ def run(make_app: Callable[[], typer.Typer]) -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     # By default the collector rescans all of torch's objects every few hundred articles.
     gc.set_threshold(50_000)
+    # pydantic would read the metadata of every installed package, to look for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     atexit.register(gc.freeze)  # Or it would scan every object several times as the process ends.
     try:
         read_secret_files()

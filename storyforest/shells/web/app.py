@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from threading import Event
+from warnings import filterwarnings
 
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import PLAIN, Dialect
@@ -55,6 +57,8 @@ class ServerSettings:
 
 
 def create_app(settings: ServerSettings) -> FastAPI:
+    # FastAPI silences this around its own use of pydantic, but a `Validated` type is built later than that.
+    filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     store = with_index(open_store(settings.store, settings.forest), settings.index)
     monitor = Monitor("serve", settings.store, settings.kafka)
     store_watch = StoreWatch(store, monitor)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from storyforest.shells.web import briefing_text
 from storyforest.shells.web.dependencies import ForestReader, InForest
+from storyforest.shells.web.routes.exports import gives
 from storyforest.views.briefing.compilation import briefing_of
 from storyforest.views.briefing.period import STORIES_TO_READ, Period
 from storyforest.views.briefing.schemas import Briefing
@@ -30,27 +31,23 @@ class EmailQuery(TextQuery):
     ui: Literal["en", "zh"] = Field(default="en", description="The language of its own words.")
 
 
-class MarkdownResponse(Response):
-    media_type = "text/markdown"
-
-
 @router.get("/briefing")
 def briefing(reader: ForestReader, period: Annotated[BriefingQuery, Query()]) -> Briefing:
     """The stories of a search that began or grew since a time, or since an earlier briefing."""
     return briefing_of(reader, period)
 
 
-@router.get("/briefing.md", response_class=MarkdownResponse)
+@router.get("/briefing.md", response_class=Response, responses=gives("text/markdown"))
 def briefing_as_markdown(
     reader: ForestReader, period: Annotated[TextQuery, Query()], request: Request
 ) -> Response:
     """The header `Next-Cursor` has the `next_cursor`."""
     found = briefing_of(reader, period)
     text = briefing_text(found, "markdown", str(request.base_url), request.state.forest)
-    return MarkdownResponse(text, headers={"Next-Cursor": found.next_cursor})
+    return Response(text, media_type="text/markdown", headers={"Next-Cursor": found.next_cursor})
 
 
-@router.get("/briefing.html", response_class=HTMLResponse)
+@router.get("/briefing.html", response_class=Response, responses=gives("text/html"))
 def briefing_for_email(
     reader: ForestReader, period: Annotated[EmailQuery, Query()], request: Request
 ) -> Response:

@@ -42,53 +42,54 @@ class FeedQuery(Question, InForest):
     pass
 
 
-def _gives(*kinds: str) -> dict[int | str, dict[str, Any]]:
+def gives(*kinds: str) -> dict[int | str, dict[str, Any]]:
+    """The media types of a route's success, for OpenAPI. Its errors stay JSON."""
     return {200: {"content": {kind: {} for kind in kinds}}}
 
 
-@router.get("/export", responses=_gives(*(kind for _, kind in _FILES.values())))
+@router.get("/export", responses=gives(*(kind for _, kind in _FILES.values())))
 def forest_file(reader: ForestReader, query: Annotated[ExportQuery, Query()]) -> Response:
     """The trees or the articles of the forest, or those that a search finds, as a file."""
     return _file(query.what, query.format, export(reader, query.what, query.format, None, query, story_page))
 
 
-@router.get("/stories/{id}/export", responses=_gives(*(kind for _, kind in _FILES.values())))
+@router.get("/stories/{id}/export", responses=gives(*(kind for _, kind in _FILES.values())))
 def story_file(id: str, reader: ForestReader, query: Annotated[ExportQuery, Query()]) -> Response:
     """A story's tree or its articles, as a file."""
     return _file(id, query.format, export(reader, query.what, query.format, id, query, story_page))
 
 
-@router.get("/stories.csv", responses=_gives("text/csv"))
+@router.get("/stories.csv", responses=gives("text/csv"))
 def stories_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
     """All the stories that a search finds."""
     return _file("stories", "csv", formats.to_csv(reader.every("story", search), formats.STORY_COLUMNS))
 
 
-@router.get("/events.csv", responses=_gives("text/csv"))
+@router.get("/events.csv", responses=gives("text/csv"))
 def events_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
     """All the events that a search finds."""
     return _file("events", "csv", formats.to_csv(reader.every("event", search), formats.FOUND_EVENT_COLUMNS))
 
 
-@router.get("/articles.csv", responses=_gives("text/csv"))
+@router.get("/articles.csv", responses=gives("text/csv"))
 def articles_table(reader: ForestReader, search: Annotated[TableQuery, Query()]) -> Response:
     """All the articles that a search finds."""
     return _file("articles", "csv", formats.to_csv(reader.every("article", search), formats.FOUND_COLUMNS))
 
 
-@router.get("/counts.csv", responses=_gives("text/csv"))
+@router.get("/counts.csv", responses=gives("text/csv"))
 def counts_table(reader: ForestReader, counting: Annotated[CountsQuery, Query()]) -> Response:
     """The counts of a search."""
     return _file("counts", "csv", formats.to_csv(reader.counts(counting), formats.COUNT_COLUMNS))
 
 
-@router.get("/shares.csv", responses=_gives("text/csv"))
+@router.get("/shares.csv", responses=gives("text/csv"))
 def shares_table(reader: ForestReader, contest: Annotated[SharesQuery, Query()]) -> Response:
     """Share of voice, with a row for each key and search."""
     return _file("shares", "csv", formats.to_csv(shares_of(reader, contest).items, formats.SHARE_COLUMNS))
 
 
-@router.get("/stories/{id}/feed.atom", responses=_gives(atom.MEDIA_TYPE) | MERGED)
+@router.get("/stories/{id}/feed.atom", responses=gives(atom.MEDIA_TYPE) | MERGED)
 def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], request: Request) -> Response:
     """A story's latest events."""
     story = reader.story(id)
@@ -98,7 +99,7 @@ def story_feed(id: str, reader: ForestReader, _: Annotated[InForest, Query()], r
     return atom.feed_of(request, reader.store, story.title, events[:FEED_ENTRIES])
 
 
-@router.get("/feed.atom", responses=_gives(atom.MEDIA_TYPE))
+@router.get("/feed.atom", responses=gives(atom.MEDIA_TYPE))
 def search_feed(reader: ForestReader, filters: Annotated[FeedQuery, Query()], request: Request) -> Response:
     """The latest events that a search finds."""
     given = filters.model_dump(exclude={"forest"}, exclude_defaults=True)

@@ -7,6 +7,7 @@ number of its form, and that form's bytes. Any other value stands for itself, as
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 from storyforest.domain.records import Event, Story
@@ -44,9 +45,9 @@ _FORMS: dict[str, list[Form]] = {
     "links": [_LINKS, _FIELDS],
     "membership": [_SHORT],
     "publisher": [_SHORT],
-    "postings": [_SHORT],
     "page": [_PLAIN],
 }
+_UNPACKED_KINDS = {"postings"}  # They are many, and would gain nothing.
 _PREFIXES = {form: MARK + bytes([number]) for number, form in enumerate(_ALL_FORMS)}
 _FORMS_BY_PREFIX = {prefix: form for form, prefix in _PREFIXES.items()}
 
@@ -65,14 +66,16 @@ def cut(kind: str, key: bytes, value: bytes) -> tuple[Form, Parts]:
 def pack(kind: str, keys: Sequence[bytes], values: Sequence[bytes]) -> list[bytes]:
     packed = list(values)
     by_form: defaultdict[Form, dict[int, Parts]] = defaultdict(dict)
+    least = inf if kind in _UNPACKED_KINDS else LEAST_PACKED
     for row, value in enumerate(values):
-        if len(value) >= LEAST_PACKED or value[:1] == MARK:
+        if len(value) >= least or value[:1] == MARK:
             form, parts = cut(kind, keys[row], value)
             by_form[form][row] = parts
     for form, rows in by_form.items():
         _apply(Codec.compress, form, list(rows.values()))
+        prefix = _PREFIXES[form]
         for row, parts in rows.items():
-            stored = _PREFIXES[form] + form.store(parts)
+            stored = prefix + form.store(parts)
             if len(stored) < len(values[row]) or values[row][:1] == MARK:
                 packed[row] = stored
     return packed

@@ -139,7 +139,7 @@ def drop(client: Any, forest: str) -> None:
     while True:
         head, journal = server.read_head(client, keys), client.get(keys.copying)
         empty = Head(epoch=head.epoch + 1)
-        deletions = [("UNLINK", name) for names in _scan(client, keys) for name in names]
+        deletions = [("UNLINK", *names) for names in _scan(client, keys) if names]
         commands = [*deletions, *keys.set_head(empty), ("SET", keys.dropped, empty.epoch)]
         if server.force(client, keys, commands, head, journal) is not None:
             return

@@ -29,7 +29,7 @@ class Records:
             return []
         name, fields = self._prefix + kind, list(map(str.encode, keys))
         if kind in BUCKETED_KINDS:
-            return unpack(fields, self._redis.eval(scripts.GET_BUCKETED, 1, name, *fields))
+            return unpack(fields, self._redis.eval(scripts.GET_BUCKETED, 1, name, *scripts.joined(fields)))
         return unpack(fields, self._redis.hmget(name, fields))
 
     def scan(self, kind: str) -> Iterator[dict[str, bytes]]:
@@ -54,12 +54,9 @@ class Records:
         kept = {key: value for key, value in records.items() if value is not None}
         fields = list(map(str.encode, kept))
         pairs = zip(fields, pack(kind, fields, list(kept.values())), strict=True)
-        put: Command = ("HSET", name)
-        delete: Command = ("HDEL", name)
-        if kind in BUCKETED_KINDS:
-            put, delete = (("EVAL", scripts.WRITE_BUCKETED, 1, name, verb) for verb in ("put", "delete"))
-        yield from in_pages(put, list(chain.from_iterable(pairs)))
-        yield from in_pages(delete, [key for key in records if key not in kept])
+        put, delete = (scripts.PUT, scripts.DELETE) if kind in BUCKETED_KINDS else ("HSET", "HDEL")
+        yield from in_pages((put, name), list(chain.from_iterable(pairs)))
+        yield from in_pages((delete, name), [key for key in records if key not in kept])
 
 
 def _unpacked(keys: Sequence[bytes], values: Sequence[bytes]) -> dict[str, bytes]:

@@ -1,5 +1,15 @@
 """What Redis must do in one step or one round trip, in Lua."""
 
+from collections.abc import Iterable
+
+from msgspec import msgpack
+
+# A script's last two arguments, from `joined`, as the table `args`.
+_ARGS = """
+local args, joined, start = cmsgpack.unpack(ARGV[#ARGV - 1]), ARGV[#ARGV], 1
+for at, length in ipairs(args) do args[at], start = joined:sub(start, start + length - 1), start + length end
+"""
+
 # The blocks whose last rows lie in a range, and the one after them, which may start in it; see `redis_rows`.
 BLOCKS_BETWEEN = """#!lua flags=no-writes
 local found = redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], '(' .. ARGV[2], 'LIMIT', '0', ARGV[3])
@@ -55,10 +65,10 @@ local function names_of(kind)
   end})
 end
 """
-GET_BUCKETED = f"""#!lua flags=no-writes{_BUCKETS}
+GET_BUCKETED = f"""#!lua flags=no-writes{_ARGS}{_BUCKETS}
 local found, names, call = {{}}, names_of(KEYS[1]), redis.call
 local count, round = buckets_of(KEYS[1])
-for at, key in ipairs(ARGV) do
+for at, key in ipairs(args) do
   found[at] = call('HGET', names[bucket_of(key, count, round)], key) or call('HGET', KEYS[1], key)
 end
 return found
@@ -72,13 +82,16 @@ for bucket = first, first + 5 do
 end
 return found
 """
-# ARGV[from] to ARGV[to] are the keys to delete, or the keys and values to put.
-_WRITE_BUCKETED = f"""{_BUCKETS}
+
+# Two verbs of our own. They take a kind's hash and then what HSET and HDEL take, and use its buckets.
+PUT, DELETE = "put", "delete"
+# Runs commands, each given as its length and then its words.
+_RUN = f"""{_ARGS}{_BUCKETS}
 local function write_bucketed(kind, verb, from, to)
   local count, round = buckets_of(kind)
   local names, call, gained, leaving = names_of(kind), redis.call, 0, {{}}
   for at = from, to, verb == 'put' and 2 or 1 do
-    local key, value = ARGV[at], verb == 'put' and ARGV[at + 1]
+    local key, value = args[at], verb == 'put' and args[at + 1]
     local bucket = names[bucket_of(key, count, round)]
     if value and #key <= 64 and #value <= 64 then
       if call('HSET', bucket, key, value) == 1 then gained, leaving[#leaving + 1] = gained + 1, key end
@@ -107,29 +120,27 @@ local function write_bucketed(kind, verb, from, to)
   end
   return records
 end
+local at, reply = 1
+while at <= #args do
+  local verb, last = args[at + 1], at + args[at]
+  if verb == 'put' or verb == 'delete' then
+    reply = write_bucketed(args[at + 2], verb, at + 3, last)
+  else
+    reply = redis.call(unpack(args, at + 1, last))
+  end
+  at = last + 1
+end
+return reply
 """
-# It is in a MULTI, which a full Redis has refused before it starts.
-WRITE_BUCKETED = f"#!lua flags=allow-oom{_WRITE_BUCKETED} return write_bucketed(KEYS[1], ARGV[1], 2, #ARGV)"
+RUN = f"#!lua flags=allow-oom{_RUN}"  # It is sent in a MULTI, which a full Redis refuses before it starts.
 
 # A full Redis refuses whatever is in a MULTI, deletions too. These scripts it lets run to their end.
-# The only script among the commands is WRITE_BUCKETED.
-FORCE = f"""#!lua flags=allow-oom{_WRITE_BUCKETED}
+FORCE = f"""#!lua flags=allow-oom
 if ARGV[1] ~= '' then
   local stored, journal = redis.call('GET', KEYS[1]) or '', redis.call('GET', KEYS[2]) or ''
   local head = stored == '' and {{revision = 0, epoch = 0}} or cjson.decode(stored)
   if ARGV[1] ~= string.format('%d %d %s', head.revision, head.epoch, journal) then return false end
-end
-local at, reply = 2
-while at <= #ARGV do
-  if ARGV[at + 1] == 'EVAL' then
-    reply = write_bucketed(ARGV[at + 4], ARGV[at + 5], at + 6, at + ARGV[at])
-  else
-    reply = redis.call(unpack(ARGV, at + 1, at + ARGV[at]))
-  end
-  at = at + ARGV[at] + 1
-end
-return reply
-"""
+end{_RUN}"""
 
 # Makes a format 1 head, which is a hash, into the string that says that its forest is to be upgraded.
 CONVERT_HEAD = """#!lua flags=allow-oom
@@ -188,3 +199,9 @@ if ARGV[3] ~= '' then
 end
 return 1
 """
+
+
+def joined(arguments: Iterable[str | bytes | int]) -> tuple[bytes, bytes]:
+    """Many arguments as two: their lengths and their bytes. The client takes long over each one it sends."""
+    parts = [it if isinstance(it, bytes) else str(it).encode() for it in arguments]
+    return msgpack.encode(list(map(len, parts))), b"".join(parts)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -13,11 +13,25 @@ import redis
 from storyforest.domain.errors import StoreError
 from storyforest.store.contract import Head, StoreAway, StoreFull
 from storyforest.store.redis_keys import Command, Keys, parse_head
-from storyforest.store.redis_scripts import CONVERT_HEAD, FORCE
+from storyforest.store.redis_scripts import CONVERT_HEAD, DELETE, FORCE, PUT, RUN, joined
 
 _TIMEOUT_SECONDS = 30
 _CONNECT_SECONDS = 5
 _READ_ONLY = re.compile("read ?only (replica|slave)")
+# A commit has many commands with these verbs. They go together in one script, ahead of the others.
+_SCRIPTED = frozenset({PUT, DELETE, "XADD", "ZREMRANGEBYLEX"})
+# Redis checks a script's rights only as it runs. These commands use the same ones and leave nothing behind,
+# so a user who lacks one is refused the whole MULTI.
+_NO_KEY = "storyforest:rights"
+_RIGHTS: list[Command] = [
+    ("HSET", _NO_KEY, "", 0),
+    ("HINCRBY", _NO_KEY, "", 0),
+    ("HGET", _NO_KEY, ""),
+    ("HDEL", _NO_KEY, ""),
+    ("HGETALL", _NO_KEY),
+    ("XADD", _NO_KEY, "NOMKSTREAM", "*", "", ""),
+    ("ZREMRANGEBYLEX", _NO_KEY, "-", "+"),
+]
 
 
 def connect(url: str, password: str | None) -> redis.Redis:
@@ -55,10 +69,11 @@ def read_head(client: Any, keys: Keys) -> Head:
         return parse_head(client.eval(CONVERT_HEAD, 1, keys.head))
 
 
-def transact(transaction: Any, commands: Iterable[Command]) -> bool:
+def transact(transaction: Any, commands: Sequence[Command]) -> bool:
     """Run commands in a MULTI. Returns False, with nothing written, if a watched key has changed."""
     transaction.multi()
-    for command in commands:
+    script = ("EVAL", RUN, 0, *_for_a_script(it for it in commands if it[0] in _SCRIPTED))
+    for command in (*_RIGHTS, script, *(it for it in commands if it[0] not in _SCRIPTED)):
         transaction.execute_command(*command)
     try:
         transaction.execute()
@@ -78,8 +93,11 @@ def force(
 ) -> Any:
     """Run commands as one, even in a full Redis. Gives the last reply, or None if the forest has moved."""
     stands = b"%d %d %s" % (head.revision, head.epoch, journal or b"") if head else b""
-    flat = chain.from_iterable((len(command), *command) for command in commands)
-    return client.eval(FORCE, 2, keys.head, keys.copying, stands, *flat)
+    return client.eval(FORCE, 2, keys.head, keys.copying, stands, *_for_a_script(commands))
+
+
+def _for_a_script(commands: Iterable[Command]) -> tuple[bytes, bytes]:
+    return joined(chain.from_iterable((len(command), *command) for command in commands))
 
 
 def explain(error: redis.RedisError, address: str) -> StoreError:

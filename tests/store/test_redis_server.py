@@ -81,10 +81,11 @@ def test_a_redis_that_may_lose_data_is_warned_of_even_without_config(own_redis):
         assert ["forbids INFO" in warning for warning in limited.warnings()] == [True]
 
 
-def test_a_command_that_is_forbidden_refuses_the_whole_commit(own_redis):
+@pytest.mark.parametrize("command", ["xadd", "hincrby"])
+def test_a_command_that_is_forbidden_refuses_the_whole_commit(own_redis, command):
     url, client = own_redis
-    client.execute_command("ACL SETUSER worker on >secret ~storyforest:* +@all -xadd")
+    client.execute_command(f"ACL SETUSER worker on >secret ~storyforest:* +@all -{command}")
     with opened(url.replace("//", "//worker:secret@")) as store:
         with pytest.raises(StoreError, match="permissions"):
-            store.commit(Commit(Head(), {"kind": {"a": b"1"}}, changes=[b"one"]))
+            store.commit(Commit(Head(), {"kind": {"a": b"1"}, "links": {"a": b"1"}}, changes=[b"one"]))
         assert (store.head(), store.get("kind", ["a"])) == (Head(), [None])

@@ -98,13 +98,14 @@ def _report(store, receiver):
         stories = {story.id for story in reader.stories(f'"{name}"')}
         articles = sum(count.articles for count in reader.counts(Counting(q=f'"{name}"')))
         survivors = set(map(tables.resolve, broken))
-        shown = reader.articles([article["id"] for body in breaks for article in body["articles"]])
+        firsts = [body for body in calls if body["type"] != "story.spread"]
+        shown = reader.articles([article["id"] for body in firsts for article in body["articles"]])
         parted = {article.story for article in shown} - survivors
         print(f"{name}: {articles} articles in {len(stories)} stories; {dict(kinds)}")
         print(
             f"  stories called twice: {len(broken) - len(set(broken))}; "
             f"merged after their calls: {len(set(broken)) - len(survivors)}; "
-            f"parted from another with the articles of its call: {len(parted)}; "
+            f"parted from another after a call about them: {len(parted)}; "
             f"in no call: {len(stories - survivors - parted)}"
         )
     ids = [headers["webhook-id"] for headers, _ in receiver.calls]

@@ -63,16 +63,24 @@ class Notice:
 
 
 def notice_of(reader: Reader, watch: Watch, call: Call, public_url: str) -> Notice | None:
-    """None if the call's articles have all been removed."""
+    """None if the call has no article left to show."""
     store = reader.store
     while True:
         head = store.head()
         with suppress(NotFound):
-            ids = call.alert.articles if call.alert else reader.event(call.subject).articles[:ARTICLES_A_CALL]
-            articles, home = reader.articles(ids), Tables(store).resolve(call.subject)
-            if articles := [it for it in articles if home in (it.story, it.event)] or articles:
+            if articles := _articles_of(reader, call):
                 event = reader.event(articles[0].event)
                 for story in reader.summaries([event.story]):
                     return Notice(watch, store.forest, story, event, articles, call, public_url)
         if store.head() == head:  # Otherwise a merge may have come between the reads.
             return None
+
+
+def _articles_of(reader: Reader, call: Call) -> list[schemas.ArticleSummary]:
+    """Those that have stayed in its story or event. If none has, it is told where they have gone."""
+    if not (alert := call.alert):
+        return reader.articles(reader.event(call.subject).articles[:ARTICLES_A_CALL])
+    home = Tables(reader.store).resolve(alert.event if alert.occasion == "developed" else alert.story)
+    articles = reader.articles(alert.articles)
+    stayed = [article for article in articles if home in (article.story, article.event)]
+    return stayed if stayed or alert.occasion == "spread" else articles  # A step is one story's alone.

@@ -48,6 +48,11 @@ class Call(Struct):
     is_sent: bool = False  # It has left, and its answer has not been noted.
 
     @property
+    def identity(self) -> str:
+        """What its `webhook-id` is made from. A subject whose articles left it may have a second call."""
+        return f"{self.subject} {self.alert.articles[0]}" if self.alert else self.subject
+
+    @property
     def type(self) -> str:
         return f"story.{self.alert.occasion}" if self.alert else "event.matched"
 

@@ -223,7 +223,7 @@ class Watcher(_Poller):
         answer = self._caller.post(
             str(destination.url),
             destination.secret,
-            "msg_" + hashlib.sha256((marks.prefix + call.subject).encode()).hexdigest()[:32],
+            "msg_" + hashlib.sha256((marks.prefix + call.identity).encode()).hexdigest()[:32],
             notice.json() if destination.format == "json" else message_of(notice, destination.format),
             partial(queue.note_sent, call) if call.alert and is_likely_to_arrive else None,
         )

@@ -219,6 +219,21 @@ def test_a_call_whose_article_moves_while_it_waits_repeats_none_and_hides_none(d
     assert desk.calls() == ["broke"] and receiver.bodies[0]["story"]["id"] == desk.article("vote").story
 
 
+def test_a_storys_second_call_has_its_own_id_if_the_first_went_with_its_article(desk, receiver):
+    desk.save(q="Brindle")
+    desk.add(DAM)
+    desk.gather(VOTE, report(VOTE, 1, title="Orlu elected mayor of Selwick, says Brindle"))
+    receiver.statuses = [503]
+    assert desk.calls() == []
+    desk.correct("move_article", article="vote-1", event=desk.article("dam").event)
+    assert (
+        wait_for(desk.calls) == ["broke"] and receiver.bodies[0]["story"]["id"] == desk.article("dam").story
+    )
+    ((first, _),) = receiver.calls
+    desk.gather(VOTE, report(VOTE, 2, title="Mayor Orlu of Selwick thanks Brindle"))
+    assert desk.calls() == ["broke"] and receiver.calls[0][0]["webhook-id"] != first["webhook-id"]
+
+
 def test_a_withdrawn_article_is_not_sent(desk, store, receiver):
     desk.save(q="Harrow")
     desk.add(DAM)

@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 import httpx
 
-from storyforest.shells.follow.http_client import retry_after
+from storyforest.domain.errors import StoryForestError
+from storyforest.shells.follow.http_client import naming_a_bad_proxy, retry_after
 
 TIMEOUT_SECONDS = 10
 _PREFIX = "whsec_"
@@ -58,8 +59,8 @@ class Caller:
 
         try:
             client = self._open()
-        except (ImportError, ValueError, httpx.InvalidURL):
-            return Answer("away", "cannot be reached through the proxy that the environment names")
+        except StoryForestError as error:
+            return Answer("away", f"cannot be reached ({error})")
         try:
             # As a stream, so that the answer's body is never read.
             with client.stream(
@@ -81,7 +82,7 @@ class Caller:
             self._client.close()
 
     def _open(self) -> httpx.Client:
-        with self._lock:
+        with self._lock, naming_a_bad_proxy():
             limits = httpx.Limits(max_connections=None)  # Dead receivers must not use them up.
             self._client = self._client or httpx.Client(timeout=TIMEOUT_SECONDS, limits=limits)
             return self._client

@@ -95,7 +95,7 @@ def test_a_call_that_always_fails_holds_back_no_other_and_is_given_up(desk, rece
     with desk.watching():
         desk.add(DAM, VOTE, LATER_TALKS)
         wait_for(lambda: len(receiver.calls) == 2 and desk.metric("waiting_calls") == 1)
-        assert [call["state"] for call in desk.listed()["calls"]] == ["waiting"]
+        wait_for(lambda: [call["state"] for call in desk.listed()["calls"]] == ["waiting"])
         later(days=3, minutes=1)
         wait_for(lambda: desk.metric("waiting_calls") == 0)
     assert sorted(articles_in(receiver.calls)) == ["talks", "vote"]
@@ -158,7 +158,8 @@ def test_a_proxy_that_cannot_be_used_is_named_and_loses_nothing(desk, receiver, 
         wait_for(lambda: desk.metric("calls_total", result="failed") and desk.listed()["calls"][0]["tries"])
         reason = desk.listed()["calls"][0]["reason"]
         assert "proxy" in reason.lower() and "hunter2" not in reason
-        monkeypatch.delenv("ALL_PROXY")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{receiver.server_port}")
         later(minutes=5)
         wait_for(lambda: receiver.calls)
 

@@ -61,19 +61,19 @@ def cluster_step_on_headlines():
 
 
 def runtimes():
-    """The encoder alone on 64 leads, by turns, in the precision that this CPU is given."""
+    """The encoder alone on 160 leads, by turns, in the precision that this CPU is given."""
     import torch
 
     from storyforest_models.encoder import networks
 
-    leads = [lead_of(row["title"], row["text"]) for row in read_jsonl(WIRE)[:64]]
+    leads = [lead_of(row["title"], row["text"]) for row in read_jsonl(WIRE)[:160]]
     encoders = {"transformers": _bare_torch_encoder(), "as shipped": load_encoder(device="cpu")}
     with patch.object(networks, "OnnxBert", networks.Bert):
         encoders |= {name: load_encoder(device="cpu") for name in ("torch", "torch.compile")}
     network = encoders["torch.compile"]._network
     network._encode = torch.compile(network._encode, dynamic=True)
     seconds = {name: [] for name in encoders}
-    for _ in range(4):
+    for _ in range(3):
         for name, encoder in encoders.items():
             start = process_time()
             encoder.encode(leads)

@@ -1,7 +1,7 @@
 """The index of recent events, which proposes the few that a group is compared with."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -131,10 +131,10 @@ class EventIndex:
         return np.asarray(np.lexsort((-self._rows.facts[: len(self), _NUMBER], self.distances(day))))
 
     def _grow(self, sketch: Sketch) -> None:
-        old, self._rows = self._rows, _empty_rows(2 * len(self._rows.facts) + 64, len(sketch.vector))
-        if size := len(old.facts):
-            for column, values in zip(self._rows, old, strict=True):
-                column[:size] = values
+        size = len(self._rows.facts)
+        more = _empty_rows(size + 64, len(sketch.vector))
+        columns: list[Any] = [*zip(self._rows, more, strict=True)]
+        self._rows = _Rows(*map(np.concatenate, columns)) if size else more
 
 
 def _empty_rows(count: int, components: int) -> _Rows:
@@ -212,8 +212,8 @@ def _search(
         own_weights[weighted_slot >> 8] = 0
 
     found = np.empty((len(rows), 2), np.int64)
-    for at, row in enumerate(rows):
-        found[at, 0], found[at, 1] = table.facts[row, _NUMBER], table.facts[row, _TOPIC]
+    for at, kept in enumerate(rows):
+        found[at, 0], found[at, 1] = table.facts[kept, _NUMBER], table.facts[kept, _TOPIC]
     return found
 
 

@@ -47,7 +47,8 @@ def _machine_code(function: Any, *, is_inner: bool = False) -> Any:
     linked.__qualname__ = f"{function.__qualname__}_{crc32(repr(built_in).encode()):x}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     if is_inner:
-        return njit(no_cpython_wrapper=True, **options)(linked)
+        options["no_cpython_wrapper"] = True
+        return njit(**options)(linked)
     try:
         return njit(cache=True, **options)(linked)
     except RuntimeError:  # No folder is writable, so each process compiles for itself.

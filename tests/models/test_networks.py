@@ -24,7 +24,8 @@ def saved(folder, kind, **settings):
 
 @pytest.mark.parametrize("runner", [Bert, OnnxBert])
 @pytest.mark.parametrize("kind", ["bert", "xlm-roberta"])
-def test_each_layers_states_are_those_of_transformers(tmp_path, kind, runner):
+def test_each_layers_states_are_those_of_transformers(tmp_path, monkeypatch, kind, runner):
+    monkeypatch.setattr("storyforest_models.encoder.onnx_bert.TOKENS_BEFORE_START", 0)
     config = saved(tmp_path, kind)
     mask = torch.arange(9) < torch.tensor([9, 4, 2])[:, None]
     tokens = torch.randint(5, 50, mask.shape).masked_fill(~mask, config["pad_token_id"])

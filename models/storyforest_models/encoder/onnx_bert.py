@@ -10,20 +10,26 @@ from torch import Tensor
 
 from storyforest_models.encoder.bert import Bert
 
+# Starting takes over a second, which about so many tokens win back. A shorter job is left to torch.
+TOKENS_BEFORE_START = 16_000
 _FUSED = "com.microsoft"  # The domain of ONNX Runtime's own operators.
 
 
 class OnnxBert(Bert):
-    """The same results as `Bert` in float32, sooner. The embeddings stay with torch."""
+    """The results of `Bert` in float32, but for rounding, and sooner. The embeddings stay with torch."""
 
     def __init__(
         self, weights: dict[str, Tensor], config: dict[str, Any], device: str, precision: torch.dtype
     ) -> None:
         super().__init__(weights, config, device, precision)
         self._cores = torch.get_num_threads()
+        self._tokens_seen = 0
         self._session = cache(self._start)
 
     def _encode(self, embedded: Tensor, mask: Tensor) -> Sequence[Tensor]:
+        self._tokens_seen += mask.numel()
+        if self._tokens_seen <= TOKENS_BEFORE_START:
+            return super()._encode(embedded, mask)
         # A thread that has been given one core keeps to it. The others share one pool.
         session = self._session(self._cores if torch.get_num_threads() > 1 else 1)
         layers = session.run(None, {"embedded": embedded.numpy(), "mask": mask.int().numpy()})

@@ -6,15 +6,18 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-import opencc
-import rjieba
 import Stemmer
 import torch
 from numpy.typing import NDArray
 
 from storyforest_models.encoder.transformer import Encoded
+from storyforest_models.lazy import lazy_imports
 from storyforest_models.tagging.sentences import sentence_ends
 from storyforest_models.word2vec import hash_word
+
+with lazy_imports():
+    import opencc
+    import rjieba
 
 # A unit's shape is its letter case (English) or place in its word (Chinese), and whether it opens a sentence.
 _FORMS = 5

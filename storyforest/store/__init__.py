@@ -1,7 +1,8 @@
 """Where forests are kept: SQLite or Redis, behind one `contract`. `tables` reads their bytes as records.
 
-Start with `contract`; `sqlite` and `redis` implement it. `copies`, `integrity` and `resumption` serve
-backups, checks and restores. `engine.stores.open_store` opens a store by its location.
+Start with `contract`; `sqlite` and `redis` implement it. `packing`, `redis_records` and `redis_rows` make
+a forest small in Redis. `copies`, `integrity` and `resumption` serve backups, checks and restores.
+`engine.stores.open_store` opens a store by its location.
 """
 
 import re

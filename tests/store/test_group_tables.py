@@ -3,16 +3,19 @@
 from random import Random
 
 import pytest
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from storyforest.domain.errors import MissingRecord
 from storyforest.domain.gist import Gist
 from storyforest.domain.records import Node, Story
 from storyforest.engine.engine import Engine
+from storyforest.store import group_tables
 from storyforest.store.contract import Commit
 from storyforest.store.group_tables import NODES_A_PAGE
+from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
-from tests.news import feed
+from tests.news import export, feed
 
 
 def commit(tables):
@@ -76,9 +79,8 @@ def test_a_story_of_any_size_comes_back_and_leaves_no_page_behind(store):
         tables.stories.put("story-1", story := story_of(size) if size else None)
         commit(tables)
         assert Tables(store).stories.get("story-1") == story
-        pages = Tables(store).every_table()
-        paged = next(it for it in pages if it.kind == "nodes").stored(list(next(store.records("nodes"), ())))
-        assert sum(map(len, paged)) == (size if size > NODES_A_PAGE else 0)
+        pages = [msgpack.decode(raw) for records in store.records("nodes") for raw in records.values()]
+        assert sum(map(len, pages)) == (size if size > NODES_A_PAGE else 0)
 
 
 def test_what_a_new_event_writes_does_not_grow_with_its_story(store):
@@ -110,3 +112,15 @@ def test_a_commit_between_the_reads_of_a_story_does_not_tear_it(store, monkeypat
     store.commit(Commit(store.head(), {"nodes": {"story-1/0": None}}))
     with pytest.raises(MissingRecord):
         Tables(store).stories.get("story-1")
+
+
+def test_pages_and_restarts_change_no_tree_and_a_stray_page_is_found(store, fast, fast_sample, monkeypatch):
+    whole = store.of("whole")
+    feed(Engine(whole, fast.models), fast_sample, 20)
+    monkeypatch.setattr(group_tables, "NODES_A_PAGE", 2)
+    for start in range(0, len(fast_sample), 20):
+        Engine(store, fast.models).apply(fast_sample[start : start + 20])
+    assert export(store) == export(whole) and not list(check(store))
+    page, *_ = next(store.records("nodes")).values()
+    store.commit(Commit(store.head(), {"nodes": {"story-999/0": page}}))
+    assert any(problem.startswith("paged node") for problem in check(store))

@@ -21,7 +21,7 @@ from storyforest.domain.records import Event, IndexedArticle, Node, Story, age
 from storyforest.store.cached_table import CachedTable, encode
 from storyforest.store.contract import Store
 
-Group = TypeVar("Group", Event, Story)
+Group = TypeVar("Group", bound=Event | Story)
 Lender = TypeVar("Lender")
 
 NODES_A_PAGE = 64  # On average, at most. A story with no more than this has no pages.
@@ -71,7 +71,9 @@ class _BorrowingTable(CachedTable[Group], ABC, Generic[Group, Lender]):
         return self.stored([key])[0]
 
     def _write(self, key: str, record: Group | None, lender: Lender | None) -> bytes | None:
-        return record and encode(record if lender is None else self._emptied(record, lender))
+        if record is None:
+            return None
+        return encode(record if lender is None else self._emptied(record, lender))
 
     @abstractmethod
     def _lender_of(self, record: Group) -> str:

@@ -141,7 +141,9 @@ def _filed(level: Level, path: str, record: Event | Story) -> Rows:
     return rows
 
 
-_SHELVES = {
-    level: [(order, *zip(*shelves(level, order).items(), strict=True)) for order in get_args(Order)]
-    for level in get_args(Level)
-}
+def _shelves_by_order(level: Level) -> list[tuple[Order, list[str], list[int]]]:
+    """Each order, with its shelves' names and their reaches."""
+    return [(it, list(shelves(level, it)), list(shelves(level, it).values())) for it in get_args(Order)]
+
+
+_SHELVES = {level: _shelves_by_order(level) for level in get_args(Level)}

@@ -54,7 +54,7 @@ def test_a_redis_that_fills_takes_no_part_of_a_batch(own_redis, pipeline, sample
     with opened(url) as store:
         engine = Engine(store, pipeline.models)
         feed(engine, sample[:5])
-        client.config_set("maxmemory", store.size().used + 400_000)
+        client.config_set("maxmemory", store.size().used + 200_000)
         stored = fill(engine, sample)
         assert_holds_just(store, sample[:stored])
         client.config_set("maxmemory", 0)

@@ -20,6 +20,7 @@ from storyforest.store.contract import Store
 KEPT_DAYS = 7
 MAX_KEPT = 1000  # In one forest, like the next. The oldest go first.
 MAX_KEPT_BYTES = 10_000_000
+HTTP_PLACE = "http"  # The first part of their places, where a message has its topic.
 
 _LISTED = "rejected/"
 _ORIGINALS = "rejected-original/"
@@ -62,7 +63,7 @@ class Kept(Struct, omit_defaults=True):
 
 def place_of_forest(forest: str) -> str:
     """How the places of a forest's rejections start."""
-    return f"http/{quote(forest, safe='')}"
+    return f"{HTTP_PLACE}/{quote(forest, safe='')}"
 
 
 def keep_rejections(store: Store, rejections: Sequence[tuple[Kept, bytes]], days: int = KEPT_DAYS) -> None:

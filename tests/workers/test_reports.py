@@ -4,20 +4,25 @@ import html
 import json
 import re
 import signal
+import socket
 from contextlib import closing, suppress
 from datetime import timedelta
+from threading import Event
 
 import httpx
+import pytest
 
+from storyforest.domain.messages import Rejected
 from storyforest.shells.kafka.admin import Admin, create_topics
 from storyforest.shells.kafka.publisher import Outgoing, Publisher
 from storyforest.shells.kafka.settings import Kafka
 from storyforest.shells.monitoring import Monitor, monitor, roll_call
+from storyforest.shells.monitoring.exchange import Exchange
 from tests.commands import invoke
 from tests.news import DAM, VOTE
 from tests.services import redis_process
 from tests.serving import serving
-from tests.workers.processes import WorkerProcess, wait_for
+from tests.workers.processes import WorkerProcess, read_topic, wait_for
 
 
 def names_of(test):
@@ -25,6 +30,10 @@ def names_of(test):
         f"{it}_topic": f"{test}.{it}" for it in ("articles", "analysed", "updates", "rejected", "status")
     }
     return names | {f"{it}_group": f"{test}.{it}" for it in ("analyse", "cluster", "enrich")}
+
+
+def flags_of(kafka, test):
+    return ["--kafka", kafka, *(f"--kafka-{it.replace('_', '-')}={to}" for it, to in names_of(test).items())]
 
 
 def hurry(monkeypatch):
@@ -40,11 +49,7 @@ def figure(page, id):
 
 def test_the_page_after_a_rush_a_bad_article_and_a_kill(kafka, redis_url, tmp_path, monkeypatch):
     settings = Kafka(kafka, partitions=1, **names_of("rush"))
-    flags = [
-        "--kafka",
-        kafka,
-        *(f"--kafka-{it.replace('_', '-')}={to}" for it, to in names_of("rush").items()),
-    ]
+    flags = flags_of(kafka, "rush")
     create_topics(settings, *settings.topics)
     values = [[DAM, {"kop": "The second is at fault"}, VOTE], *({"title": f"Rain {n}"} for n in range(399))]
     survivor = Monitor("analyse", None, settings)
@@ -122,3 +127,53 @@ def test_an_error_that_ends_a_worker_is_told_and_a_plain_stop_is_not(kafka):
         "dead",
         "The disk is gone.",
     )
+
+
+@pytest.fixture
+def absent_redis():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield f"redis://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+def test_a_topic_s_rejections_are_listed_while_redis_is_away(kafka, absent_redis):
+    settings = Kafka(kafka, partitions=1, **names_of("listed"))
+    create_topics(settings, settings.rejected_topic)
+    rejected = Rejected(
+        reason="it is empty", topic=settings.articles_topic, partition=0, offset=0, original=""
+    )
+    with closing(Publisher(settings)) as publisher:
+        publisher.send([Outgoing(settings.rejected_topic, None, rejected.model_dump_json().encode())])
+    listed = invoke("rejected", settings.articles_topic, "--store", absent_redis, *flags_of(kafka, "listed"))
+    assert "it is empty" in listed.stdout
+
+
+def test_a_worker_that_is_stopped_while_it_starts_has_not_died(kafka, absent_redis, tmp_path):
+    settings = Kafka(kafka, partitions=1, **names_of("early"))
+    create_topics(settings, *settings.topics)
+    flags = ["--profile", "fast", "--store", absent_redis, *flags_of(kafka, "early")]
+    with WorkerProcess(tmp_path / "log", "cluster", *flags) as worker:
+        wait_for(lambda: read_topic(settings, settings.status_topic), worker)
+        worker.process.terminate()
+        assert worker.process.wait(60) == 0
+    assert read_topic(settings, settings.status_topic)[-1].get("last")
+
+
+def test_a_report_that_hangs_holds_up_no_batch_and_loses_no_count(kafka, monkeypatch):
+    settings = Kafka(kafka, partitions=1, **names_of("hanging"))
+    create_topics(settings, *settings.topics)
+    worker, released, taken = Monitor("analyse", None, settings), Event(), []
+    worker.report()
+
+    def hang(_, report):
+        released.wait(30)
+        taken.extend(work.taken for work in report.work.values())
+
+    monkeypatch.setattr(Exchange, "send", hang)
+    for _ in range(3):
+        worker.batch("analyse", 1, 1, 0)
+        worker.send_counts()
+    assert not taken
+    released.set()
+    with worker:
+        wait_for(lambda: sum(taken) == 3, seconds=30)

@@ -42,8 +42,13 @@ def run_worker(
     def get_ready() -> None:
         worker.step = prepare(worker)
 
+    def leave(*_: object) -> None:
+        """Until it holds partitions, there is nothing to drain."""
+        monitor.close()
+        os._exit(0)
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: os._exit(0))  # Until it holds partitions, there is nothing to drain.
+        signal.signal(number, leave)
     try:
         monitor.set_problem("starting", "Starting.")
         serve_probes(*probes_at, monitor, lambda: worker.is_stuck)

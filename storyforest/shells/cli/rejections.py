@@ -15,7 +15,7 @@ from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.domain.dialect import PLAIN, Dialect
 from storyforest.domain.messages import Rejected
 from storyforest.engine.pipeline import BATCH_SIZE, Pipeline
-from storyforest.engine.rejections import Kept, kept_in, original_of
+from storyforest.engine.rejections import HTTP_PLACE, Kept, kept_in, original_of
 from storyforest.engine.replay import placing_with, replay_kept
 from storyforest.engine.settings import Settings
 from storyforest.engine.stores import open_store
@@ -43,6 +43,10 @@ class _Choice:
     places: list[str]
     words: str
     since: datetime | None
+
+    @property
+    def is_of_kafka_alone(self) -> bool:
+        return bool(self.places) and all(it.partition("/")[0] != HTTP_PLACE for it in self.places)
 
     def takes(self, place: str, reason: str, time: datetime) -> bool:
         return (
@@ -83,7 +87,7 @@ def rejected(
     with ExitStack() as stack:
         # With Kafka, a file that happens to lie here is not the workers' store.
         opened = None
-        if is_redis(store) or not kafka:
+        if not kafka or (is_redis(store) and not choice.is_of_kafka_alone):
             opened = stack.enter_context(closing(open_store(store, DEFAULT_FOREST, create=False)))
         everything = kept_in(opened, every_forest=True)[::-1] if opened else []
         kept = [each for each in everything if choice.takes(each.place, each.reason, each.time)]

@@ -21,6 +21,8 @@ from storyforest.shells.monitoring.reports import HISTORY, INTERVAL, Drift, Repo
 from storyforest.shells.monitoring.roll_call import LONG_AGO, SILENCE, Hearing
 from storyforest.store.contract import Store
 
+COUNTS_SECONDS = 1  # The longest that a batch waits for its counts to be sent.
+
 
 class Monitor(Recorder):
     """A `Recorder` that, within `with`, makes a report every few seconds.
@@ -41,6 +43,7 @@ class Monitor(Recorder):
         self._was_away = False  # Kafka, since reports were last read.
         self._is_heard = False  # The last report got through.
         self._sending = Lock()
+        self._counting = Thread()  # The last one of `send_counts`.
         self._stopping = Event()
         self._threads = [
             Thread(target=target, name="monitor", daemon=True)
@@ -56,10 +59,14 @@ class Monitor(Recorder):
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._process.failure = (str(error) or type(error).__name__)[:300] if error else None
+        self.close()
+
+    def close(self) -> None:
+        """Send the last report, if Kafka is there. Without it, this process would pass for dead."""
         self._stopping.set()
-        # Time for the last report, if Kafka is there. Without it, this process would pass for dead.
         for thread, seconds in zip(self._threads, (1, 3), strict=True):
-            thread.join(seconds)
+            if thread.is_alive():
+                thread.join(seconds)
 
     def overview(self, forest: str) -> Overview:
         """The figures for /ops.
@@ -85,10 +92,17 @@ class Monitor(Recorder):
     def send_counts(self) -> None:
         """Report at once, without measuring, unless reports are not getting through.
 
-        A worker calls it before it acknowledges a batch, so that being killed loses no count.
+        A worker calls it before it acknowledges a batch, so that being killed loses no count. Another thread
+        sends it, because a report that hangs or fails must not stop the work.
         """
-        if self._exchange and self._is_heard:
-            with suppress(KafkaAway, KafkaRefused):  # The next report has the counts, and says what is wrong.
+        if self._is_heard and not self._counting.is_alive():
+            self._counting = Thread(target=self._try_to_send, name="monitor", daemon=True)
+            self._counting.start()
+            self._counting.join(COUNTS_SECONDS)
+
+    def _try_to_send(self) -> None:
+        if self._exchange:
+            with suppress(KafkaAway, KafkaRefused):  # A later report has the counts, and says what is wrong.
                 self._send(self._exchange, {})
 
     def _keep_measuring(self) -> None:
@@ -99,9 +113,8 @@ class Monitor(Recorder):
 
     def _keep_reporting(self) -> None:
         self._repeat(self._report)
+        self._try_to_send()
         if self._exchange:
-            with suppress(KafkaAway, KafkaRefused):
-                self._send(self._exchange, {})
             self._exchange.close()
 
     def _repeat(self, turn: Callable[[], None]) -> None:

@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from storyforest.shells.monitoring.reports import Role, Stage
 
-Cause = Literal["starting", "kafka", "store", "full", "stopping"]
+Cause = Literal["starting", "kafka", "store", "full", "gpu", "stopping"]
 
 _SIZES = [4**power for power in range(7)]
 _SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600]

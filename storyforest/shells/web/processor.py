@@ -2,9 +2,9 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from queue import SimpleQueue
@@ -25,6 +25,7 @@ from storyforest.views import schemas
 from storyforest.views.comparison import comparison
 from storyforest.views.placement import Matcher
 from storyforest.views.search.meaning import Vector, vector_of
+from storyforest_models.devices import GpuFailed, naming_faults_of_machine
 
 T = TypeVar("T")
 Result = Placed | BadArticle
@@ -54,6 +55,7 @@ class Processor:
         self._thread = ThreadPoolExecutor(1, "processor")
         self._jobs: deque[_Job] = deque()
         self._loading = Lock()
+        self._failed_on_gpu: Pipeline | None = None
         self._closed = Event()
         self._changed: SimpleQueue[str | None] = SimpleQueue()  # Forests in which summaries may be due.
         self._enriching = Thread(target=self._keep_enriching, name="enriching", daemon=True)
@@ -105,14 +107,17 @@ class Processor:
         self._monitor.committed(forest)
         return results
 
+    @naming_faults_of_machine()
     def match(self, forest: str, given: object) -> schemas.Placing:
         pipeline = self._load(self._pipeline_of(forest))
         return self._run(lambda: self._matchers(forest, pipeline).match(given))
 
+    @naming_faults_of_machine()
     def compare(self, forest: str, a: Article, b: Article) -> schemas.Comparison:
         pipeline = self._load(self._pipeline_of(forest))
         return self._run(lambda: comparison(pipeline, a, b))
 
+    @naming_faults_of_machine()
     def vector_of(self, forest: str, text: str) -> Vector:
         """For a search by meaning. It waits for no commit."""
         return vector_of(text, self._store.of(forest), self._load(self._pipeline_of(forest)))
@@ -157,7 +162,10 @@ class Processor:
 
         pipeline = self._load(self._pipeline.for_profile(engine.models.profile))
         start = perf_counter()
-        messages = pipeline.analyse(batch, set_aside)
+        with self._noting_gpu_failure(pipeline):
+            messages = pipeline.analyse(batch, set_aside)
+        if pipeline is self._failed_on_gpu and not all(received.article.withdrawn for received in batch):
+            self._monitor.set_problem("gpu", None)
         analysed = perf_counter()
         self._monitor.batch("analyse", len(batch), len(messages), analysed - start)
         placed = iter(engine.place(messages))
@@ -165,6 +173,16 @@ class Processor:
         self._monitor.committed(engine.store.forest, [message.body.received_at for message in messages])
         self._changed.put(engine.store.forest)
         return [failures.get(id(received)) or next(placed) for received in batch]
+
+    @contextmanager
+    def _noting_gpu_failure(self, pipeline: Pipeline) -> Iterator[None]:
+        """The server is then not ready, until that pipeline has analysed an article again."""
+        try:
+            yield
+        except GpuFailed as error:
+            self._failed_on_gpu = pipeline
+            self._monitor.set_problem("gpu", str(error))
+            raise
 
     def _load(self, pipeline: Pipeline) -> Pipeline:
         with self._loading:
@@ -183,7 +201,8 @@ class Processor:
                         return
                     pipeline = self._load(self._pipeline_of(forest))
                     start = perf_counter()
-                    made = pipeline.enricher.make(store, stories)
+                    with self._noting_gpu_failure(pipeline):
+                        made = pipeline.enricher.make(store, stories)
                     self._run(partial(self._store_enrichments, forest, made))
                     self._monitor.batch("enrich", len(made), len(made), perf_counter() - start)
             except Exception as error:  # The next change tries again.

@@ -1,4 +1,4 @@
-"""A server whose Redis is killed, or frozen."""
+"""A server whose Redis is killed or frozen, or whose GPU fails."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from storyforest.shells.monitoring import store_watch
-from tests.news import DAM
+from tests.news import DAM, VOTE
 from tests.services import redis_process
 from tests.serving import serving, wait_for
 
@@ -59,3 +59,31 @@ def test_no_request_waits_for_a_frozen_redis(site, monkeypatch):
     wait_for(
         lambda: client.get("/v1/stories").is_success and "does not answer" not in client.get("/ops").text
     )
+
+
+def test_a_server_is_not_ready_while_its_gpu_fails(tmp_path, fast, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("CUDA error: unspecified launch failure")
+
+    with (
+        serving(tmp_path / "news.db", pipeline=fast) as address,
+        httpx.Client(base_url=address, timeout=120, verify=False) as client,
+    ):
+        client.post("/v1/articles", json=DAM).raise_for_status()
+        with monkeypatch.context() as patched:
+            patched.setattr(fast.analyser.reader, "read", fail)
+            answers = [
+                client.post("/v1/articles", json=VOTE),
+                client.post("/v1/match", json=VOTE),
+                client.post("/v1/compare", json={"a": DAM, "b": VOTE}),
+                client.get("/v1/articles?about=floods"),
+                client.get("/readyz"),
+            ]
+            assert [(it.status_code, "GPU has failed" in it.text) for it in answers] == [(503, True)] * 5
+            assert client.get("/v1/stories").is_success
+        # A summary that was being made may report its failure later than this article its success.
+        news = (VOTE | {"id": number, "title": f"Report {number}"} for number in range(100))
+        assert any(
+            client.post("/v1/articles", json=it).is_success and client.get("/readyz").is_success
+            for it in news
+        )

@@ -19,7 +19,7 @@ async def healthz() -> dict[str, str]:
 
 @router.get("/readyz")
 def readyz(request: Request, monitor: ServerMonitor) -> dict[str, str]:
-    """The store answers and, if this server does the processing, its models are loaded."""
+    """The store answers and, if this server does the processing, its models are loaded and can run."""
     request.app.state.store_watch.look()
     if problem := monitor.problem:
         raise HTTPException(503, problem)

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from storyforest.shells.web.errors import error_response
+from storyforest.shells.web.errors import error_response, is_for_programs
 from storyforest.shells.web.grants import Grant, grant_of, is_writing, parse_token
 from storyforest.shells.web.sessions import has_session, token_of_session
 
@@ -105,6 +105,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                if has_session(request):  # A proxy may keep what was asked for with only a cookie.
+                    headers.setdefault("Cache-Control", "private")
             await send(message)
 
         request, answer = Request(scope), self._app
@@ -119,8 +121,10 @@ class Guard:
 def _unauthorised(request: Request, *, is_wrong: bool) -> HTTPException:
     """A feed reader is asked for a password. A browser would put a box of its own over the sign-in page."""
     headers = request.headers
-    opens_a_page = "text/html" in headers.get("accept", "") and not request.scope["path"].startswith("/v1")
-    is_from_own_page = headers.get("referer", "").split("/")[2:3] == [headers.get("host")]
+    opens_a_page = "text/html" in headers.get("accept", "") and not is_for_programs(request.scope["path"])
+    # Some feed readers give the feed's own address as the referrer.
+    host, _, path = headers.get("referer", "").partition("://")[2].partition("/")
+    is_from_own_page = host == headers.get("host") and not is_for_programs(f"/{path}")
     basic = 'Basic realm="Story Forest: any name, and a token for the password"'
     return HTTPException(
         401,

@@ -45,6 +45,11 @@ def install(app: FastAPI) -> None:
         app.add_exception_handler(kind, error_response)
 
 
+def is_for_programs(path: str) -> bool:
+    """All other paths are pages."""
+    return path.startswith(_FOR_PROGRAMS)
+
+
 def error_response(request: Request, error: Exception) -> Response:
     """The answer for an error: JSON on the API's paths, and a page on the others."""
     headers: dict[str, str] = {}
@@ -61,7 +66,7 @@ def error_response(request: Request, error: Exception) -> Response:
             log.warning("%s", message)
             headers["Retry-After"] = "5"
     message = message.encode(errors="backslashreplace").decode()
-    if request.scope["path"].startswith(_FOR_PROGRAMS):
+    if is_for_programs(request.scope["path"]):
         response: Response = JSONResponse({"detail": message}, status)
     else:
         response = pages.error(request, status, message)

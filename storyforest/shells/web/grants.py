@@ -36,7 +36,7 @@ class Grant:
 
 
 def is_writing(request: Request) -> bool:
-    return request.method not in ("GET", "HEAD") and request.scope["path"] not in ("/v1/match", "/v1/compare")
+    return request.method != "GET" and request.scope["path"] not in ("/v1/match", "/v1/compare")
 
 
 def parse_token(setting: str) -> tuple[str, Forests]:

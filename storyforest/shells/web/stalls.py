@@ -27,7 +27,7 @@ class StallGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"].startswith("/static/"):
             return await self._app(scope, receive, send)
-        is_read = scope["method"] in ("GET", "HEAD")
+        is_read = scope["method"] == "GET"
         if stall := self._watch.stall:
             is_free = scope["path"] in self._free_paths and not (is_read and scope["path"].startswith("/v1"))
             answer = self._app if is_free else error_response(Request(scope), StoreAway(stall))

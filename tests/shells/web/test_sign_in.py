@@ -27,7 +27,9 @@ def test_a_wrong_token_is_told_from_none_and_a_browser_is_not_asked_for_a_passwo
         assert "mistyped" in wrong.text and "mistyped" not in none.text and none.status_code == 401
     for path, headers in (("/", BROWSER), ("/v1/changes", {"referer": f"{address}/"})):
         assert client.get(path, headers=headers).headers["www-authenticate"] == "Bearer"
-    assert client.get("/v1/feed.atom", headers=BROWSER).headers["www-authenticate"].startswith("Basic")
+    for path in ("/v1/feed.atom", "/metrics"):
+        for headers in (BROWSER, {"referer": f"{address}{path}"}):
+            assert client.get(path, headers=headers).headers["www-authenticate"].startswith("Basic")
     assert client.get("/static/style.css").is_success
 
 
@@ -40,6 +42,12 @@ def test_a_session_has_its_token_s_rights_and_does_not_show_it(client, token, st
         assert client.post(path, json=[], headers={"origin": "http://127.0.0.1:1"}).status_code == 403
     client.post("/sign-out")
     assert client.get("/v1/stories").status_code == 401
+
+
+def test_no_proxy_may_keep_what_a_session_has_read(client):
+    client.post("/sign-in", data={"token": "reader"})
+    for path in ("/", "/v1/stories", "/v1/feed.atom"):
+        assert client.get(path).raise_for_status().headers["cache-control"].startswith("private")
 
 
 def test_a_session_ends_and_cannot_be_lengthened(client, monkeypatch):

@@ -24,7 +24,7 @@ __all__ = ["error", "install", "standalone"]
 
 
 def install(app: FastAPI) -> None:
-    add = partial(app.add_api_route, methods=["GET", "HEAD"], include_in_schema=False)
+    add = partial(app.add_api_route, include_in_schema=False)
     add("/", front.front)
     add("/stories/{id}", story.story)
     add("/events/{id}", story.event)
@@ -37,7 +37,7 @@ def install(app: FastAPI) -> None:
     add("/forests", front.forests)
     add("/ops", ops.ops)
     add("/ops/rejected/{id}", ops.rejected_article)
-    add("/sign-in", sign_in.sign_in, methods=["GET", "HEAD", "POST"])
+    add("/sign-in", sign_in.sign_in, methods=["GET", "POST"])
     add("/sign-out", sign_in.sign_out, methods=["POST"])
     app.mount("/static", StaticFiles(directory=STATIC))
 

@@ -1,5 +1,6 @@
 """Giving the articles that were rejected over HTTP another try."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import timedelta
@@ -50,16 +51,20 @@ def _replay_forest(
     """A body is forgotten only if all its articles are taken. Replaying the good ones again does no harm."""
     reasons: dict[str, str] = {}  # By the rejection's id.
     articles: list[ReceivedArticle] = []
-    origins: dict[str, str] = {}  # From an article's id to the rejection's.
+    origins: defaultdict[str, list[str]] = defaultdict(list)  # From an article's id to its rejections'.
     for kept in chosen:
         for read in _read_again(store, kept, kept.dialect(dialect)):
             if isinstance(read, BadArticle):
                 reasons.setdefault(kept.id, str(read))
             else:
                 articles.append(read)
-                origins[read.id] = kept.id
+                origins[read.id].append(kept.id)
+
+    def set_aside(received: ReceivedArticle, error: BadArticle) -> None:
+        reasons.update(dict.fromkeys(origins[received.id], str(error)))
+
     if articles:
-        deliver(store, articles, lambda received, error: reasons.update({origins[received.id]: str(error)}))
+        deliver(store, articles, set_aside)
     delivered = {kept.id for kept in chosen} - reasons.keys()
     forget_rejections(store, lambda kept: kept.id in delivered)
     return [(kept, reasons[kept.id]) for kept in chosen if kept.id in reasons]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from starlette.datastructures import State
 
-from storyforest.domain.article import forest_name
-from storyforest.domain.dialect import Dialect
+from storyforest.domain.article import Article, forest_name
+from storyforest.domain.dialect import PLAIN, Dialect
 from storyforest.domain.errors import BadArticle, StoreError, StoryForestError
 from storyforest.domain.messages import EXCERPT_LENGTH
 from storyforest.domain.publishers import masthead_of
@@ -58,7 +58,8 @@ class Refusals:
 
     def add(self, place: str, item: object, reason: str) -> str:
         """Returns the forest under which it is to be kept."""
-        fields = identifying_fields(item, self._dialect)
+        dialect = PLAIN if isinstance(item, Article) else self._dialect  # An article has been mapped already.
+        fields = identifying_fields(item, dialect)
         encoded = as_sent(item).encode()
         self._added += 1
         kept = Kept(
@@ -68,9 +69,9 @@ class Refusals:
             _fit(reason),
             publisher=_fit(masthead_of(fields.get("source"), fields.get("url"))),
             is_whole=0 < len(encoded) <= MAX_ORIGINAL_BYTES,
-            maps=[f"{field}={column}" for field, column in self._dialect.columns],
-            timezone=str(self._dialect.zone),
-            date_order=self._dialect.date_order,
+            maps=[f"{field}={column}" for field, column in dialect.columns],
+            timezone=str(dialect.zone),
+            date_order=dialect.date_order,
         )
         unread = item if isinstance(item, BadArticle) else None
         self._refusals.append(_Refusal(kept, encoded[:MAX_ORIGINAL_BYTES], fields, unread))

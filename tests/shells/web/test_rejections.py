@@ -3,11 +3,13 @@
 import html
 import json
 import re
+import shlex
 from contextlib import contextmanager
 
 import httpx
 import pytest
 
+from storyforest.analysis.analyser import Analyser
 from storyforest.engine.pipeline import Pipeline
 from storyforest.shells.web.access import Access
 from tests.commands import invoke
@@ -79,6 +81,35 @@ def test_a_replay_reads_as_the_request_asked_and_replaces_no_later_version(tmp_p
         assert (article["text"], article["published_at"][:13]) == (UNMAPPED["inhoud"], "2024-03-05T00")
         assert client.get("/v1/articles/row").json()["title"] == "Mill burns"
         assert client.get("/v1/articles/mended").json()["title"].endswith(", mended")
+
+
+def test_the_page_s_replay_begins_a_forest_that_the_server_can_add_to(tmp_path, fast):
+    with client_of(tmp_path / "news.db", pipeline=fast) as client:
+        client.post("/v1/articles", json=UNMAPPED)
+        (command,) = re.findall(r"(?m)^storyforest (rejected .* --replay)", client.get("/ops").text)
+        done = invoke(*shlex.split(html.unescape(command)), "--map", "title=kop")
+        assert done.stdout == "1 replayed, 0 skipped\n"
+        assert client.post("/v1/articles", json=VOTE).json()["new"] == 1
+
+
+def test_articles_whose_analysis_fails_stay_until_it_works_and_are_mapped_once(tmp_path, fast, monkeypatch):
+    store, analyse = tmp_path / "news.db", Analyser.analyse
+
+    def failing(analyser, batch):
+        if any(received.id == "ferry" for received in batch):
+            raise IndexError
+        return analyse(analyser, batch)
+
+    with client_of(store, pipeline=fast) as client:
+        with monkeypatch.context() as patched:
+            patched.setattr(Analyser, "analyse", failing)
+            for body in ("Four are missing.", "Two are missing."):
+                swapped = {"id": "ferry", "text": "Ferry sinks", "title": body}
+                client.post("/v1/articles?map=title=text&map=text=title", json=swapped)
+            assert rejected(store, "--replay", "--profile", "fast").stdout == "0 replayed, 2 skipped\n"
+        assert rejected(store, "--replay", "--profile", "fast").stdout == "2 replayed, 0 skipped\n"
+        article = client.get("/v1/articles/ferry").json()
+        assert (article["title"], article["text"]) == ("Ferry sinks", "Two are missing.")
 
 
 def test_a_forest_s_rejections_are_its_own_and_no_replay_leaves_it(tmp_path, fast):

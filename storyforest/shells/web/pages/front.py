@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from storyforest.domain.article import DEFAULT_FOREST
 from storyforest.shells.web.dependencies import ForestReader, PagedSearch, TokenGrant
 from storyforest.shells.web.pages.charts import charts_of
-from storyforest.shells.web.pages.commands import kafka_option, store_option
+from storyforest.shells.web.pages.commands import kafka_option, store_options
 from storyforest.shells.web.pages.search import (
     Display,
     filters_in,
@@ -122,7 +122,7 @@ def _ways_in(visit: Visit, forest: str) -> dict[str, str]:
     settings = visit.request.app.state.settings
     command, target = (
         "publish" if settings.kafka else "ingest",
-        kafka_option(settings) or store_option(settings),
+        kafka_option(settings) or store_options(settings),
     )
     if forest != DEFAULT_FOREST:
         target += f" --forest {shlex.quote(forest)}"

@@ -21,7 +21,7 @@ from storyforest.shells.web.dependencies import (
     asked_forest,
     check_forest,
 )
-from storyforest.shells.web.pages.commands import kafka_option, store_option
+from storyforest.shells.web.pages.commands import kafka_option, store_options
 from storyforest.shells.web.pages.visit import Visit
 
 MAX_ABSENCES = 10
@@ -99,7 +99,7 @@ def rejected_article(request: Request, id: str, store: AnyForestStore, grant: To
 def _command(request: Request, *places: str) -> str:
     settings = request.app.state.settings
     return " ".join(
-        filter(None, ["storyforest rejected", *places, store_option(settings), kafka_option(settings)])
+        filter(None, ["storyforest rejected", *places, store_options(settings), kafka_option(settings)])
     )
 
 

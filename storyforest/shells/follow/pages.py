@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from storyforest.domain.article import ReceivedArticle
 from storyforest.domain.dialect import Dialect
@@ -47,9 +47,8 @@ class Pages:
     async def try_again(self, due: Sequence[MissedPage]) -> tuple[list[ReceivedArticle], list[MissedPage]]:
         """The articles that their pages have now added to, and the pages that are still missed."""
         results = await self._try_all(due)
-        now = datetime.now(UTC)  # A later receipt makes it the later version.
         fuller = [
-            ReceivedArticle(article=result.article, received_at=now)
+            ReceivedArticle(article=result.article, received_at=_just_after(page.received.received_at))
             for page, result in zip(due, results, strict=True)
             if isinstance(result, ReceivedArticle) and result.article != page.received.article
         ]
@@ -86,6 +85,11 @@ class Pages:
             reason = str(error) if isinstance(error, BadArticle) else type(error).__name__
         self._warn(url, f"{reason}; the feed's text is used")
         return received
+
+
+def _just_after(receipt: datetime) -> datetime:
+    """So that it replaces the feed's text, and not a correction that has come since."""
+    return min(receipt + timedelta(seconds=1), datetime.now(UTC))
 
 
 def _missed(results: Sequence[ReceivedArticle | MissedPage]) -> list[MissedPage]:

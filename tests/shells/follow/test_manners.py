@@ -5,11 +5,12 @@ import socket
 import socketserver
 import threading
 import time
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 
-from storyforest.shells.follow import history, pages
+from storyforest.shells.follow import history, items, pages
 from storyforest.shells.follow.http_client import Unreachable
 from tests.commands import invoke
 from tests.intake.samples import NEWS, page, rss
@@ -85,6 +86,21 @@ def test_a_missed_page_does_not_bring_back_what_was_corrected_since(site, desk, 
     site.pages |= {"/feed": rss([row | {"title": "Corrected"}]), "/0": WHOLE_PAGE}
     follow_with_pages()
     assert [each.article.title for each in desk.delivered] == [row["title"], "Corrected"]
+
+
+def test_nor_what_was_corrected_in_another_way(site, desk, follow_with_pages, monkeypatch):
+    def later(received, hours, **changes):
+        moved = {"received_at": received.received_at + timedelta(hours=hours)}
+        return received.model_copy(update=moved | {"article": received.article.model_copy(update=changes)})
+
+    read = items.articles_in
+    monkeypatch.setattr(items, "articles_in", lambda *given: [later(it, -2) for it in read(*given)])
+    site.pages |= {"/feed": rss(rows_at(site, 1)), "/0": (500, {}, "")}
+    follow_with_pages()
+    site.pages["/0"] = WHOLE_PAGE
+    follow_with_pages()
+    short, whole = desk.delivered
+    assert whole.beats(short) and later(short, 1, title="Corrected").beats(whole)
 
 
 def test_a_feed_that_is_gone_is_not_polled_again(site, desk):

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import typer
 
@@ -32,6 +33,7 @@ def new_app(help: str) -> typer.Typer:
 
 def run(make_app: Callable[[], typer.Typer]) -> None:
     """Build an app, and run the command line. A StoryForestError is printed as one line, and exits with 1."""
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115  Started with `>&-`, it has none.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # By default the collector rescans all of torch's objects every few hundred articles.

@@ -67,6 +67,12 @@ def test_output_to_a_full_disk(tmp_path):
     )
 
 
+def test_output_that_is_closed(tmp_path):
+    command = [BIN / "storyforest", "ingest", write_jsonl(tmp_path / "news.jsonl", [DAM]), "--dry-run"]
+    done = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *command], stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_killed_analysis_process(tmp_path, monkeypatch):
     submit, others = Lanes.submit, set(multiprocessing.active_children())
 

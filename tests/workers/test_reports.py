@@ -140,7 +140,12 @@ def test_a_topic_s_rejections_are_listed_while_redis_is_away(kafka, absent_redis
     settings = Kafka(kafka, partitions=1, **names_of("listed"))
     create_topics(settings, settings.rejected_topic)
     rejected = Rejected(
-        reason="it is empty", topic=settings.articles_topic, partition=0, offset=0, original=""
+        reason="it is empty",
+        topic=settings.articles_topic,
+        partition=0,
+        offset=0,
+        original="",
+        truncated=False,
     )
     with closing(Publisher(settings)) as publisher:
         publisher.send([Outgoing(settings.rejected_topic, None, rejected.model_dump_json().encode())])

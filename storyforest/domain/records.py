@@ -237,6 +237,7 @@ class Story(Record):
     heat: int = 0
     volume: list[int] = []  # Its articles, in equal spans from its start to its end.
     media_topic: str = ""
+    first_publisher: str = ""  # The key of its earliest article's publisher.
 
     @property
     def start(self) -> int:

@@ -13,6 +13,7 @@ from msgspec import msgpack
 from msgspec.structs import asdict, astuple, replace
 
 from storyforest.domain.corrections import DeleteArticle, Rename
+from storyforest.domain.earliest import precedence
 from storyforest.domain.membership import (
     SAMPLE_SIZE,
     Constraint,
@@ -108,7 +109,8 @@ def _upgrade_story(tables: Tables, old: format_1.Story) -> None:
     for node in fields["nodes"]:
         describe_node(node, tables.events[node.event])
     del fields["name"], fields["words"], fields["marks"]
-    tables.stories.put(old.id, Story(**fields))
+    first = min(events[0].members, key=precedence)
+    tables.stories.put(old.id, Story(**fields, first_publisher=first.publisher))
 
 
 def _upgrade_decisions(tables: Tables, old: format_1.Event | format_1.Story, parent: str | None) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import islice
 
+from storyforest.domain.earliest import earliest_of
 from storyforest.domain.gist import spread
 from storyforest.domain.membership import Constraint, Member, sample_of
 from storyforest.domain.records import DAY, Coverage, Event, IndexedArticle, Story
@@ -96,6 +97,7 @@ def describe_story(
     story.category = commonest(event.frame.category for event in some)
     story.media_topic = commonest(event.frame.media_topic for event in some)
     story.latest = tables.events[latest_node(story.nodes).event].title
+    story.first_publisher = earliest_of(tables, some[0]).publisher
     story.heat = story_heat(story.nodes, tables.events)
     story.volume = volume_of(story.nodes, tables.events)
     story.topic = _topic(story, topics)

@@ -25,6 +25,11 @@ class Marks:
         if self.of(subject) in weaker:  # Reading takes no lock.
             self._store.put_note(self.prefix + subject, mark, _REMEMBERED_SECONDS, only_if=weaker)
 
+    def renew(self, subject: str) -> None:
+        """Remember its mark for another year."""
+        if mark := self.of(subject):
+            self._store.put_note(self.prefix + subject, mark, _REMEMBERED_SECONDS, only_if=[mark])
+
     def erase(self, subject: str) -> None:
         self._store.put_note(self.prefix + subject, None)
 

@@ -119,18 +119,20 @@ class Queue:
         A refusal delays its own call alone. Any other failure pauses all calls, for longer each time.
         """
         receiver, now = self.receiver, time.time()
+        # The call comes first: until it is written, a crash would give it up.
+        if answer.kind == "delivered":
+            self.remove(call)
+        else:
+            call.tries, call.reason, call.is_sent = call.tries + 1, answer.reason, False
+            longest = MAX_REFUSED_PAUSE_SECONDS if answer.kind == "refused" else MAX_PAUSE_SECONDS
+            call.due_at = now + _pause(call.tries, longest)
+            self._put(call)
         if answer.kind == "away" or receiver.failures or answer.retry_after:
             receiver.failures = receiver.failures + 1 if answer.kind == "away" else 0
             pause = _pause(receiver.failures, MAX_PAUSE_SECONDS) if receiver.failures else 0
             receiver.paused_until = now + max(pause, min(answer.retry_after, MAX_RETRY_AFTER_SECONDS))
             receiver.reason = answer.reason
             self.save()
-        if answer.kind == "delivered":
-            return self.remove(call)
-        call.tries, call.reason, call.is_sent = call.tries + 1, answer.reason, False
-        longest = MAX_REFUSED_PAUSE_SECONDS if answer.kind == "refused" else MAX_PAUSE_SECONDS
-        call.due_at = now + _pause(call.tries, longest)
-        return self._put(call)
 
     def give_up(self, call: Call) -> None:
         call.reason = call.reason or self.receiver.reason

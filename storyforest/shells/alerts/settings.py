@@ -41,6 +41,7 @@ class Destination(Parameters):
     secret: str | None = Field(default=None, min_length=16, repr=False)
     format: Format = "json"
     forests: list[ForestName] | Literal["all"] | None = None  # Whose users may choose it.
+    resend: bool = False  # It drops repeats, so an alert that may not have arrived is sent again.
 
     @model_validator(mode="after")
     def _check_secret(self) -> Self:
@@ -116,7 +117,7 @@ def settings_in(document: Mapping[str, Any]) -> AlertSettings:
 
 
 def _watch_in(table: dict[str, Any], destinations: Mapping[str, Destination]) -> Watch:
-    address = {name: table.pop(name) for name in ("url", "secret", "format") if name in table}
+    address = {name: table.pop(name) for name in ("url", "secret", "format", "resend") if name in table}
     search = _FileSearch.model_validate(table)
     if "on" not in table and (rules := table.keys() & Rules.model_fields):
         raise ValueError(f"{min(rules)} is for alerts on stories, and the search {search.name!r} has no `on`")

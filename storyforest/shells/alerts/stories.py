@@ -79,6 +79,7 @@ class StoryAlerts:
         breaks = [] if is_known else growth.breaks
         if not (is_known or breaks):
             return
+        marks.renew(growth.story)  # A story may run for years.
         developments = [alert for alert in growth.developments if not marks.of(alert.subject)]
         spreads = [alert for alert in growth.spreads if not marks.of(alert.subject)]
         wanted = (

@@ -132,6 +132,9 @@ class Watcher(_Poller):
         self._lease, self._holder = prefix_of(store, "webhook", watch.id) + "lease", uuid4().hex.encode()
         # An address may hold a secret.
         self._address = hashlib.sha256(str(watch.destination.url).encode()).hexdigest()
+        # The answers that the store has yet to take, by `Call.identity`, so that its outage loses no call.
+        # None is for a call that has not left, although the store may have noted that it has.
+        self._unnoted: dict[str, Answer | None] = {}
         metrics.calls.labels(watch.id, "given_up")  # Or `increase` would miss the first.
 
     def run(self) -> None:
@@ -179,29 +182,32 @@ class Watcher(_Poller):
         for call in due:
             if not self._take_lease():
                 return
-            if call.is_sent:
+            if call.is_sent and call.identity not in self._unnoted:
                 call.reason = "was called, and the server stopped before it had the answer"
                 self._give_up(queue, [call])
-                continue
-            if not (answer := self._call(queue, call)):
+            elif answer := self._unnoted.get(call.identity) or self._call(queue, call):
+                self._note(queue, call, answer)
+                if answer.kind in ("away", "gone") or answer.retry_after > 0:
+                    break
+            else:
                 queue.remove(call)
-                continue
-            result = "delivered" if answer.kind == "delivered" else "failed"
-            self._metrics.calls.labels(self._watch.id, result).inc()
-            if answer.kind == "gone":
-                log.error("%s got 410, and is disabled until its url changes.", self.name)
-                queue.receiver.gone = self._address
-                queue.note_sent(call, False)
-                break
-            queue.record(call, answer)
-            if answer.kind != "delivered":
-                log.warning("%s failed for %s: its webhook %s.", self.name, call.subject, answer.reason)
-                # In an outage few calls get a try, and the others must not pile up without end.
-                failed = queue.waiting() if answer.kind == "away" else [call]
-                self._give_up(queue, list(filter(is_overdue, failed)))
-            if answer.kind == "away" or answer.retry_after > 0:
-                break
         queue.recount()
+
+    def _note(self, queue: Queue, call: Call, answer: Answer) -> None:
+        if answer.kind == "gone":
+            log.error("%s got 410, and is disabled until its url changes.", self.name)
+            queue.receiver.gone = self._address
+            queue.note_sent(call, False)
+        else:
+            queue.record(call, answer)
+        del self._unnoted[call.identity]
+        result = "delivered" if answer.kind == "delivered" else "failed"
+        self._metrics.calls.labels(self._watch.id, result).inc()
+        if answer.kind in ("away", "refused"):
+            log.warning("%s failed for %s: its webhook %s.", self.name, call.subject, answer.reason)
+            # In an outage few calls get a try, and the others must not pile up without end.
+            failed = queue.waiting() if answer.kind == "away" else [call]
+            self._give_up(queue, list(filter(is_overdue, failed)))
 
     def _give_up(self, queue: Queue, calls: list[Call]) -> None:
         for call in calls:
@@ -219,13 +225,15 @@ class Watcher(_Poller):
         if not notice or (is_astray and marks.of(notice.subject) == CALLED):
             return None
         # A chat room cannot tell a repeat. So an alert is noted as it leaves, and no crash sends it again.
-        is_likely_to_arrive = not (call.tries or queue.receiver.failures)
-        answer = self._caller.post(
+        # To a receiver that has been failing, a loss is likelier than a repeat, so there it is not noted.
+        is_sent_once = call.alert and not (destination.resend or call.tries or queue.receiver.failures)
+        self._unnoted[call.identity] = None
+        self._unnoted[call.identity] = answer = self._caller.post(
             str(destination.url),
             destination.secret,
             "msg_" + hashlib.sha256((marks.prefix + call.identity).encode()).hexdigest()[:32],
             notice.json() if destination.format == "json" else message_of(notice, destination.format),
-            partial(queue.note_sent, call) if call.alert and is_likely_to_arrive else None,
+            partial(queue.note_sent, call) if is_sent_once else None,
         )
         if answer.kind == "delivered" and is_astray:
             marks.put(notice.subject, CALLED)

@@ -1,19 +1,22 @@
 """Alerts on stories, over invented news. An editor's corrections settle the grouping, so no model decides."""
 
 import random
+import socket
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from unittest.mock import Mock
 
 import pytest
 from prometheus_client import CollectorRegistry
 
 from storyforest.domain.errors import StoreError
 from storyforest.domain.messages import Corrected, MetaChanged
+from storyforest.domain.records import DAY
 from storyforest.shells.alerts.calls import Caller
 from storyforest.shells.alerts.queue import Queue
 from storyforest.shells.alerts.saved_searches import NewSearch, SavedSearches
-from storyforest.shells.alerts.settings import settings_in
+from storyforest.shells.alerts.settings import Destination, settings_in
 from storyforest.shells.alerts.stories import StoryAlerts
 from storyforest.shells.alerts.watchers import Metrics, Watcher, watching
 from storyforest.store.tables import Tables
@@ -44,12 +47,14 @@ def report(row, number, days=0, **fields):
 def desk(store, fast, receiver):
     """A forest, and one saved search whose turns the test takes itself."""
     engine, corrections = fast.engine(store), count()
-    settings = settings_in({"destination": [receiver.destination()]})
 
     class Desk:
         def save(self, **fields):
             self.saved = SavedSearches(store).save(NewSearch(name="dams", destination="desk", **fields))
-            watch = self.saved.watch(store.forest, settings.destinations["desk"])
+            self.restart()
+
+        def restart(self, **destination):
+            watch = self.saved.watch(store.forest, Destination(**receiver.destination(**destination)))
             self.watcher = Watcher(watch, store, caller, Metrics(CollectorRegistry()), "")
 
         def add(self, *rows):
@@ -271,8 +276,64 @@ def test_a_crash_after_any_write_repeats_nothing(desk, store, receiver, monkeypa
         patched.setattr(store, "put_note", failing)
         patched.setattr(store, "writing", keeping)
         desk.watcher.take_turn()
+    desk.restart()
     desk.watcher.take_turn()
     assert len(receiver.calls) == 1 and not Queue(store, desk.saved.id).waiting()
+
+
+@pytest.mark.parametrize(("is_taken", "statuses"), [(False, []), (False, [503]), (True, [])])
+def test_a_store_that_fails_during_a_call_loses_and_repeats_nothing(
+    desk, store, receiver, monkeypatch, is_taken, statuses
+):
+    """It fails once the receiver has been called, or just as it takes the note that the call is leaving."""
+    desk.save(q="Harrow")
+    desk.add(DAM)
+    put_note, receiver.statuses = store.put_note, list(statuses)
+
+    def failing(key, value, *arguments, **options):
+        if receiver.tries and not key.endswith("lease"):
+            raise StoreError("away")
+        is_done = put_note(key, value, *arguments, **options)
+        if is_taken and b'"is_sent":true' in (value or b""):
+            raise StoreError("away")
+        return is_done
+
+    with monkeypatch.context() as patched, pytest.raises(StoreError, match="away"):
+        patched.setattr(store, "put_note", failing)
+        desk.watcher.take_turn()
+    monkeypatch.setattr("storyforest.shells.alerts.queue.FIRST_PAUSE_SECONDS", 0)
+    wait_for(lambda: desk.watcher.take_turn() or not Queue(store, desk.saved.id).waiting())
+    assert len(receiver.calls) == 1 and not Queue(store, desk.saved.id).given_up()
+
+
+@pytest.mark.parametrize(
+    ("destination", "tries", "given_up"), [({}, 1, 1), ({"resend": True}, 2, 0), ({"url": "closed"}, 1, 0)]
+)
+def test_a_kill_before_the_answer_is_noted(desk, store, receiver, monkeypatch, destination, tries, given_up):
+    """Only a call that has reached the receiver can be given up, and not if that drops repeats."""
+    desk.save(q="Harrow")
+    desk.add(DAM)
+    with socket.socket() as closed, monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        closed.bind(("127.0.0.1", 0))
+        if "url" in destination:
+            destination = {"url": f"http://127.0.0.1:{closed.getsockname()[1]}/"}
+        desk.restart(**destination)
+        patched.setattr(Queue, "record", Mock(side_effect=KeyboardInterrupt))
+        desk.watcher.take_turn()
+    desk.restart()
+    desk.watcher.take_turn()
+    assert (len(receiver.tries), len(Queue(store, desk.saved.id).given_up())) == (tries, given_up)
+    assert len({headers["webhook-id"] for headers, _ in receiver.calls}) == 1
+
+
+def test_a_story_that_keeps_growing_is_not_forgotten(desk, store):
+    desk.save(q="Harrow")
+    desk.add(first := report(DAM, 0))
+    assert desk.calls() == ["broke"]
+    key = desk.watcher.alerts.marks.prefix + desk.article("dam-0").story
+    store.put_note(key, store.note(key), 60)  # Nearly a year has passed.
+    desk.gather(first, report(DAM, 1))
+    assert desk.calls() == [] and store.note_lives()[key] > 300 * DAY
 
 
 def test_replicas_and_restarts_break_each_story_once(connect, fast, fast_sample, receiver):

@@ -13,6 +13,7 @@ from storyforest.domain.article import Article, forest_name
 from storyforest.domain.dialect import PLAIN, Dialect
 from storyforest.domain.errors import BadArticle, StoreError, StoryForestError
 from storyforest.domain.messages import EXCERPT_LENGTH
+from storyforest.domain.publisher_names import origin_of
 from storyforest.domain.publishers import masthead_of
 from storyforest.engine.rejections import KEPT_DAYS, MAX_KEPT, MAX_KEPT_BYTES, Kept, keep_rejections
 from storyforest.intake.originals import as_sent, identifying_fields, originals_in
@@ -101,9 +102,12 @@ class Refusals:
 
     def _keep_in(self, store: Store, refusals: list[_Refusal]) -> None:
         settings = self._state.settings
-        keeps_text = settings.pipeline.settings.keep_text and not Tables(store).state.textless
+        tables = Tables(store)
+        keeps_text = settings.pipeline.settings.keep_text and not tables.state.textless
         ready = []
         for kept, original, fields, _ in refusals:
+            if tables.rules.block_on(origin_of(fields.get("source"), fields.get("url"))[0]):
+                continue  # Or a purged publisher's text would be back in the store.
             text = original[:MAX_ORIGINAL_BYTES].decode(errors="ignore")
             if not keeps_text:  # The body may be in any field, since that may be just what is wrong.
                 text, kept.is_whole = as_sent(fields) if fields else "", False

@@ -164,6 +164,8 @@ def test_a_purge_and_a_drop_take_them_off_the_page(tmp_path, fast):
         assert shown() == [True, True]
         invoke("purge", "--store", store, "--forest", "oil", "--source", "Courier", "--yes")
         assert shown() == [False, True]
+        client.post("/v1/articles?forest=oil", json=rows)
+        assert shown() == [False, True]
         invoke("drop", "--store", store, "--forest", "oil", "--yes")
         assert shown() == [False, False]
 

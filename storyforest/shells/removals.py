@@ -10,10 +10,11 @@ from storyforest.domain.corrections import Undo
 from storyforest.domain.errors import NotFound
 from storyforest.domain.messages import Corrected
 from storyforest.engine import purge as purging
+from storyforest.engine.drop import drop_forest
 from storyforest.engine.engine import Engine
 from storyforest.engine.rejections import forget_rejections, kept_in
 from storyforest.store.contract import Store
-from storyforest.store.forest_notes import remove_notes
+from storyforest.store.forest_notes import notes_of, remove_notes
 from storyforest.store.tables import Tables
 from storyforest.views.forests import Removal, to_drop, to_purge
 from storyforest.views.search.upkeep import tend_index
@@ -22,12 +23,13 @@ from storyforest.views.search.upkeep import tend_index
 def drop(store: Store, yes: bool) -> Removal:
     """Remove the store's forest wholly. Without `yes`, only say what would go. Raises NotFound."""
     head = store.head()
-    if not (head.revision or (yes and head.epoch) or kept_in(store)):
+    has_notes = kept_in(store) or notes_of(store, ["search"])  # Neither needs an article.
+    if not (head.revision or has_notes or (yes and head.epoch)):  # With an epoch, a drop may be unfinished.
         raise NotFound(f"{store.address} has no forest {store.forest!r}.")
     removal = to_drop(store)
     if not yes:
         return removal
-    store.drop()
+    drop_forest(store)
     remove_notes(store)
     forget_rejections(store)
     return _finished(store, removal)

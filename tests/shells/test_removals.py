@@ -18,9 +18,14 @@ from storyforest.engine.pipeline import Pipeline
 from storyforest.engine.rejections import Kept, keep_rejections, kept_in
 from storyforest.engine.stores import open_store, with_index
 from storyforest.shells import removals
+from storyforest.shells.alerts.saved_searches import NewSearch, SavedSearches
+from storyforest.store.contract import ChangesExpired
 from storyforest.store.forest_notes import prefix_of
 from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
+from storyforest.views.briefing.compilation import briefing_of
+from storyforest.views.briefing.period import Period
+from storyforest.views.changes import Following, read_changes
 from storyforest.views.reader import Reader
 from tests import services
 from tests.commands import command, invoke
@@ -165,6 +170,7 @@ def test_a_drop_shows_what_would_go_and_then_leaves_no_text(desk, home, tmp_path
     owner.claim()
     desk.put_note(prefix_of(desk, "search") + "mine", fast_sample[0].body.article.title.encode())
     before, other = contents(desk), contents(desk.of("other"))
+    stories = {story.id for story in Reader(desk).stories()}
     arguments = ["drop", "--store", home[0], "--index", tmp_path / "index"]
     invoke(*arguments, "--yes", status=2, env={"STORYFOREST_FOREST": "default"})
     invoke(*arguments, "--yes", "--forest", "misspelt", status=1)
@@ -180,7 +186,34 @@ def test_a_drop_shows_what_would_go_and_then_leaves_no_text(desk, home, tmp_path
         owner.apply(fast_sample[:1])
     owner.claim()  # As its worker does.
     assert owner.apply(fast_sample[:1]).new == 1 and not list(check(desk))
-    assert [story.id for story in Reader(desk).stories()] == ["story-1"]
+    (story,) = Reader(desk).stories()
+    assert story.id not in stories
+
+
+def test_no_cursor_or_id_of_a_dropped_forest_fits_the_next_of_its_name(store, fast, fast_sample):
+    feed(fast.engine(store), fast_sample[:4])
+    cursor, ids = (
+        store.head().seq,
+        {it.id for tree in Reader(store).all_trees() for it in (tree, *tree.events)},
+    )
+    briefed = briefing_of(Reader(store), Period()).next_cursor
+    for _ in range(2):
+        removals.drop(store, yes=True)
+    assert not store.forests() and not store.log(Tables(store).state.relayed, 1)
+    feed(fast.engine(store), fast_sample[:12], 2)
+    with pytest.raises(ChangesExpired):
+        read_changes(store, Following(), cursor, 100)
+    with pytest.raises(ChangesExpired):
+        briefing_of(Reader(store), Period(cursor=briefed))
+    updates = read_changes(store, Following(), 0, 1000).items
+    assert len({id for it in updates for id in it.articles}) == 12 and not list(check(store))
+    assert ids.isdisjoint(id for it in updates for id in (it.story, it.event))
+
+
+def test_a_forest_that_has_only_saved_searches_can_be_dropped(store):
+    SavedSearches(store).save(NewSearch(name="dams", q="dam"))
+    assert removals.drop(store, yes=False).saved_searches == 1
+    assert removals.drop(store, yes=True).done and not SavedSearches(store).all()
 
 
 def test_a_purge_leaves_no_quote_in_the_summaries_that_stay(store, pipeline, sample):
@@ -207,7 +240,7 @@ def test_a_running_server_carries_on_when_its_forest_is_dropped(tmp_path):
             forest.purge("Gazete", yes=True)
         assert forest.drop(yes=True).articles == 1 and forest.forests() == []
         assert client.get("/v1/articles?q=dam").json()["items"] == []
-        assert client.post("/v1/articles", json=VOTE).json()["items"][0]["event"] == "event-1"
+        assert client.post("/v1/articles", json=VOTE).json()["items"][0]["event"] == "event-2"
         assert client.post("/v1/match", json=DAM).json()["event"] is None
         assert [it["id"] for it in client.get("/v1/articles").json()["items"]] == ["vote"]
 

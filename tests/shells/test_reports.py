@@ -72,6 +72,8 @@ def test_a_cursor_file_carries_on_from_the_last_run(tmp_path):
     invoke("briefing", "--cursor-file", "last", "--site", "nowhere", cwd=tmp_path, status=1)
     assert DAM["title"] in briefed()
     assert "nothing new" in briefed()
+    invoke("drop", "--forest", "default", "--yes", cwd=tmp_path)
+    assert "Delete last first" in invoke("briefing", "--cursor-file", "last", cwd=tmp_path, status=1).stderr
 
 
 def test_every_way_in_gives_the_same_shares(path, api, forest):

@@ -104,7 +104,8 @@ def _report(removal: Removal, store: str, as_json: bool) -> None:
         note("Nothing was removed. Add --yes to do it; it cannot be undone.")
     elif is_redis(store):
         note(
-            "Earlier backups still hold the text, and so do Kafka's topics, until their retention has passed."
+            "Earlier backups still hold the text. So do Kafka's topics, until their retention.ms and "
+            "segment.ms have passed: by the broker's defaults, for up to 14 days."
         )
     else:
         note("Earlier backups still hold the text.")

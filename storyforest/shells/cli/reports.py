@@ -15,6 +15,7 @@ from storyforest.shells.cli.tables import print_drawing
 from storyforest.shells.cli.terminal import note
 from storyforest.shells.web import TextFormat, briefing_text
 from storyforest.store import DEFAULT_STORE
+from storyforest.store.contract import ChangesExpired
 from storyforest.views import formats
 from storyforest.views.briefing.compilation import briefing_of
 from storyforest.views.briefing.period import STORIES_TO_READ, Period
@@ -61,7 +62,10 @@ def briefing(
         **filters,
     )
     with searcher(store, forest, index, settings, needs_index=True) as reader:
-        found = briefing_of(reader, period)
+        try:
+            found = briefing_of(reader, period)
+        except ChangesExpired as error:
+            raise ChangesExpired(f"{error} Delete {cursor_file} first." if cursor_file else error) from None
     sys.stdout.write(
         found.model_dump_json() + "\n" if as_json else briefing_text(found, format, site, forest)
     )

@@ -37,7 +37,7 @@ class Cursor(NamedTuple):
         seq, logged_at, *rest = written.split(".")
         if int(seq) >= store.first_seq() and _logged_at(store, int(seq)) != int(logged_at):
             raise ChangesExpired(
-                "The forest has been restored or replaced since this cursor was given, or the cursor is "
+                "The forest has been restored or dropped since this cursor was given, or the cursor is "
                 "another forest's. Start again with `since`."
             )
         parts = (part.partition("_") for part in rest)

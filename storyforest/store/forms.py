@@ -164,7 +164,7 @@ class Links(Form):
     def cut(self, key: bytes, value: bytes) -> Parts | None:
         links = _decode_links(value).items()
         numbers = [int(id[len("event-") :]) << 10 | int(1000 * score % 1024 + 0.5) for id, score in links]
-        fit = min(numbers) >= 0 and max(numbers) < 2**64
+        fit = all(0 <= number < 2**64 for number in numbers)
         return numbers if fit and self.join(key, numbers) == value else None
 
     def join(self, key: bytes, parts: Parts) -> bytes:

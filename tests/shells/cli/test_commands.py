@@ -48,6 +48,7 @@ def test_the_exports_have_the_promised_fields_and_agree(ingested):
     articles, trees = exported("articles", ingested[0]), exported("trees", ingested[0])
     given, first = read_jsonl(SAMPLE)[0], articles[1]
     assert first == {name: given[name] for name in ("id", "title", "published_at", "source", "lang")} | {
+        "publisher": given["source"],
         "url": None,
         "event": first["event"],
         "story": first["story"],

@@ -104,8 +104,6 @@ def make_gists(terms: Ints, weights: Matrix, vectors: NDArray[Any], facts: Ints,
 
     Each term and fact is a 64-bit number, with the row of its gist in the high half and its hash in the low.
     The facts are sorted and distinct.
-
-    Terms and facts have their owner in the high half. The facts are sorted and distinct.
     """
     count = len(vectors)
     order = terms.argsort(kind="stable")

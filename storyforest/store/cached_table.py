@@ -54,13 +54,13 @@ class CachedTable(Generic[T]):
 
     def stored(self, keys: Sequence[str]) -> list[T | None]:
         """The records as last committed. It neither reads nor fills the cache."""
-        return [None if raw is None else self._decode(raw) for raw in self._store.get(self.kind, keys)]
+        return self._decoded(keys, self._store.get(self.kind, keys))
 
     def all_stored(self) -> Iterator[tuple[str, T]]:
         """Every key and record as last committed, in no order. One may come twice."""
         for page in self._store.records(self.kind):
-            keys = list(page)
-            yield from ((key, it) for key, it in zip(keys, self.stored(keys), strict=True) if it is not None)
+            records = self._decoded(list(page), list(page.values()))
+            yield from ((key, it) for key, it in zip(page, records, strict=True) if it is not None)
 
     def streamed(self, keys: Sequence[str]) -> Iterator[T | None]:
         """Like `stored`, a few at a time, for records that may be large."""
@@ -96,3 +96,6 @@ class CachedTable(Generic[T]):
         self._changed, self._before = {}, {}
         if len(self._cache) > self._cached:
             self._cache = dict(islice(self._cache.items(), len(self._cache) - self._cached // 2, None))
+
+    def _decoded(self, keys: Sequence[str], raws: Sequence[bytes | None]) -> list[T | None]:
+        return [None if raw is None else self._decode(raw) for raw in raws]

@@ -27,7 +27,8 @@ Lender = TypeVar("Lender")
 NODES_A_PAGE = 64  # On average, at most. A story with no more than this has no pages.
 
 _BORROWED = Gist(b"", b"", b"", b"^")  # No real gist has a fact of one byte.
-# What an empty field stands for is part of the format. So these two stay, even if `forest` changes its own.
+# What a borrowed field is filled with is part of the format. So these two must not follow
+# `forest.descriptions.KEYWORDS` and `forest.postings.POSTED_TERMS` if those change.
 _BORROWED_KEYWORDS = 10
 _BORROWED_POSTINGS = 24
 
@@ -39,34 +40,36 @@ class _BorrowingTable(CachedTable[Group], ABC, Generic[Group, Lender]):
         super().__init__(store, kind, shape)
         self._lenders = lenders
 
-    def stored(self, keys: Sequence[str]) -> list[Group | None]:
-        """A record and the rest of it take two reads. If a commit falls between them, it is read again."""
-        raws = self._store.get(self.kind, keys)
-        records = [None if raw is None else self._read(raw) for raw in raws]
-        borrowers = [(row, it) for row, it in enumerate(records) if it and it.gist == _BORROWED]
-        lenders = self._lenders.stored([self._lender_of(it) for _, it in borrowers]) if borrowers else []
-        for (row, record), lender in zip(borrowers, lenders, strict=True):
-            if lender is None:
-                records[row] = self._read_again(keys[row], raws[row])
-            else:
-                self._fill(record, lender)
-        return records
-
     def encoded_changes(self) -> dict[str, bytes | None]:
         lender_ids = {key: id for key, it in self._changed.items() if it and (id := self._lender_of(it))}
         lenders = dict(zip(lender_ids, self._lenders.find(list(lender_ids.values())), strict=True))
         return {key: self._write(key, record, lenders.get(key)) for key, record in self._changed.items()}
 
     def write_again(self, keys: Iterable[str]) -> None:
-        """For records whose lenders have changed, lest they change with them."""
+        """Have the commit write records whose lenders have changed, or they would show the new fields."""
         for record in filter(None, self.find([key for key in keys if key not in self._changed])):
             self.put(record.id, record)
+
+    def _decoded(self, keys: Sequence[str], raws: Sequence[bytes | None]) -> list[Group | None]:
+        """A record and its lender take two reads. If they turn out to be of two commits, it reads again."""
+        records = [None if raw is None else self._read(raw) for raw in raws]
+        borrowers = [(row, it) for row, it in enumerate(records) if it and it.gist == _BORROWED]
+        lenders = self._lenders.stored([self._lender_of(it) for _, it in borrowers]) if borrowers else []
+        for (row, record), lender in zip(borrowers, lenders, strict=True):
+            if lender and (self._agree(record, lender) or self._is_still(keys[row], raws[row])):
+                self._fill(record, lender)
+            else:
+                records[row] = self._read_again(keys[row], raws[row])
+        return records
 
     def _read(self, raw: bytes) -> Group | None:
         return self._decode(raw)
 
+    def _is_still(self, key: str, raw: bytes | None) -> bool:
+        return self._store.get(self.kind, [key]) == [raw]
+
     def _read_again(self, key: str, incomplete: bytes | None) -> Group | None:
-        if self._store.get(self.kind, [key]) == [incomplete]:
+        if self._is_still(key, incomplete):
             raise MissingRecord(f"a part of {self.kind} {key}")
         return self.stored([key])[0]
 
@@ -78,6 +81,10 @@ class _BorrowingTable(CachedTable[Group], ABC, Generic[Group, Lender]):
     @abstractmethod
     def _lender_of(self, record: Group) -> str:
         """Its key, or "" if there is none."""
+
+    @abstractmethod
+    def _agree(self, record: Group, lender: Lender) -> bool:
+        """Whether the lender is as the record describes it, which it is after every commit."""
 
     @abstractmethod
     def _emptied(self, record: Group, lender: Lender) -> Group:
@@ -95,6 +102,9 @@ class EventTable(_BorrowingTable[Event, IndexedArticle]):
     def _lender_of(self, record: Event) -> str:
         originals = record.sampled_originals
         return originals[0].id if len(originals) == 1 else ""
+
+    def _agree(self, record: Event, lender: IndexedArticle) -> bool:
+        return lender.member in record.sample
 
     def _emptied(self, record: Event, lender: IndexedArticle) -> Event:
         keywords = list(islice(lender.keywords.items(), _BORROWED_KEYWORDS))
@@ -116,7 +126,7 @@ class _PagedStory(Struct):
     checksum: int  # Of its tree. By this a reader knows that the pages are of the same commit.
 
 
-_MAP_OF_THREE = b"\x83"
+_MAP_OF_THREE = b"\x83"  # How MessagePack starts a `_PagedStory`.
 _decode_paged = msgpack.Decoder(_PagedStory).decode
 
 
@@ -146,7 +156,10 @@ class StoryTable(_BorrowingTable[Story, Event]):
         return super()._write(key, record, lender)
 
     def _write_pages(self, id: str, nodes: list[Node]) -> int:
-        """Returns their number. It is a power of two, so a node changes its page only when that doubles."""
+        """Put the pages that differ from the stored ones, and return how many the story now has.
+
+        That is a power of two, so a node moves to another page only when it doubles or halves.
+        """
         count = 1 << ((len(nodes) - 1) // NODES_A_PAGE).bit_length() if nodes else 0
         keys = _page_keys(id, max(count, self._page_counts.pop(id, 0)))
         pages: list[list[Node]] = [[] for _ in keys]
@@ -161,6 +174,9 @@ class StoryTable(_BorrowingTable[Story, Event]):
 
     def _lender_of(self, record: Story) -> str:
         return record.nodes[0].event if len(record.nodes) == 1 else ""
+
+    def _agree(self, record: Story, lender: Event) -> bool:
+        return (record.id, record.start, record.articles) == (lender.story, lender.start, lender.articles)
 
     def _emptied(self, record: Story, lender: Event) -> Story:
         own = record.gist, record.title, record.latest, list(record.keywords.items())

@@ -157,6 +157,7 @@ class Tables:
 
     def drain(self) -> dict[str, dict[str, bytes | None]]:
         """Take all the changes, encoded, for a commit. If that fails, the tables must be thrown away."""
+        # Events borrow fields from articles, and stories from events; see `group_tables`.
         homes = self.memberships.find(list(self.indexed_articles.changes()))
         self.events.write_again(membership.event for membership in homes if membership)
         self.stories.write_again(event.story for event in self.events.changed())

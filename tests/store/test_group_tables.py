@@ -1,5 +1,7 @@
 """Events and stories come back as they were put, however little of them is stored."""
 
+import dataclasses
+from copy import deepcopy
 from random import Random
 
 import pytest
@@ -8,14 +10,21 @@ from msgspec.structs import replace
 
 from storyforest.domain.errors import MissingRecord
 from storyforest.domain.gist import Gist
-from storyforest.domain.records import Node, Story
+from storyforest.domain.records import DAY, Node, Story
 from storyforest.engine.engine import Engine
-from storyforest.store import group_tables
+from storyforest.engine.publishers import every_publisher
+from storyforest.engine.purge import purge
+from storyforest.engine.reanalysis import reanalyse
+from storyforest.engine.retention import expire
+from storyforest.store import group_tables, redis_rows
 from storyforest.store.contract import Commit
 from storyforest.store.group_tables import NODES_A_PAGE
 from storyforest.store.integrity import check
 from storyforest.store.tables import Tables
-from tests.news import export, feed
+from tests.engine.test_properties import erratic, history
+from tests.engine.test_undo_properties import Editor
+from tests.news import DAM, DAM_AGAIN, NOW, VOTE, analyse, export, feed
+from tests.stores import contents, opened
 
 
 def commit(tables):
@@ -64,6 +73,29 @@ def test_borrowers_do_not_change_with_their_lender(lone):
     tables.events.put(event.id, replace(event, title="Another"))
     commit(tables)
     assert Tables(tables.store).stories[story.id] == story
+
+
+@pytest.mark.parametrize(
+    ("table", "id", "lender", "news"),
+    [
+        ("events", "event-1", "entry", VOTE | {"id": DAM["id"], "metadata": {"version": 2}}),
+        ("stories", "story-1", "event", DAM_AGAIN),
+    ],
+)
+def test_nothing_is_borrowed_from_a_later_commit(store, fast, monkeypatch, table, id, lender, news):
+    writer = Engine(store.of(store.forest), fast.models)
+    writer.apply(analyse(fast, [DAM | {"metadata": {"version": 1}}]))
+    get, later = store.get, [analyse(fast, [news])]
+    before = getattr(Tables(store), table).get(id)
+
+    def interrupted(kind, keys):
+        if kind == lender and later:
+            writer.apply(later.pop())
+        return get(kind, keys)
+
+    monkeypatch.setattr(store, "get", interrupted)
+    found = getattr(Tables(store), table).get(id)
+    assert not later and found == getattr(Tables(store), table).get(id) != before
 
 
 def story_of(size):
@@ -124,3 +156,44 @@ def test_pages_and_restarts_change_no_tree_and_a_stray_page_is_found(store, fast
     page, *_ = next(store.records("nodes")).values()
     store.commit(Commit(store.head(), {"nodes": {"story-999/0": page}}))
     assert any(problem.startswith("paged node") for problem in check(store))
+
+
+def test_whatever_is_done_both_stores_give_back_what_was_put(
+    store, redis_url, fast, fast_sample, monkeypatch
+):
+    """After each commit, every event and story is compared with a whole copy, which borrows nothing."""
+    monkeypatch.setattr(group_tables, "NODES_A_PAGE", 2)
+    monkeypatch.setattr(redis_rows, "ROWS_A_BLOCK", 6)
+    drain, copies, sizes = Tables.drain, {}, set()
+
+    def assert_given_back(store):
+        tables = Tables(store)
+        for table in (tables.events, tables.stories):
+            expected = copies.setdefault((store.address, table.kind), {})
+            assert table.stored(list(expected)) == list(expected.values())
+
+    def copying(tables):
+        assert_given_back(tables.store)
+        for table in (tables.events, tables.stories):
+            copies[tables.store.address, table.kind] |= deepcopy(table.changes())
+        sizes.update(len(story.nodes) for story in tables.stories.changed())
+        return drain(tables)
+
+    monkeypatch.setattr(Tables, "drain", copying)
+    models = dataclasses.replace(fast.models, same_event=erratic(8), same_story=erratic(12))
+    with opened(redis_url, "given back") as in_redis:
+        for each in (store.of(in_redis.forest), in_redis):
+            editor = Editor(each, models, 1)
+            for batch in history(fast_sample, 1)[:9]:
+                editor.engine.apply(batch)
+                editor.undo([editor.correct(), editor.correct()][editor.random.randrange(2)])
+            (_, renamed), (_, kept), (key, purged), *_ = every_publisher(Tables(each)).items()
+            assert editor.send({"action": "rename_publisher", "source": renamed.name, "publisher": kept.name})
+            assert sum(purge(editor.engine, key, purged.name))
+            assert sum(reanalyse(editor.engine, fast.analyse, 16))
+            assert_given_back(each)
+            assert not list(check(each))
+        assert export(in_redis) == export(store.of(in_redis.forest)) and {1, 3} <= sizes
+        assert sum(expire(editor.engine, 1, now=NOW.timestamp() + 10 * DAY))
+        assert_given_back(in_redis)
+        assert not {kind for kind, _ in contents(in_redis)[0]} & {"entry", "event", "story", "nodes"}

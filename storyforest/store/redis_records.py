@@ -23,6 +23,7 @@ class Records:
     def __init__(self, client: Any, keys: Keys) -> None:
         self._redis = client
         self._prefix = keys.records
+        self._head = keys.head
 
     def get(self, kind: str, keys: Sequence[str]) -> list[bytes | None]:
         if not keys:
@@ -33,17 +34,12 @@ class Records:
         return unpack(fields, self._redis.hmget(name, fields))
 
     def scan(self, kind: str) -> Iterator[dict[str, bytes]]:
-        """A bucket that is divided meanwhile moves records only to a later one, so none is missed."""
-        name, bucket = self._prefix + kind, None
-        while kind in BUCKETED_KINDS and bucket != 0:
-            bucket, *flat = self._redis.eval(scripts.READ_BUCKETS, 1, name, bucket or 0)
-            if flat:
-                yield _unpacked(flat[::2], flat[1::2])
-        cursor = None
-        while cursor != 0:
-            cursor, fields = self._redis.hscan(name, cursor or 0, count=RECORDS_A_PAGE)
-            if fields:
-                yield _unpacked(list(fields), list(fields.values()))
+        name, head = self._prefix + kind, self._redis.get(self._head)
+        yield from self._scan_hash(name)
+        if kind in BUCKETED_KINDS:
+            yield from self._scan_buckets(name)
+            if self._redis.get(self._head) != head:  # A record may have outgrown its bucket meanwhile.
+                yield from self._scan_hash(name)
 
     def kind_of(self, name: str) -> str:
         """The kind whose records a key of Redis holds, or "" if it holds none."""
@@ -57,6 +53,21 @@ class Records:
         put, delete = (scripts.PUT, scripts.DELETE) if kind in BUCKETED_KINDS else ("HSET", "HDEL")
         yield from in_pages((put, name), list(chain.from_iterable(pairs)))
         yield from in_pages((delete, name), [key for key in records if key not in kept])
+
+    def _scan_hash(self, name: str) -> Iterator[dict[str, bytes]]:
+        cursor = None
+        while cursor != 0:
+            cursor, fields = self._redis.hscan(name, cursor or 0, count=RECORDS_A_PAGE)
+            if fields:
+                yield _unpacked(list(fields), list(fields.values()))
+
+    def _scan_buckets(self, name: str) -> Iterator[dict[str, bytes]]:
+        """A bucket that is divided meanwhile moves records only to a later one, so none is missed."""
+        bucket = None
+        while bucket != 0:
+            bucket, *flat = self._redis.eval(scripts.READ_BUCKETS, 1, name, bucket or 0)
+            if flat:
+                yield _unpacked(flat[::2], flat[1::2])
 
 
 def _unpacked(keys: Sequence[bytes], values: Sequence[bytes]) -> dict[str, bytes]:

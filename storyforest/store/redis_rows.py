@@ -56,7 +56,7 @@ class Rows:
             after = rows[-1]
 
     def write(self, indexes: Mapping[str, Mapping[str, bool]]) -> Iterator[Command]:
-        """The commands that add and remove these members. They hold only until the head moves."""
+        """The commands that add and remove these members. They are right only until the next commit."""
         changes = {
             f"{index}\0{member}".encode(): is_there
             for index, members in indexes.items()
@@ -74,7 +74,11 @@ class Rows:
                 yield "ZREMRANGEBYLEX", self._key, b"[" + bound, b"(" + bound + b"\1"
             for row in changed[start:end]:
                 at = bisect_left(block, row)
-                block[at : at + (block[at : at + 1] == [row])] = [row] * changes[row]
+                was_there = at < len(block) and block[at] == row
+                if changes[row] and not was_there:
+                    block.insert(at, row)
+                elif was_there and not changes[row]:
+                    del block[at]
             new += _divided(block)
             start = end
         frames = _CODEC.compress(list(map(_BETWEEN.join, new)))
@@ -100,9 +104,8 @@ class Rows:
         """The blocks, in order and each once, in which these sorted rows are or would be."""
         if not rows:
             return []
-        starts = _BETWEEN.join(rows).translate(
-            _RAISED
-        )  # One argument, with zeros between, is quickest to send.
+        # One argument is quickest to send. Raising turns each _BETWEEN into a zero, where the script cuts.
+        starts = _BETWEEN.join(rows).translate(_RAISED)
         return _opened(self._redis.eval(scripts.BLOCKS_FOR, 1, self._key, starts))
 
 
@@ -111,8 +114,15 @@ def _row(index: str, member: str) -> bytes:
 
 
 def _opened(stored: Sequence[bytes]) -> list[Block]:
+    """A damaged frame may still decompress, and rows out of order would send a scan round in a circle."""
+    parts = [it.partition(b"\0") for it in stored]
     try:
-        return [it.split(_BETWEEN) for it in _CODEC.decompress([it.partition(b"\0")[2] for it in stored])]
+        blocks = [it.split(_BETWEEN) for it in _CODEC.decompress([frame for _, _, frame in parts])]
+        for block, (last, _, _) in zip(blocks, parts, strict=True):
+            b"".join(block).decode()  # Raises unless it is text.
+            if block != sorted(block) or block[-1].translate(_RAISED) != last:
+                raise ValueError("its rows are out of order")
+        return blocks
     except ValueError as error:
         raise StoreDamaged(f"A block of the indexes in Redis cannot be read: {error}.") from error
 

@@ -1,13 +1,14 @@
 """Redis's blocks and buckets behave as plain sets and tables, through any history of commits."""
 
 from contextlib import nullcontext
+from itertools import chain, cycle, islice
 from random import Random
 
 import pytest
 import redis
 
 from storyforest.store import redis_rows
-from storyforest.store.contract import Commit, making_room
+from storyforest.store.contract import Commit, StoreDamaged, making_room
 from storyforest.store.redis_keys import Keys
 from tests.stores import contents, opened
 
@@ -75,3 +76,39 @@ def test_a_scan_misses_no_record_while_buckets_are_divided(store):
         seen |= page.keys()
         add(range(1000 * turn, 1000 * turn + 150))
     assert seen >= set(map(str, range(600)))
+
+
+@pytest.mark.parametrize(("before", "after"), [(100, 1), (1, 100)])
+def test_a_scan_misses_no_record_that_moves_into_a_bucket_or_out_of_one(store, before, after):
+    keys = list(map(str, range(2000)))
+
+    def put(sizes):
+        records = {key: Random(key).randbytes(size) for key, size in zip(keys, cycle(sizes))}
+        store.commit(Commit(store.head(), {"postings": records}))
+
+    put([before, after])
+    for turn in range(len(list(store.records("postings")))):
+        put([before, after])
+        seen = set()
+        for number, page in enumerate(store.records("postings")):
+            seen |= page.keys()
+            if number == turn:
+                put([after])
+        assert seen == set(keys)
+
+
+def test_a_damaged_block_is_named_and_never_keeps_a_scan_going(store, redis_url):
+    random, key = Random(1), Keys(store.forest).rows
+    store.commit(Commit(store.head(), indexes={"a": {word(random): True for _ in range(40)}}))
+    with redis.Redis.from_url(redis_url) as client:
+        (block,) = client.zrange(key, 0, -1)
+        refused = 0
+        for place in range(block.index(b"\0") + 1, len(block)):
+            client.delete(key)
+            client.zadd(key, {block[:place] + bytes([block[place] ^ 128]) + block[place + 1 :]: 0})
+            try:
+                members = list(islice(chain.from_iterable(store.scan("a", 16)), 100))
+                assert len(members) < 100 and members == sorted(members)
+            except StoreDamaged:
+                refused += 1
+    assert refused

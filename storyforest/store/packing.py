@@ -85,7 +85,7 @@ def unpack(keys: Sequence[bytes], packed: Sequence[Any]) -> list[Any]:
     """None stays None. A damaged value stays as it is stored, so that `check` finds it cannot be read."""
     values = list(packed)
     by_form: defaultdict[Form, dict[int, Parts]] = defaultdict(dict)
-    with suppress(*UNREADABLE):
+    with suppress(*UNREADABLE, AttributeError):  # A damaged part may be of any type.
         for row, value in enumerate(packed):
             if value and (form := _FORMS_BY_PREFIX.get(value[:2])):
                 by_form[form][row] = form.load(value[2:])

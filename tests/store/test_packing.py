@@ -7,7 +7,7 @@ import pytest
 from msgspec import msgpack
 
 from storyforest.engine.engine import Engine
-from storyforest.store import packing
+from storyforest.store import packing, zstd
 from storyforest.store.packing import CHANGE, MARK, pack, unpack
 from tests.news import feed
 from tests.stores import contents, opened
@@ -69,3 +69,24 @@ def test_a_damaged_value_stays_unreadable_and_spoils_no_other(values):
     packed = pack("entry", keys, sound)
     packed[1] = packed[1][:6] + bytes(20) + packed[1][26:]
     assert unpack([*keys, b"none"], [*packed, None]) == [sound[0], packed[1], sound[2], None]
+
+
+def test_no_damage_makes_unpacking_fail(values):
+    random = Random(1)
+    for kind, key, value in random.sample(values, 300):
+        (packed,) = pack(kind, [key], [value])
+        places = [*range(min(len(packed), 8)), *random.choices(range(len(packed)), k=8)]
+        damaged = [packed[:at] + random.randbytes(1) + packed[at + 1 :] for at in places]
+        damaged += [packed[:at] for at in places]
+        damaged.append(packed[:2] + msgpack.encode([None] * 6))
+        assert all(isinstance(it, bytes) for it in unpack([key] * len(damaged), damaged))
+
+
+def test_a_zstandard_without_calls_for_many_values_reads_and_writes_the_same(values, monkeypatch):
+    keys, entries = zip(*[(key, value) for kind, key, value in values if kind == "entry"], strict=True)
+    packed = pack("entry", keys, entries)
+    monkeypatch.setattr(zstd, "_TAKES_LISTS", False)
+    assert unpack(keys, packed) == list(entries)
+    packed = pack("entry", keys, entries)
+    monkeypatch.undo()
+    assert unpack(keys, packed) == list(entries)

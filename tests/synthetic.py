@@ -40,7 +40,7 @@ _PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(384))
 def indexed_article_of(member, title, keywords=(), lang="en", account=None, places=(), actors=()):
     keys, labels = bytes(4 * records.KEYWORDS), {word: word for word in keywords}
     return records.IndexedArticle(
-        member, "", lang, title, _PROFILE, keys, b"", b"", labels, account, [*places], [*actors]
+        member, "", lang, title, _PROFILE, keys, b"", labels, account, [*places], [*actors]
     )
 
 

@@ -57,7 +57,6 @@ class StoredArticle(Record):
 
     json: str
     lang: str = ""
-    unused: bytes = b""  # Format 1 kept a second vector here.
     model: str = ""  # The version of the heads that analysed it.
     deleted: bool = False  # By an editor, and so for good.
     digest: str = ""  # Of its content, if `json` leaves the text out.
@@ -101,7 +100,6 @@ class WindowArticle(Record):
     gist: Gist
     keys: bytes  # The hashes of its keywords, filled up to KEYWORDS with zeros, as little-endian uint32.
     passages: bytes  # The hashes of its clauses, likewise.
-    unused: bytes  # Format 1 kept the hashes of its title's words here.
 
 
 class IndexedArticle(WindowArticle):

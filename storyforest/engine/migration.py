@@ -60,8 +60,8 @@ def upgrade_forest(store: Store) -> None:
 
 def _upgrade(store: Store) -> None:
     # 1. The fields that are no longer kept. Written again, these records are also packed in Redis.
-    _rewrite(store, "entry", partial(_emptied, IndexedArticle))
-    _rewrite(store, "original", partial(_emptied, StoredArticle))
+    _rewrite(store, "entry", partial(_without_field, format_1.TITLE_HASHES, IndexedArticle))
+    _rewrite(store, "original", partial(_without_field, format_1.RAW_VECTOR, StoredArticle))
     # 2. Each story with its events, in one commit.
     tables, articles = Tables(store), 0
     for story in _old_stories(store):
@@ -227,8 +227,12 @@ def _upgrade_links(tables: Tables, records: dict[str, bytes]) -> None:
     tables.store.commit(Commit(tables.store.head(), tables.drain() | {"placement": dict.fromkeys(records)}))
 
 
-def _emptied(shape: type[IndexedArticle | StoredArticle], raw: bytes) -> bytes:
-    return msgpack.encode(replace(msgpack.decode(raw, type=shape), unused=b""))
+def _without_field(place: int, shape: type[IndexedArticle | StoredArticle], raw: bytes) -> bytes:
+    """A record that has been through this has no bytes in that place, and stays as it is."""
+    fields = msgpack.decode(raw, type=list)
+    if isinstance(fields[place], bytes):
+        del fields[place]
+    return msgpack.encode(msgpack.decode(msgpack.encode(fields), type=shape))
 
 
 def _refile(store: Store) -> None:

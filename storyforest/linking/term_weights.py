@@ -86,7 +86,6 @@ def indexed_article_of(
         gist,
         keys=hash_terms(list(keywords)).astype("<u4").tobytes().ljust(4 * KEYWORDS, b"\0"),
         passages=np.array(analysis.passages, "<u4").tobytes(),
-        unused=b"",
         keywords=keywords,
         account=analysis.account,
         places=analysis.facts.get("places", []),

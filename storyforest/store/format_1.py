@@ -6,6 +6,9 @@ from storyforest.domain.record import Record
 from storyforest.domain.records import Frame, Reason
 
 REBUILT_INDEXES = ("word:", "event:", "story:")  # How their names start.
+# The places of two fields that format 2 has dropped. Both held bytes, and the fields that follow them do not.
+RAW_VECTOR = 2  # In an "original". Nothing read it; the centred vector is in the article's gist.
+TITLE_HASHES = 7  # In an "entry". They are now made from the title when they are needed.
 
 
 class Placement(Record):

@@ -6,7 +6,12 @@ set -eu
 cd "$(dirname "$0")/.."
 train() { .venv/bin/storyforest train "$@" --models models/storyforest_models; }
 
-train word2vec "$1/streams/dtels.all.jsonl.gz"
+# The Chinese stream has some of the dev split's articles, on which clustering is scored.
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+gzip -dc "$1/labelled/dtels.dev.jsonl.gz" | grep -o '"id": "[^"]*"' >"$work/ids"
+gzip -dc "$1/streams/dtels.all.jsonl.gz" | grep -vFf "$work/ids" >"$work/news.jsonl"
+train word2vec "$work/news.jsonl"
 train word2vec "$1/streams/reuters.all.jsonl.gz"
 train pos "$2"
 train entities "$1/relations/docred.train.jsonl.gz"

@@ -34,7 +34,7 @@ def profile_of(terms, weights, vector):
     return make_gists(np.array(terms, np.int64), weights, vector[None], np.zeros(0, np.int64), 128)[0]
 
 
-_PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(384))
+_PROFILE = profile_of(range(1, 97), np.ones((96, len(CHANNELS))), np.ones(128))  # As the fast profile's.
 
 
 def indexed_article_of(member, title, keywords=(), lang="en", account=None, places=(), actors=()):

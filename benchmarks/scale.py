@@ -45,7 +45,7 @@ def at_two_sizes():
         for size in engines:
             each = seconds[size] / TIMED * 1000
             print(f"synthetic, {size * len(wire):,} in the window: {each:.2f} ms an article")
-        print(f"ratio {seconds[LARGE] / seconds[SMALL]:.2f} (aim: 1.5)")
+        print(f"ratio {seconds[LARGE] / seconds[SMALL]:.2f} (aim: 1.3, with a million)")
         grown = (resident[1] - resident[0]) / ((LARGE - 1) * len(wire))
         print(f"between the two, the owner grows by {grown / 1000:.1f} kB an article (aim: 6)")
         lines = "".join(message.model_dump_json() + "\n" for message in islice(streams[LARGE], BATCH))

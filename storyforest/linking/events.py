@@ -16,7 +16,8 @@ from storyforest.domain.records import Event, Reason, WindowArticle, age, event_
 from storyforest.domain.signature import Signature
 from storyforest.domain.tables import EventTables
 from storyforest.linking import signatures
-from storyforest.linking.candidates import SEARCHED_EVENTS, EventIndex, Sketch
+from storyforest.linking.candidates import SEARCHED_EVENTS, EventIndex
+from storyforest.linking.sketch import Sketch
 from storyforest.linking.window import REACH_DAYS, Window
 from storyforest.topics.tracker import Topics
 

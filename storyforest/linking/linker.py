@@ -12,12 +12,12 @@ from storyforest.domain.group import ArticleGroup
 from storyforest.domain.membership import SAMPLE_SIZE, Member, originals_among
 from storyforest.domain.records import Event, IndexedArticle, age
 from storyforest.linking import signatures
-from storyforest.linking.candidates import Sketch
 from storyforest.linking.document_graph import communities_of, divide
 from storyforest.linking.events import Events
 from storyforest.linking.features import features_of
 from storyforest.linking.growth import has_doubled, is_due, rejoined
 from storyforest.linking.models import Models
+from storyforest.linking.sketch import Sketch
 
 SAME_EVENT = 0.5  # The SVM's score is a probability.
 

@@ -73,7 +73,7 @@ def runtimes():
     network = encoders["torch.compile"]._network
     network._encode = torch.compile(network._encode, dynamic=True)
     seconds = {name: [] for name in encoders}
-    for _ in range(3):
+    for _ in range(4):  # ONNX Runtime starts in the first or the second, which the median leaves out.
         for name, encoder in encoders.items():
             start = process_time()
             encoder.encode(leads)

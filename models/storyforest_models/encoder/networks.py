@@ -1,4 +1,4 @@
-"""Choosing what runs an encoder's network. docs/taggers.md has the measurements behind the choice."""
+"""Choosing what runs an encoder's network. docs/benchmarks.md has the measurements behind the choice."""
 
 import json
 from collections.abc import Sequence

@@ -1,5 +1,7 @@
 """Every way of running an encoder gives what `transformers` gives."""
 
+import shutil
+
 import pytest
 import torch
 import transformers
@@ -8,6 +10,7 @@ from safetensors.torch import load_file
 from storyforest_models.encoder.bert import Bert
 from storyforest_models.encoder.networks import AnyNetwork, load_network, read_config
 from storyforest_models.encoder.onnx_bert import OnnxBert
+from storyforest_models.encoder.transformer import TransformerEncoder
 
 SIZES = {"vocab_size": 50, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 
@@ -45,7 +48,15 @@ def test_each_layers_states_are_those_of_transformers(tmp_path, monkeypatch, kin
     ],
 )
 def test_the_runner_fits_the_architecture_and_the_precision(tmp_path, settings, precision, runner):
-    network = load_network(tmp_path, saved(tmp_path, "bert", **settings), "cpu", precision)
+    saved(tmp_path, "bert", **settings)
+    network = load_network(tmp_path, "cpu", precision)
     assert type(network) is runner
     with torch.inference_mode():
         assert network(torch.tensor([[2, 7, 3]]), torch.ones(1, 3, dtype=torch.bool))[-1].dtype == precision
+
+
+def test_an_encoder_whose_file_has_other_names_for_its_sizes_is_read(tmp_path, tiny_encoder_folder):
+    config = transformers.DistilBertConfig(vocab_size=200, dim=16, n_layers=1, n_heads=2, hidden_dim=32)
+    transformers.DistilBertModel(config).save_pretrained(tmp_path)
+    shutil.copy(tiny_encoder_folder / "tokenizer.json", tmp_path)
+    assert TransformerEncoder(str(tmp_path), "cpu").encode(["two men hurt", "fire"]).shape == (2, 16)

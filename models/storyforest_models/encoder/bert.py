@@ -12,7 +12,7 @@ WORDS = "embeddings.word_embeddings.weight"
 
 def is_plain_bert(config: dict[str, Any]) -> bool:
     return (
-        config["model_type"] in ("bert", "roberta", "xlm-roberta")
+        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
     )
@@ -27,6 +27,9 @@ class Bert:
         # Most of a multilingual model is this table. Left as it is stored, only the rows in use are loaded.
         self.words = weights.pop(WORDS).to(device)
         self._weights = {name: array.to(device, precision) for name, array in weights.items()}
+        self.width: int = self.words.shape[1]
+        self.positions = len(weights["embeddings.position_embeddings.weight"])
+        self.padding: int = config.get("pad_token_id") or 0
         self._precision = precision
         self._layers, self._heads = config["num_hidden_layers"], config["num_attention_heads"]
         self._epsilon = config.get("layer_norm_eps", 1e-12)

@@ -15,12 +15,16 @@ from storyforest_models.encoder.onnx_bert import OnnxBert
 
 class Network(Protocol):
     words: Tensor  # The static input embeddings, a row a token.
+    width: int  # Of a token's state.
+    positions: int
+    padding: int  # The token.
 
     def __call__(self, tokens: Tensor, mask: Tensor) -> Sequence[Tensor]:
         """The tokens' states, as [text, token, feature]: the embeddings, and then after each layer."""
 
 
-def load_network(folder: Path, config: dict[str, Any], device: str, precision: torch.dtype) -> Network:
+def load_network(folder: Path, device: str, precision: torch.dtype) -> Network:
+    config = read_config(folder)
     if not (is_plain_bert(config) and WORDS in (weights := load_file(folder / "model.safetensors"))):
         return AnyNetwork(folder, device, precision)
     # ONNX Runtime is the faster in float32, but has no bfloat16 on a CPU.
@@ -43,6 +47,10 @@ class AnyNetwork:
         model = transformers.AutoModel.from_pretrained(folder, dtype=precision, use_safetensors=True)
         self._model = model.to(device).eval()
         self.words: Tensor = model.get_input_embeddings().weight.detach()
+        # From the model, since each architecture has its own names for these in the file.
+        self.width: int = model.config.hidden_size
+        self.positions: int = model.config.max_position_embeddings
+        self.padding: int = model.config.pad_token_id or 0
 
     def __call__(self, tokens: Tensor, mask: Tensor) -> Sequence[Tensor]:
         output = self._model(tokens, attention_mask=mask, output_hidden_states=True)

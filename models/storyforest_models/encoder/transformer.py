@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from storyforest_models.devices import choose_device
 from storyforest_models.encoder import Device
 from storyforest_models.encoder.files import locate
-from storyforest_models.encoder.networks import load_network, read_config
+from storyforest_models.encoder.networks import load_network
 from storyforest_models.encoder.onnx_bert import OnnxBert
 from storyforest_models.encoder.pooling import FIRST_TOKEN, pool
 from storyforest_models.memory import lack_of_memory
@@ -54,19 +54,13 @@ class TransformerEncoder:
         self._tokenizer = Tokenizer.from_file(str(located.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        config = read_config(located.folder)
-        self._width: int = config["hidden_size"]
-        self._padding = config.get("pad_token_id") or 0
-        self._most_tokens = min(LONG_TOKENS, config["max_position_embeddings"])
-        self._network = load_network(
-            located.folder, config, self.device, _fastest_sound_precision(self.device)
-        )
+        self._network = load_network(located.folder, self.device, _fastest_sound_precision(self.device))
         self._runner = "onnx" if isinstance(self._network, OnnxBert) else self.device
         self._batch_tokens = BATCH_TOKENS[self._runner]
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(list(texts))]
-        vectors = np.empty((len(tokens), self._width * len(self._pooling)), np.float16)
+        vectors = np.empty((len(tokens), self._network.width * len(self._pooling)), np.float16)
         for rows, batch_vectors, _ in self._passes(tokens, with_states=False):
             vectors[rows] = batch_vectors
         return vectors
@@ -84,7 +78,7 @@ class TransformerEncoder:
 
     def encode_whole(self, texts: Sequence[str]) -> Iterator[tuple[int, torch.Tensor, NDArray[np.int64]]]:
         """Yields (index, states, offsets) for all of each text, read in passes of up to LONG_TOKENS."""
-        most = self._most_tokens - 2
+        most = min(LONG_TOKENS, self._network.positions) - 2
         tokens, owners, offsets = [], [], []
         for row, encoding in enumerate(self._tokenizer.encode_batch(list(texts))):
             pieces = [encoding, *encoding.overflowing]
@@ -146,7 +140,7 @@ class TransformerEncoder:
         # Under torch, oneDNN compiles and keeps a kernel for every shape that it meets, so keep them few.
         step = 1 if self._runner == "onnx" else 8
         width = -(-int(lengths.max()) // step) * step
-        padded = torch.tensor([ids + [self._padding] * (width - len(ids)) for ids in tokens])
+        padded = torch.tensor([ids + [self._network.padding] * (width - len(ids)) for ids in tokens])
         mask = (torch.arange(width) < lengths[:, None]).to(self.device)
         layers = self._network(padded.to(self.device), mask)
         pooled = pool(self._pooling, layers[-1], mask)

@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from tests.data import ROOT
 
 JARS = ROOT / ".services" / "kafka"
@@ -156,16 +158,22 @@ def _kafka_jars():
     if not shutil.which("java"):
         raise Unavailable("Kafka needs Java 17 or newer (Debian's package: default-jre-headless)")
     fetched = JARS / "complete"
-    if not fetched.exists():
-        if not shutil.which("mvn"):
-            raise Unavailable("fetching Kafka needs Maven (Debian's package: maven)")
-        pom = Path(__file__).with_name("pom.xml")
-        command = ["mvn", "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={JARS}"]
-        maven = subprocess.run(command, capture_output=True, text=True)
-        if maven.returncode:
-            raise Unavailable(f"Maven could not fetch Kafka: {maven.stdout[-500:]}")
-        fetched.touch()
+    JARS.mkdir(parents=True, exist_ok=True)
+    with FileLock(JARS / "fetching"):  # Two test processes would spoil each other's copies.
+        if not fetched.exists():
+            _fetch_kafka()
+            fetched.touch()
     return JARS
+
+
+def _fetch_kafka():
+    if not shutil.which("mvn"):
+        raise Unavailable("fetching Kafka needs Maven (Debian's package: maven)")
+    pom = Path(__file__).with_name("pom.xml")
+    command = ["mvn", "-q", "-B", "-f", pom, "dependency:copy-dependencies", f"-DoutputDirectory={JARS}"]
+    maven = subprocess.run(command, capture_output=True, text=True)
+    if maven.returncode:
+        raise Unavailable(f"Maven could not fetch Kafka: {maven.stdout[-500:]}")
 
 
 def _is_open(port):

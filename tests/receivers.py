@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
+from prometheus_client import CollectorRegistry
+
+from storyforest.shells.alerts.watchers import watching
+
 SECRET = "0123456789abcdef0123"
 
 
@@ -54,3 +58,13 @@ def receiving():
 
 def events_in(calls):
     return [json.loads(body)["event"]["id"] for _, body in calls]
+
+
+@contextmanager
+def replicas(settings, connect):
+    """Two servers' watchers on one store."""
+    with (
+        watching(settings, connect(), CollectorRegistry()),
+        watching(settings, connect(), CollectorRegistry()),
+    ):
+        yield

@@ -107,7 +107,7 @@ def features_of(
     events = tables.events.many([node.event for node in chain.from_iterable(samples)])
     wholes, parts = [it.gist for it in groups], [event.gist for event in events]
     borders = np.array([0, *accumulate(map(len, samples))])
-    numbers = np.array([(it.start, it.end, it.language, len(it.gist.terms) // 4) for it in events])
+    numbers = np.array([(it.start, it.end, it.language, it.gist.size) for it in events])
     sizes = np.array([(len(it.nodes), it.articles, it.nodes[0].start, it.nodes[-1].end) for it in groups])
     held = np.array([holders.get(term, -1) for term in group.gist.hashes.tolist()], np.int64)
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -65,7 +66,7 @@ class Metrics:
             metric.remove_by_labels({"search": search})
 
 
-class _Poller(Thread):
+class _Poller(Thread, ABC):
     """It takes turns until it is stopped, with longer pauses while they fail."""
 
     def __init__(self, name: str) -> None:
@@ -82,8 +83,8 @@ class _Poller(Thread):
                 pause = min(2 * pause, _MAX_STORE_PAUSE_SECONDS)
                 log.warning("%s will be tried again in %d s: %s", self.name, pause, error)
 
-    def take_turn(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def take_turn(self) -> None: ...
 
 
 def _stop(pollers: list[_Poller]) -> None:

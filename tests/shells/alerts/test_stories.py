@@ -18,10 +18,11 @@ from storyforest.shells.alerts.queue import Queue
 from storyforest.shells.alerts.saved_searches import NewSearch, SavedSearches
 from storyforest.shells.alerts.settings import Destination, settings_in
 from storyforest.shells.alerts.stories import StoryAlerts
-from storyforest.shells.alerts.watchers import Metrics, Watcher, watching
+from storyforest.shells.alerts.watchers import Metrics, Watcher
 from storyforest.store.tables import Tables
 from storyforest.views.reader import Reader
 from tests.news import DAM, DAM_AGAIN, TALKS, VOTE, analyse, feed
+from tests.receivers import replicas
 from tests.serving import wait_for
 
 START = datetime(2024, 3, 5, 8, tzinfo=UTC)
@@ -343,20 +344,12 @@ def test_replicas_and_restarts_break_each_story_once(connect, fast, fast_sample,
     saved = SavedSearches(store).save(NewSearch(name="english", lang="en", destination="desk"))
     alerts = StoryAlerts(store, saved.watch(store.forest, settings.destinations["desk"]), saved.rules)
 
-    @contextmanager
-    def replicas():
-        with (
-            watching(settings, connect(), CollectorRegistry()),
-            watching(settings, connect(), CollectorRegistry()),
-        ):
-            yield
-
-    with replicas():
+    with replicas(settings, connect):
         feed(engine, fast_sample[:30], 4)
         wait_for(lambda: receiver.calls)
     feed(engine, fast_sample[30:60])
     receiver.statuses = [503]
-    with replicas():
+    with replicas(settings, connect):
         feed(engine, fast_sample[60:], 4)
         wait_for(lambda: not (alerts.is_behind() or Queue(store, saved.id).waiting()))
     SavedSearches(store).remove(saved.id)

@@ -23,7 +23,7 @@ from storyforest.views.filters import Search
 from storyforest.views.reader import Reader
 from tests.commands import command
 from tests.news import DAM, DAM_AGAIN, TALKS, VOTE, analyse, feed
-from tests.receivers import SECRET, events_in
+from tests.receivers import SECRET, events_in, replicas
 from tests.serving import serving, wait_for
 from tests.stores import opened
 
@@ -224,22 +224,14 @@ def test_replicas_and_restarts_lose_none_and_repeat_none(connect, pipeline, samp
     def english():
         return {event.id for event in Reader(store).find_events(Search(lang="en")).items}
 
-    @contextmanager
-    def replicas():
-        with (
-            watching(settings, connect(), CollectorRegistry()),
-            watching(settings, connect(), CollectorRegistry()),
-        ):
-            yield
-
     feed(engine, sample[:2])
     old = english()
-    with replicas():
+    with replicas(settings, connect):
         feed(engine, sample[2:30], 4)
         wait_for(lambda: receiver.calls)
     feed(engine, sample[30:60])
     receiver.statuses = [503]
-    with replicas():
+    with replicas(settings, connect):
         feed(engine, sample[60:], 4)
         wait_for(lambda: english() - old <= set(events_in(receiver.calls)))
     called = events_in(receiver.calls)

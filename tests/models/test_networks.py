@@ -7,7 +7,9 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from storyforest_models.encoder import DEFAULT_ENCODER
 from storyforest_models.encoder.bert import Bert
+from storyforest_models.encoder.int8_bert import Int8Bert
 from storyforest_models.encoder.networks import AnyNetwork, load_network, read_config
 from storyforest_models.encoder.onnx_bert import OnnxBert
 from storyforest_models.encoder.transformer import TransformerEncoder
@@ -53,6 +55,36 @@ def test_the_runner_fits_the_architecture_and_the_precision(tmp_path, settings, 
     assert type(network) is runner
     with torch.inference_mode():
         assert network(torch.tensor([[2, 7, 3]]), torch.ones(1, 3, dtype=torch.bool))[-1].dtype == precision
+
+
+@pytest.mark.parametrize(
+    ("has_vnni", "may_round", "runner"),
+    [(True, True, Int8Bert), (True, False, OnnxBert), (False, True, OnnxBert)],
+)
+def test_only_a_measured_encoder_is_rounded_and_only_where_that_is_quick(
+    tmp_path, monkeypatch, has_vnni, may_round, runner
+):
+    monkeypatch.setattr("torch.cpu._is_vnni_supported", lambda: has_vnni)
+    saved(tmp_path, "bert")
+    assert type(load_network(tmp_path, "cpu", torch.float32, may_round=may_round)) is runner
+
+
+@pytest.mark.encoder
+def test_in_int8_the_default_encoders_vectors_are_close_and_do_not_depend_on_the_batch(monkeypatch):
+    monkeypatch.setattr("torch.cpu._is_avx512_bf16_supported", lambda: False)
+    texts = [
+        "Two hurt in a fire.",
+        "青川县发生地震，两人受伤。",
+        "The dam at Voss burst on Monday, police said.",
+    ]
+    encoders = {}
+    for has_vnni in (False, True):
+        monkeypatch.setattr("torch.cpu._is_vnni_supported", lambda answer=has_vnni: answer)
+        encoders[has_vnni] = TransformerEncoder(DEFAULT_ENCODER, "cpu")
+    exact, rounded = (encoders[has_vnni].encode(texts).astype(float) for has_vnni in (False, True))
+    assert (exact != rounded).any()
+    assert (exact * rounded).sum(1).min() > 0.997
+    assert (rounded == [encoders[True].encode([text])[0] for text in texts]).all()
 
 
 def test_an_encoder_whose_file_has_other_names_for_its_sizes_is_read(tmp_path, tiny_encoder_folder):

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from storyforest_models.encoder.bert import WORDS, Bert, is_plain_bert
+from storyforest_models.encoder.int8_bert import Int8Bert
 from storyforest_models.encoder.onnx_bert import OnnxBert
 
 
@@ -23,12 +24,14 @@ class Network(Protocol):
         """The tokens' states, as [text, token, feature]: the embeddings, and then after each layer."""
 
 
-def load_network(folder: Path, device: str, precision: torch.dtype) -> Network:
+def load_network(folder: Path, device: str, precision: torch.dtype, *, may_round: bool = False) -> Network:
+    """`may_round` allows int8 in place of float32, where the CPU is quick with that."""
     config = read_config(folder)
     if not (is_plain_bert(config) and WORDS in (weights := load_file(folder / "model.safetensors"))):
         return AnyNetwork(folder, device, precision)
-    # ONNX Runtime is the faster in float32, but has no bfloat16 on a CPU.
-    runner = OnnxBert if (device, precision) == ("cpu", torch.float32) else Bert
+    runner = Bert
+    if (device, precision) == ("cpu", torch.float32):  # ONNX Runtime has no bfloat16 on a CPU.
+        runner = Int8Bert if may_round and torch.cpu._is_vnni_supported() else OnnxBert
     return runner(weights, config, device, precision)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from storyforest_models.encoder.bert import Bert
+from storyforest_models.encoder.bert import ATTENTION, Bert
 
 # Starting takes over a second, which about so many tokens win back. A shorter job is left to torch.
 TOKENS_BEFORE_START = 16_000
@@ -71,25 +71,31 @@ class _Graph:
         return bytes(helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString())
 
     def _layer(self, name: str, states: str) -> str:
-        parts = [self._linear(f"{name}.attention.self.{part}", states) for part in ("query", "key", "value")]
+        weights, biases = (
+            self._weights[f"{name}.{ATTENTION}.{kind}"].chunk(3) for kind in ("weight", "bias")
+        )
+        parts = [self._product(states, *each) for each in zip(weights, biases, strict=True)]
         attended = self._node("MultiHeadAttention", *parts, "", "mask", domain=_FUSED, num_heads=self._heads)
         states = self._add(f"{name}.attention.output", attended, states)
         widened = self._node("Gelu", self._linear(f"{name}.intermediate.dense", states))
         return self._add(f"{name}.output", widened, states)
 
     def _add(self, name: str, found: str, states: str) -> str:
-        norm = [self._constant(f"{name}.LayerNorm.{part}") for part in ("weight", "bias")]
+        norm = [self._constant(self._weights[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias")]
         dense = self._linear(f"{name}.dense", found)
         return self._node(
             "SkipLayerNormalization", dense, states, *norm, domain=_FUSED, epsilon=self._epsilon
         )
 
     def _linear(self, name: str, inputs: str) -> str:
-        product = self._node("MatMul", inputs, self._constant(f"{name}.weight"))
-        return self._node("Add", product, self._constant(f"{name}.bias"))
+        return self._product(inputs, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
 
-    def _constant(self, name: str) -> str:
-        self._constants.append(self._onnx.numpy_helper.from_array(self._weights[name].numpy().T, name))
+    def _product(self, inputs: str, weight: Tensor, bias: Tensor) -> str:
+        return self._node("Add", self._node("MatMul", inputs, self._constant(weight)), self._constant(bias))
+
+    def _constant(self, values: Tensor) -> str:
+        name = f"constant {len(self._constants)}"
+        self._constants.append(self._onnx.numpy_helper.from_array(values.numpy().T, name))
         return name
 
     def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from storyforest_models.devices import choose_device
 from storyforest_models.encoder import Device
 from storyforest_models.encoder.files import locate
+from storyforest_models.encoder.int8_bert import Int8Bert
 from storyforest_models.encoder.networks import load_network
 from storyforest_models.encoder.onnx_bert import OnnxBert
 from storyforest_models.encoder.pooling import FIRST_TOKEN, pool
@@ -22,11 +23,14 @@ from storyforest_models.memory import lack_of_memory
 MAX_TOKENS = 128
 LONG_TOKENS = 512
 # A CPU is fastest while a batch stays in its cache; a GPU, when launches are few.
-BATCH_TOKENS = {"onnx": 512, "cpu": 2048, "cuda": 65536}
+BATCH_TOKENS = {"int8": 256, "onnx": 512, "cpu": 2048, "cuda": 65536}
 # The heads read this many layers, evenly spaced: the last layer of a sentence encoder blurs the words.
 LAYERS_READ = 4
 # One token can stand for any amount of unknown script, and the heads' work must stay bounded.
 MAX_CHARACTERS = 1200
+# Rounding ruins some encoders, so it is kept to those on which it has been measured: the default one.
+SOUND_IN_INT8 = ("ae6f20cc5dc43304",)
+_RUNNERS: dict[type, str] = {Int8Bert: "int8", OnnxBert: "onnx"}
 _LAST_WORD = re.compile(r"(?<=[^A-Za-z\d])[A-Za-z\d]+\Z")
 
 
@@ -54,8 +58,11 @@ class TransformerEncoder:
         self._tokenizer = Tokenizer.from_file(str(located.folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._network = load_network(located.folder, self.device, _fastest_sound_precision(self.device))
-        self._runner = "onnx" if isinstance(self._network, OnnxBert) else self.device
+        precision = _fastest_sound_precision(self.device)
+        self._network = load_network(
+            located.folder, self.device, precision, may_round=digest in SOUND_IN_INT8
+        )
+        self._runner = _RUNNERS.get(type(self._network), self.device)
         self._batch_tokens = BATCH_TOKENS[self._runner]
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:

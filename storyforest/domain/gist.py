@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 from struct import unpack
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -131,26 +131,6 @@ def make_gists(terms: Ints, weights: Matrix, vectors: NDArray[Any], facts: Ints,
             strict=True,
         )
     ]
-
-
-def blend(groups: Sequence[Sequence[Gist]], limit: int) -> list[Gist]:
-    """The mean of each group, with the facts that at least a quarter of it have."""
-    if not (several := [group for group in groups if len(group) > 1]):
-        return [group[0] for group in groups]
-    parts, sizes = list(chain.from_iterable(several)), sizes_of(several)
-    owners = owners_of(sizes)
-    terms = _owned([part.terms for part in parts], owners)
-    facts, counts = np.unique(_owned([part.facts for part in parts], owners), return_counts=True)
-    blended = iter(
-        make_gists(
-            terms,
-            _weights_of(parts) / (FULL_WEIGHT * sizes)[terms >> 32, None],
-            np.add.reduceat(vectors_of(parts), sizes.cumsum() - sizes, dtype=np.int64),
-            facts[4 * counts >= sizes[facts >> 32]],
-            limit,
-        )
-    )
-    return [next(blended) if len(group) > 1 else group[0] for group in groups]
 
 
 def compare(mine: Sequence[Gist], others: Sequence[Gist], owners: Ints) -> Likeness:

@@ -16,9 +16,9 @@ from storyforest.analysis.trigger_offsets import triggers_of
 from storyforest.domain.analysis import MAX_TERMS, Predicate
 from storyforest.domain.article import Article
 from storyforest.domain.errors import StoryForestError
-from storyforest.domain.gist import blend
 from storyforest.domain.messages import Enriched, Fact, Findings, Quote
 from storyforest.domain.records import Enrichment, StoredArticle
+from storyforest.linking.blending import blend
 from storyforest.store import indexes
 from storyforest.store.contract import Store
 from storyforest.store.tables import Tables
@@ -191,7 +191,7 @@ def _most_central(tables: Tables, ids: list[str]) -> list[str]:
     if len(ids) <= 2 or not (indexed_articles := list(filter(None, tables.indexed_articles.find(ids)))):
         return ids[: summary.MAX_REPORTS]
     gists = [indexed.gist for indexed in indexed_articles]
-    ranks = np.argsort(-blend([gists], MAX_TERMS)[0].compare(gists).overall, kind="stable")
+    ranks = np.argsort(-blend(gists, MAX_TERMS).compare(gists).overall, kind="stable")
     return [indexed_articles[row].member.id for row in ranks[: summary.MAX_REPORTS]]
 
 

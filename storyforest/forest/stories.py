@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-from storyforest.domain.gist import Gist, blend, spread
+from storyforest.domain.gist import Gist, spread
 from storyforest.domain.records import Event, Node, Story, age, story_id
 from storyforest.domain.tables import StoryTables
 from storyforest.forest.postings import StoryPostings
 from storyforest.forest.tree import Trees
+from storyforest.linking.blending import blend
 from storyforest.linking.events import Regrouping
 from storyforest.linking.models import ParentJudge
 
@@ -136,7 +137,7 @@ class Stories:
         """The mean of a sample of each group's events."""
         samples = [[node.event for node in spread(nodes, GIST_EVENTS)] for nodes in groups]
         self.tables.events.find(list(chain.from_iterable(samples)))  # One read for all.
-        return blend([[event.gist for event in self.tables.events.many(ids)] for ids in samples], GIST_TERMS)
+        return [blend([event.gist for event in self.tables.events.many(ids)], GIST_TERMS) for ids in samples]
 
     def save(self, stories: Sequence[Story]) -> None:
         """Compute the stories' gists again, and write them and their postings."""

@@ -10,10 +10,11 @@ from functools import lru_cache
 from itertools import pairwise
 from math import log2, sqrt
 
-from storyforest.domain.gist import Gist, blend
+from storyforest.domain.gist import Gist
 from storyforest.domain.records import IndexedArticle, Node
 from storyforest.forest.headlines import CUT_OFF, FLAW_PENALTY, flaws_of
 from storyforest.forest.significance import reach_of, terms_of
+from storyforest.linking.blending import blend
 
 GOOD_ENOUGH_FOR_EVENT = 0.85  # Of the best headline's score.
 GOOD_ENOUGH_FOR_STORY = 0.65
@@ -96,8 +97,7 @@ def _centralities(indexed_articles: Sequence[IndexedArticle], among: Sequence[In
 
 @lru_cache(maxsize=1024)  # So a growing event's headlines are judged again only when these have changed.
 def _likeness(gists: tuple[Gist, ...], among: tuple[Gist, ...]) -> list[float]:
-    (whole,) = blend([among], _BLENDED_TERMS)
-    return list(whole.compare(gists).overall.clip(0).tolist())
+    return list(blend(among, _BLENDED_TERMS).compare(gists).overall.clip(0).tolist())
 
 
 def _first_good(scores: Sequence[float], share: float) -> int:

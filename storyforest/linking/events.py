@@ -21,7 +21,7 @@ from storyforest.linking.sketch import Sketch
 from storyforest.linking.window import REACH_DAYS, Window
 from storyforest.topics.tracker import Topics
 
-CACHED_SIGNATURES = 16_384
+CACHED_SIGNATURES = 2 * SEARCHED_EVENTS  # When it is halved, it still holds as many as are searched.
 
 _NO_GIST = Gist(b"", b"", b"", b"")
 

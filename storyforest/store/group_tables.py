@@ -25,6 +25,7 @@ Group = TypeVar("Group", bound=Event | Story)
 Lender = TypeVar("Lender")
 
 NODES_A_PAGE = 64  # On average, at most. A story with no more than this has no pages.
+_CACHED_GROUPS = 100_000  # Any of the events that are searched, and any story, may be the next candidate.
 
 _BORROWED = Gist(b"", b"", b"", b"^")  # No real gist has a fact of one byte.
 # What a borrowed field is filled with is part of the format. So these two must not follow
@@ -37,7 +38,7 @@ class _BorrowingTable(CachedTable[Group], ABC, Generic[Group, Lender]):
     """A field is borrowed only if it is just what the lender would give, so nothing is ever lost."""
 
     def __init__(self, store: Store, kind: str, shape: type[Group], lenders: CachedTable[Lender]) -> None:
-        super().__init__(store, kind, shape)
+        super().__init__(store, kind, shape, _CACHED_GROUPS)
         self._lenders = lenders
 
     def encoded_changes(self) -> dict[str, bytes | None]:

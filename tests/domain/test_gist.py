@@ -5,7 +5,6 @@ from storyforest.domain.gist import (
     CHANNELS,
     FULL_WEIGHT,
     VECTOR_LENGTH,
-    blend,
     compare,
     make_gists,
     spread,
@@ -41,13 +40,6 @@ def test_a_batch_of_comparisons_agrees_with_a_plain_loop(seed):
         assert likeness.theirs_found[row] == pytest.approx(sum((b * b for _, b in shared), zero))
         vectors = [np.frombuffer(it.vector, np.int8).astype(int) for it in (mine[owner], other)]
         assert likeness.vector[row] == np.dot(*vectors) / VECTOR_LENGTH**2
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_a_blend_does_not_depend_on_its_batch(seed):
-    random = np.random.default_rng(seed)
-    groups = [[random_profile(random) for _ in range(random.integers(1, 5))] for _ in range(8)]
-    assert blend(groups, 40) == [blend([group], 40)[0] for group in groups]
 
 
 def test_a_profile_keeps_its_heaviest_terms():

@@ -40,6 +40,8 @@ BENCHMARKS = HEADLINES | {
     "together": accuracy.in_one_forest,
     "thinned": accuracy.thinned,
     "order": accuracy.order_of_arrival,
+    "million": scale.to_a_million,
+    "indexed-ingest": queries.rate_of_ingest,
     "large-event": scale.in_a_large_event,
     "runtimes": speed.runtimes,
     "gpu": gpu.analysers_on_one_card,

@@ -35,6 +35,7 @@ A_DAY = 300
 REQUESTS = 100  # Of each kind, to each forest.
 INGESTED = 3000
 STORED = 40  # One by one, each followed by a search for it.
+INDEX_CONDITIONS = ("no index", "an index", "a server")
 FAST = Pipeline(profile="fast")
 
 
@@ -163,6 +164,34 @@ def _during_ingest(client, store, size, folder):
     print(f"during an ingest: {len(times)} asked, p95 {np.percentile(times, 95):.1f}, worst {max(times):.0f}")
 
 
+def rate_of_ingest():
+    """What a search index costs `ingest`: one that lies on the disk, and one that a server keeps current."""
+    for profile, count in (("fast", 8000), ("standard", 2000)):
+        seconds = {condition: _ingest_seconds(profile, count, condition) for condition in INDEX_CONDITIONS}
+        for condition, taken in seconds.items():
+            print(
+                f"{profile}, {condition}: {count / taken:.0f}/s, {seconds['no index'] / taken:.2f} (aim: 0.9)"
+            )
+
+
+def _ingest_seconds(profile, count, condition):
+    rows = read_jsonl(WIRE)
+    with TemporaryDirectory() as folder, ExitStack() as running:
+        store = ["--store", f"{folder}/news.db"]
+
+        def run(*arguments):
+            subprocess.run([BIN / "storyforest", *arguments, *store], capture_output=True, check=True)
+
+        run("ingest", write_jsonl(Path(folder, "first.jsonl"), rows[:10]), "--profile", profile)
+        if condition == "an index":
+            run("articles", "cocoa")
+        elif condition == "a server":
+            running.enter_context(_server(*store)).get("/v1/articles?q=cocoa").raise_for_status()
+        rest, start = write_jsonl(Path(folder, "rest.jsonl"), rows[10 : 10 + count]), perf_counter()
+        run("ingest", rest)
+        return perf_counter() - start
+
+
 @contextmanager
 def _served(location, size, folder):
     with closing(with_index(open_store(location, str(size)), f"{folder}/index")) as store:
@@ -178,9 +207,14 @@ def _served(location, size, folder):
             f"{size:,} articles are indexed in {perf_counter() - start:.0f} s "
             f"({process_time() - cpu:.0f} s of CPU), in {megabytes:.0f} MB"
         )
+    with _server("--store", location, "--forest", str(size), "--index", f"{folder}/index") as client:
+        yield client
+
+
+@contextmanager
+def _server(*options):
     port = services.free_port()
-    command = [BIN / "storyforest", "serve", "--store", location, "--forest", str(size), "--port", str(port)]
-    command += ["--index", f"{folder}/index"]
+    command = [BIN / "storyforest", "serve", *options, "--port", str(port)]
     with (
         subprocess.Popen(command, stderr=subprocess.PIPE) as server,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client,

@@ -1,5 +1,6 @@
 """The cluster step on Redis, with a small and a large window of the synthetic dense stream."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -11,48 +12,86 @@ from time import perf_counter
 
 import numpy as np
 
+from benchmarks.dense import dense_stream
 from storyforest.domain.messages import Analysed, parse_message
 from storyforest.engine.engine import Engine
 from storyforest.engine.models import load_models
 from storyforest.engine.stores import open_store
+from storyforest.store.tables import Tables
 from tests.services import redis_server
 
-SMALL, LARGE = 1, 10  # Tellings of the wire, so that both timings are of the same articles.
+# Sizes are in tellings of the wire, so that the timings at each are of the same articles.
+LARGE = (10,)
+TO_A_MILLION = (10, 24, 48)
 TIMED = 4096
 BATCH = 256
+FILLING_BATCH = 2048
 
 
 def at_two_sizes():
-    from benchmarks.dense import dense_stream
+    with redis_server() as url:
+        against_one_telling(url, LARGE)
+
+
+def to_a_million():
+    """It takes hours, and Redis needs 4 GB."""
+    with redis_server() as url:
+        against_one_telling(url, TO_A_MILLION)
+
+
+def against_one_telling(url, sizes):
+    """One forest grows through the sizes, and at each is timed beside a new one of the smallest size."""
     from benchmarks.streams import analysed_wire
 
     wire, models = analysed_wire(), load_models()
-    with redis_server() as url:
-        engines = {size: Engine(open_store(url, str(size)), models) for size in (SMALL, LARGE)}
-        streams = {size: dense_stream(wire, models.background) for size in engines}
-        resident = []
-        for size, engine in engines.items():
-            for start in range(0, size * len(wire), 1024):
-                engine.apply(list(islice(streams[size], min(1024, size * len(wire) - start))))
-                if size == LARGE and start in (len(wire) // 1024 * 1024, size * len(wire) // 1024 * 1024):
-                    resident.append(_resident())
-        seconds = dict.fromkeys(engines, 0.0)
-        for _ in range(TIMED // BATCH):
-            for size, engine in engines.items():  # By turns, so that both meet the same machine.
-                batch, start = list(islice(streams[size], BATCH)), perf_counter()
-                engine.apply(batch)
-                seconds[size] += perf_counter() - start
-        for size in engines:
-            each = seconds[size] / TIMED * 1000
-            print(f"synthetic, {size * len(wire):,} in the window: {each:.2f} ms an article")
-        print(f"ratio {seconds[LARGE] / seconds[SMALL]:.2f} (aim: 1.3, with a million)")
-        grown = (resident[1] - resident[0]) / ((LARGE - 1) * len(wire))
-        print(f"between the two, the owner grows by {grown / 1000:.1f} kB an article (aim: 6)")
-        lines = "".join(message.model_dump_json() + "\n" for message in islice(streams[LARGE], BATCH))
-        start = perf_counter()
-        command = [sys.executable, "-m", "benchmarks.scale", url, str(LARGE)]
+    gc.set_threshold(50_000)  # As the workers do.
+    without_forest = _resident()
+    large = _Growing(url, "large", wire, models)
+    large.grow_to(len(wire))
+    with_one_telling = _resident()
+    for size in sizes:
+        large.grow_to(size * len(wire))
+        each = (_resident() - with_one_telling) / (large.articles - len(wire))
+        print(
+            f"synthetic, {large.articles:,} articles: the owner grew by {each / 1000:.1f} kB for each (aim: 6)"
+        )
+        print(f"it holds {(_resident() - without_forest) / 1e9:.2f} GB for the forest (aim: 4)")
+        small = _Growing(url, f"small-{size}", wire, models)
+        small.grow_to(len(wire))
+        # By turns, so that both meet the same machine.
+        turns = [(small.timed_batch(), large.timed_batch()) for _ in range(TIMED // BATCH)]
+        few, many = np.sum(turns, 0) / TIMED * 1000
+        print(
+            f"{many:.2f} ms an article, and {few:.2f} with {len(wire):,}: {many / few:.2f} times (aim: 1.3)"
+        )
+        del small
+        lines = "".join(message.model_dump_json() + "\n" for message in large.take(BATCH))
+        command, start = [sys.executable, "-m", "benchmarks.scale", url, "large"], perf_counter()
         subprocess.run(command, input=lines.encode(), check=True)
         print(f"a new owner starts, commits a batch and exits in {perf_counter() - start:.1f} s (aim: 30)")
+        large = _Growing(url, "large", wire, models)
+
+
+class _Growing:
+    """A forest, and the dense stream from where the forest has got to."""
+
+    def __init__(self, url, forest, wire, models):
+        self._engine = Engine(open_store(url, forest), models)
+        self.articles = Tables(self._engine.store).state.articles
+        self._stream = dense_stream(wire, models.background, self.articles)
+
+    def take(self, count):
+        self.articles += count
+        return list(islice(self._stream, count))
+
+    def grow_to(self, articles):
+        while self.articles < articles:
+            self._engine.apply(self.take(min(FILLING_BATCH, articles - self.articles)))
+
+    def timed_batch(self):
+        batch, start = self.take(BATCH), perf_counter()
+        self._engine.apply(batch)
+        return perf_counter() - start
 
 
 def in_a_large_event():

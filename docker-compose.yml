@@ -149,6 +149,8 @@ services:
       <<: [*settings, *monitor]
       STORYFOREST_KEEP_DAYS: ${STORYFOREST_KEEP_DAYS:-}
       STORYFOREST_KEEP_TEXT: ${STORYFOREST_KEEP_TEXT:-true}
+    # Or it would compile its loops again at each start.
+    volumes: [*redis-secret, *kafka-secret, "compiled:/compiled"]
     healthcheck: *worker-check
 
   enrich:
@@ -224,6 +226,7 @@ volumes:
   kafka:
   redis:
   backups:
+  compiled:
   index:
   prometheus:
   grafana:

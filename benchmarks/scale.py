@@ -52,9 +52,8 @@ def against_one_telling(url, sizes):
     for size in sizes:
         large.grow_to(size * len(wire))
         each = (_resident() - with_one_telling) / (large.articles - len(wire))
-        print(
-            f"synthetic, {large.articles:,} articles: the owner grew by {each / 1000:.1f} kB for each (aim: 6)"
-        )
+        print(f"synthetic, {large.articles:,} articles")
+        print(f"the owner has grown by {each / 1000:.1f} kB for each (aim: 6)")
         print(f"it holds {(_resident() - without_forest) / 1e9:.2f} GB for the forest (aim: 4)")
         small = _Growing(url, f"small-{size}", wire, models)
         small.grow_to(len(wire))

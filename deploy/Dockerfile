@@ -24,8 +24,9 @@ RUN sh /source/deploy/install.sh
 
 FROM base AS runtime
 RUN useradd --uid 10001 --user-group --home-dir /tmp --no-create-home storyforest \
-    && install -d -o storyforest -g storyforest /backups /index
-ENV HF_HUB_OFFLINE=1
+    && install -d -o storyforest -g storyforest /backups /index /compiled
+# Without a volume on /compiled, numba keeps its machine code under /tmp.
+ENV HF_HUB_OFFLINE=1 NUMBA_CACHE_DIR=/compiled
 USER 10001:10001
 WORKDIR /tmp
 EXPOSE 8000 9310

@@ -70,7 +70,7 @@ def named_in(article: Clues, model: PlaceModel) -> dict[Place, float]:
     return chances
 
 
-@lru_cache(maxsize=32_768)  # A growing event is described at each commit, and the search index asks again.
+@lru_cache(maxsize=16_384)  # A growing event is described at each commit, and the search index asks again.
 def _named(article: Clues) -> dict[Place, float]:
     return named_in(article, _model())
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from storyforest.domain.ragged import Ints
-from storyforest.domain.records import DAY, STORY_BITS, age, event_id
+from storyforest.domain.records import DAY, age, event_id
 from storyforest.linking.event_search import END, NUMBER, START, TOPIC, Rows, search
 from storyforest.linking.sketch import Sketch
 from storyforest.linking.term_lists import TermLists
@@ -13,6 +13,8 @@ from storyforest.linking.window import REACH_DAYS
 from storyforest.topics.tracker import Topics
 
 SEARCHED_EVENTS = 32_768  # A cap on work: the nearest in time.
+MOST_INDEXED = SEARCHED_EVENTS * 9 // 8  # A search runs over the others' rows too.
+_TIME_BITS = 40
 _MOST_UNLISTED = 512  # The changes after which the term lists are made again.
 
 
@@ -97,11 +99,18 @@ class EventIndex:
         self._unlisted += 1
 
     def _past_the_cap(self, day: int) -> Ints:
-        """The rows of all but the SEARCHED_EVENTS nearest. Among equally near ones, the newer stay."""
+        """The rows of all but the SEARCHED_EVENTS nearest.
+
+        Of those equally many days away, the last reported stay, and then the newest.
+        """
         if len(self) <= SEARCHED_EVENTS:
             return np.zeros(0, np.int64)
-        order = (self.distances(day) << STORY_BITS) - self._rows.facts[: len(self), NUMBER]
-        return np.asarray(order.argpartition(SEARCHED_EVENTS)[SEARCHED_EVENTS:])
+        facts = self._rows.facts[: len(self)]
+        remoteness = (self.distances(day) << _TIME_BITS) - facts[:, END]
+        # Only those from the last place on are sorted.
+        (rest,) = (remoteness >= np.partition(remoteness, SEARCHED_EVENTS)[SEARCHED_EVENTS]).nonzero()
+        order = np.lexsort((-facts[rest, NUMBER], remoteness[rest]))
+        return np.asarray(rest[order[SEARCHED_EVENTS - len(self) :]])
 
     def _grow(self, sketch: Sketch) -> None:
         """By a small share, because a search also runs over the rows that are not yet in use."""

@@ -15,7 +15,7 @@ from storyforest.linking.jit import compiled
 from storyforest_models.background import THEMES
 from storyforest_models.svm import Matrix
 
-_CACHED_VECTORS = 32_768
+_CACHED_VECTORS = 16_384
 _ONE = 1 << 24  # Coordinates are whole numbers of this part, whose products a CPU sums several at a time.
 _TINY = 1e-9
 

@@ -20,6 +20,13 @@ RANKINGS = ("vector", "terms", "recency", "topic")
 # The columns of `Rows.facts`.
 NUMBER, START, END, TOPIC, LANGUAGE = range(5)
 
+_BLOCK = 256  # Rows.
+_TERMS_SCALE = 1 / FULL_WEIGHT**2
+_UNRANKED = -2.0  # Less than any score, and than that of an empty place.
+
+# For each ranking, the best rows so far, or -1; and their scores.
+Leaders = tuple[Ints, NDArray[np.float64]]
+
 
 class Rows(NamedTuple):
     """The index's arrays, a row an event."""
@@ -51,36 +58,23 @@ def search(
     table: Rows, lists: TermLists, skipped: Ints, sketch: Sketch, topic: int, within_language: bool
 ) -> Ints:
     """The number and the topic of each event that is proposed."""
-    facts, is_searched, is_listed, vectors, signs, _, weighted_slots = table
-    own_vector, own_signs, _, own_slots, _, _, language = sketch
-    is_wanted = is_searched.copy()
+    facts, vectors, own_vector = table.facts, table.vectors, sketch.vector
+    is_wanted = table.is_searched.copy()
     for row in skipped:
         is_wanted[row] = False
-    rows, count = np.empty(len(facts), np.uint32), 0
-    for row in range(len(facts)):
-        rows[count] = row
-        count += is_wanted[row] & (not within_language or facts[row, LANGUAGE] == language)
-    rows = rows[:count]
-    by_terms = term_products(own_slots, weighted_slots, is_listed, lists)
-
-    by_vector = np.zeros(len(facts), np.int32)
-    for word in range(len(own_signs)):
-        own_word = own_signs[word]
+    if within_language:
         for row in range(len(facts)):
-            by_vector[row] += _ones_in(own_word ^ signs[row, word])
-    # Two vectors differ in a share of their signs that is their angle over pi.
-    as_cosine = np.pi / 2, -np.pi / len(own_vector)
-    rows = _best_rows(facts, rows, by_vector, as_cosine, by_terms, sketch, topic, SHORTLIST)
+            is_wanted[row] &= facts[row, LANGUAGE] == sketch.language
+    by_terms = term_products(sketch.weighted_slots, table.weighted_slots, table.is_listed, lists)
 
-    for row in rows:
+    leaders = _no_leaders(CANDIDATES)
+    for row in _shortlist(table, is_wanted, by_terms, sketch, topic):
         product = 0
         for axis in range(len(own_vector)):
             product += int(own_vector[axis]) * int(vectors[row, axis])
-        by_vector[row] = product
-    rows = _best_rows(
-        facts, rows, by_vector, (0.0, 1 / VECTOR_LENGTH**2), by_terms, sketch, topic, CANDIDATES
-    )
+        _offer(leaders, facts, row, product / VECTOR_LENGTH**2, by_terms[row] * _TERMS_SCALE, sketch, topic)
 
+    rows = _distinct_rows(leaders)
     found = np.empty((len(rows), 2), np.int64)
     for at, kept in enumerate(rows):
         found[at, 0], found[at, 1] = facts[kept, NUMBER], facts[kept, TOPIC]
@@ -88,59 +82,83 @@ def search(
 
 
 @compiled
-def _best_rows(
-    facts: Ints,
-    rows: NDArray[np.uint32],
-    by_vector: NDArray[np.int32],
-    as_cosine: tuple[float, float],
-    by_terms: NDArray[np.int32],
-    sketch: Sketch,
-    topic: int,
-    count: int,
-) -> NDArray[np.uint32]:
-    """Those of the rows that are among the best `count` in some ranking. The newer event wins a tie.
+def _shortlist(
+    table: Rows, is_wanted: NDArray[np.bool_], by_terms: NDArray[np.int32], sketch: Sketch, topic: int
+) -> Ints:
+    """Block by block, it marks the rows that could join the leaders, in loops that a CPU runs many at once.
 
-    `as_cosine` has the offset and the factor that make a cosine of `by_vector`.
+    The newest rows tend to come last. It starts there, because they raise the leaders' scores soonest.
     """
-    if len(rows) <= count:
-        return rows
-    best, best_scores = np.full((len(RANKINGS), count), -1), np.full((len(RANKINGS), count), -1.0)
-    least_vector = least_recency = least_in_topic = -1.0
-    least_terms = 1 / FULL_WEIGHT**2
-    for row in rows[::-1]:  # The newest tend to come last, and they raise the bars soonest.
-        vector, terms = as_cosine[0] + as_cosine[1] * by_vector[row], by_terms[row] * (1 / FULL_WEIGHT**2)
-        both, is_in_topic = vector + terms, (facts[row, TOPIC] == topic) & (topic > 0)
-        # Nearly every row stops here. One test of all four is quicker than four tests.
-        if not (
-            (vector >= least_vector)
-            | (terms >= least_terms)
-            | (max(both, 0.0) >= least_recency)
-            | (is_in_topic & (both >= least_in_topic))
+    facts, leaders = table.facts, _no_leaders(SHORTLIST)
+    differing, may_lead = np.empty(_BLOCK, np.int32), np.empty(_BLOCK, np.bool_)
+    # Two vectors differ in a share of their signs that is their angle over pi.
+    angle_a_sign = np.pi / len(sketch.vector)
+    for end in range(len(facts), 0, -_BLOCK):
+        start = max(end - _BLOCK, 0)
+        differing[:] = 0
+        for word, own_signs in enumerate(sketch.signs):
+            signs = table.signs[start:end, word]
+            for at in range(len(signs)):
+                differing[at] += _ones_in(own_signs ^ signs[at])
+
+        least_vector, least_terms, least_recency, least_in_topic = leaders[1][:, -1]
+        wanted, products, topics = is_wanted[start:end], by_terms[start:end], facts[start:end, TOPIC]
+        for at in range(len(wanted)):
+            vector, terms = np.pi / 2 - angle_a_sign * differing[at], products[at] * _TERMS_SCALE
+            may_lead[at] = wanted[at] & (
+                (vector >= least_vector)
+                | ((terms >= least_terms) & (terms > 0))
+                | (max(vector + terms, 0.0) >= least_recency)
+                | ((vector + terms >= least_in_topic) & (topics[at] == topic) & (topic > 0))
+            )
+        for at in range(len(wanted) - 1, -1, -1):
+            if may_lead[at]:
+                vector, terms = np.pi / 2 - angle_a_sign * differing[at], products[at] * _TERMS_SCALE
+                _offer(leaders, facts, start + at, vector, terms, sketch, topic)
+    return _distinct_rows(leaders)
+
+
+@compiled
+def _no_leaders(count: int) -> Leaders:
+    return np.full((len(RANKINGS), count), -1), np.full((len(RANKINGS), count), _UNRANKED + 0.1)
+
+
+@compiled
+def _offer(
+    leaders: Leaders, facts: Ints, row: int, vector: float, terms: float, sketch: Sketch, topic: int
+) -> None:
+    """Put a row among the leaders of each ranking in which it beats one. The newer event wins a tie."""
+    rows, best = leaders
+    gap = max(facts[row, START] - sketch.end, sketch.start - facts[row, END], 0)
+    scores = (
+        vector,
+        terms if terms else _UNRANKED,
+        (vector + terms) * DAY / (DAY + gap),
+        vector + terms if facts[row, TOPIC] == topic > 0 else _UNRANKED,
+    )
+    for ranking in range(len(RANKINGS)):
+        score, place = scores[ranking], rows.shape[1]
+        while place and (
+            score > best[ranking, place - 1]
+            or (
+                score == best[ranking, place - 1]
+                and facts[row, NUMBER] > facts[rows[ranking, place - 1], NUMBER]
+            )
         ):
-            continue
-
-        gap = max(facts[row, START] - sketch.end, sketch.start - facts[row, END], 0)
-        scores = vector, terms if terms else -2.0, both * DAY / (DAY + gap), both if is_in_topic else -2.0
-        for ranking in range(len(RANKINGS)):
-            score, place = scores[ranking], count
-            while place and (
-                score > best_scores[ranking, place - 1]
-                or (
-                    score == best_scores[ranking, place - 1]
-                    and facts[row, NUMBER] > facts[best[ranking, place - 1], NUMBER]
+            place -= 1
+            if place + 1 < rows.shape[1]:
+                rows[ranking, place + 1], best[ranking, place + 1] = (
+                    rows[ranking, place],
+                    best[ranking, place],
                 )
-            ):
-                place -= 1
-                if place + 1 < count:
-                    best[ranking, place + 1] = best[ranking, place]
-                    best_scores[ranking, place + 1] = best_scores[ranking, place]
-            if place < count:
-                best[ranking, place], best_scores[ranking, place] = row, score
-        least_vector, least_terms = best_scores[0, -1], max(best_scores[1, -1], least_terms)
-        least_recency, least_in_topic = best_scores[2, -1], best_scores[3, -1]
+        if place < rows.shape[1]:
+            rows[ranking, place], best[ranking, place] = row, score
 
-    distinct, size = np.zeros(best.size, np.uint32), 0
-    for kept in best.ravel():
+
+@compiled
+def _distinct_rows(leaders: Leaders) -> Ints:
+    distinct, size = np.zeros(leaders[0].size, np.int64), 0
+    for kept in leaders[0].ravel():
         is_new = kept >= 0
         for earlier in range(size):
             is_new &= kept != distinct[earlier]

@@ -16,7 +16,7 @@ from storyforest.domain.records import Event, Reason, WindowArticle, age, event_
 from storyforest.domain.signature import Signature
 from storyforest.domain.tables import EventTables
 from storyforest.linking import signatures
-from storyforest.linking.candidates import SEARCHED_EVENTS, EventIndex
+from storyforest.linking.candidates import MOST_INDEXED, SEARCHED_EVENTS, EventIndex
 from storyforest.linking.sketch import Sketch
 from storyforest.linking.window import REACH_DAYS, Window
 from storyforest.topics.tracker import Topics
@@ -57,7 +57,7 @@ class Events:
 
     def focus(self, day: int, window: Window, topics: Topics) -> None:
         """Make the index hold the events of the window's articles, the nearest in time first."""
-        if len(self.index) > 2 * SEARCHED_EVENTS:
+        if len(self.index) > MOST_INDEXED:
             self.index.shrink(day)
             self._indexed_pages.clear()
         for name, page, is_near in window.pages():

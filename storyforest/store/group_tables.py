@@ -25,7 +25,7 @@ Group = TypeVar("Group", bound=Event | Story)
 Lender = TypeVar("Lender")
 
 NODES_A_PAGE = 64  # On average, at most. A story with no more than this has no pages.
-_CACHED_GROUPS = 100_000  # Any of the events that are searched, and any story, may be the next candidate.
+_CACHED_GROUPS = 64_000  # Any of the events that are searched, and any story, may be the next candidate.
 
 _BORROWED = Gist(b"", b"", b"", b"^")  # No real gist has a fact of one byte.
 # What a borrowed field is filled with is part of the format. So these two must not follow

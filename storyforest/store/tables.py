@@ -39,7 +39,7 @@ class Tables:
         self.states = CachedTable(store, "state", State)
         # By article id:
         self.articles = CachedTable(store, "original", StoredArticle, cached=0)
-        self.indexed_articles = CachedTable(store, "entry", IndexedArticle, cached=40_000)
+        self.indexed_articles = CachedTable(store, "entry", IndexedArticle, cached=24_000)
         self.memberships = CachedTable(store, "membership", Membership, cached=50_000)
         self.links = CachedTable(store, "links", dict[str, float])  # Its score for each event compared.
         # By day, its number of pages; by page, the ids of its articles:
@@ -66,7 +66,7 @@ class Tables:
         self.publisher_rules = CachedTable(store, "publisher_rules", list[PublisherRule])
         self._rules = PublisherRules([])
         # By the hash of a term, the stories that are posted under it; see `forest.postings`:
-        self.postings = CachedTable(store, "postings", list[int], cached=400_000)
+        self.postings = CachedTable(store, "postings", list[int], cached=200_000)
 
     @property
     def state(self) -> State:

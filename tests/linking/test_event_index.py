@@ -28,7 +28,7 @@ def by_signs(own, other):
 
 
 def by_vectors(own, other):
-    return int(own.vector.astype(int) @ other.vector) * (1 / VECTOR_LENGTH**2)
+    return int(own.vector.astype(int) @ other.vector) / VECTOR_LENGTH**2
 
 
 def scores_of(own, other, likeness):
@@ -55,15 +55,15 @@ def plain_search(own, events):
 def test_proposals_are_those_of_a_plain_ranking(monkeypatch, seed, within_language):
     monkeypatch.setattr(candidates, "_MOST_UNLISTED", 25)
     random, index, events = np.random.default_rng(seed), EventIndex(within_language), {}
-    for turn in range(400):
-        id = event_id(random.integers(1, 150))
+    for turn in range(900):
+        id = event_id(random.integers(1, 600))
         if random.random() < 0.25:
             events.pop(id, None)
             index.remove(id)
         else:
             events[id] = random_sketch(random)
             index.put(id, events[id])
-        if turn % 7 == 0:
+        if turn % 29 == 0:
             own = random_sketch(random)
             others = {
                 key: it
@@ -73,12 +73,14 @@ def test_proposals_are_those_of_a_plain_ranking(monkeypatch, seed, within_langua
             assert set(index.propose(own, [id])) == plain_search(own, others)
 
 
-def test_past_the_cap_the_nearest_events_and_then_the_newest_are_kept(monkeypatch):
+def test_past_the_cap_the_nearest_events_stay_then_the_last_reported_then_the_newest(monkeypatch):
     monkeypatch.setattr(candidates, "SEARCHED_EVENTS", 3)
     random, index = np.random.default_rng(0), EventIndex(within_language=False)
-    for number, day in enumerate([5, 4, 4, 4, 9], 1):
-        index.put(event_id(number), random_sketch(random)._replace(start=day * DAY, end=day * DAY))
+    for number, days in enumerate([5, 4.5, 4, 4, 9], 1):
+        index.put(
+            event_id(number), random_sketch(random)._replace(start=int(days * DAY), end=int(days * DAY))
+        )
     index.focus(5, Topics([]))
-    assert list(index.propose(random_sketch(random))) == ["event-1", "event-3", "event-4"]
+    assert list(index.propose(random_sketch(random))) == ["event-1", "event-2", "event-4"]
     index.shrink(5)
-    assert [number for number in range(1, 6) if event_id(number) in index] == [1, 3, 4]
+    assert [number for number in range(1, 6) if event_id(number) in index] == [1, 2, 4]

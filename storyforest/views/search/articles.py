@@ -3,15 +3,14 @@
 import sys
 from difflib import get_close_matches
 
+import numpy as np
+
 from storyforest.domain.publishers import host_of, is_address, site_of
-from storyforest.domain.records import DAY, moment
 from storyforest.store.contract import Store
 from storyforest.store.indexes import Order
 from storyforest.store.tables import Tables
 from storyforest.views import schemas
 from storyforest.views.filters import META, BadQuery, Counting, Filters, Search
-from storyforest.views.formats import timestamp
-from storyforest.views.search.documents import HOUR
 from storyforest.views.search.groups import Finder
 from storyforest.views.search.matches import MAX_BUCKETS, Matches
 from storyforest.views.search.meaning import Vector
@@ -47,8 +46,8 @@ def counts_of(matches: Matches, counting: Counting) -> list[schemas.Count]:
         spans = matches.tally(counting.by, MAX_BUCKETS)
         if len(spans) >= MAX_BUCKETS:
             raise BadQuery(f"by: there are too many {counting.by}s to count. Narrow it with since and until.")
-        rows = [(_time_key(counting.by, span), articles) for span, articles in sorted(spans.items())]
-        rows = rows[-counting.limit :] if counting.limit else rows
+        shown = sorted(spans)[-(counting.limit or len(spans)) :]
+        rows = list(zip(_time_keys(counting.by, shown), map(spans.__getitem__, shown), strict=True))
     else:
         limit = counting.limit or Counting.VALUES
         if counting.by == "source":
@@ -72,8 +71,11 @@ def publishers_like(store: Store, name: str) -> list[schemas.Count]:
     return [schemas.Count(key=key, articles=articles) for key, articles in rows]
 
 
-def _time_key(by: str, span: int) -> str:
-    return moment(span * DAY).date().isoformat() if by == "day" else timestamp(moment(span * HOUR))
+def _time_keys(by: str, spans: list[int]) -> list[str]:
+    """All at once, because a long forest has tens of thousands of hours."""
+    if by == "day":
+        return list(np.array(spans, "datetime64[D]").astype(str).tolist())
+    return [f"{hour}:00:00Z" for hour in np.array(spans, "datetime64[h]").astype(str).tolist()]
 
 
 def _commonest_first(tally: dict[str, int]) -> list[tuple[str, int]]:

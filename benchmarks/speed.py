@@ -68,8 +68,10 @@ def runtimes():
 
     leads = [lead_of(row["title"], row["text"]) for row in read_jsonl(WIRE)[:160]]
     encoders = {"transformers": _bare_torch_encoder(), "as shipped": load_encoder(device="cpu")}
-    with patch.object(networks, "OnnxBert", networks.Bert):
-        encoders |= {name: load_encoder(device="cpu") for name in ("torch", "torch.compile")}
+    with patch("storyforest_models.encoder.transformer.SOUND_IN_INT8", ()):
+        encoders["without int8"] = load_encoder(device="cpu")
+        with patch.object(networks, "OnnxBert", networks.Bert):
+            encoders |= {name: load_encoder(device="cpu") for name in ("torch", "torch.compile")}
     network = encoders["torch.compile"]._network
     network._encode = torch.compile(network._encode, dynamic=True)
     seconds = {name: [] for name in encoders}

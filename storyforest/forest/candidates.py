@@ -9,7 +9,7 @@ from storyforest.domain.records import Story
 from storyforest.forest.overlaps import COSINE, PackedGists, overlaps_of, pack
 from storyforest.forest.stories import Stories
 from storyforest.linking.directions import Directions, Whitening, cosines_of, lengths_of
-from storyforest.linking.jit import compiled
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 # Caps on work.

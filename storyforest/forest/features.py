@@ -29,10 +29,10 @@ from storyforest.forest.overlaps import (
     shared_terms_of,
 )
 from storyforest.linking.directions import Directions, cosines_of, lengths_of, theme_of, white_cosines_of
-from storyforest.linking.jit import compiled
 from storyforest.linking.models import Models
 from storyforest.linking.signatures import LANGUAGE, trait_of
 from storyforest_models.background import THEMES
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 # Caps on the events of a group that are compared one with another.

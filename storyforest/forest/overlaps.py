@@ -19,7 +19,7 @@ from storyforest.domain.gist import (
     Gist,
 )
 from storyforest.domain.ragged import Ints
-from storyforest.linking.jit import compiled
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 # Where each part starts in a row of overlaps. The first three have a column a channel: the cosine, and how

@@ -16,7 +16,7 @@ from storyforest.domain.gist import Gist
 from storyforest.domain.ragged import Ints
 from storyforest.domain.records import STORY_BITS, STORY_MASK, Story, age, story_id
 from storyforest.domain.tables import StoryTables
-from storyforest.linking.jit import compiled
+from storyforest_models.jit import compiled
 
 POSTED_TERMS = 24
 MAX_STORIES_A_TERM = 32  # A common term keeps the stories in which it weighs most.

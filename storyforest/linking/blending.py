@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyforest.domain.gist import CHANNELS, FULL_WEIGHT, RARE_NAMES, TEXT, VECTOR_LENGTH, Gist
-from storyforest.linking.jit import compiled
+from storyforest_models.jit import compiled
 
 Hashes = NDArray[np.uint32]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from storyforest.domain.gist import TEXT
 from storyforest.domain.ragged import Ints
 from storyforest.linking.dot_products import ABSENT, FIRST_TRAIT, SIZE, VECTOR, PackedSignatures
-from storyforest.linking.jit import compiled
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.linking.jit import compiled
 from storyforest_models.background import THEMES
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 _CACHED_VECTORS = 16_384

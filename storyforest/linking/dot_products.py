@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from storyforest.domain.gist import CHANNELS, FULL_WEIGHT, VECTOR_LENGTH
 from storyforest.domain.ragged import Ints
 from storyforest.domain.signature import Signature
-from storyforest.linking.jit import compiled
 from storyforest.linking.signatures import TRAIT_KINDS
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 # Two signatures are compared in each of these parts.

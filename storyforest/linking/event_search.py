@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from storyforest.domain.gist import FULL_WEIGHT, VECTOR_LENGTH
 from storyforest.domain.ragged import Ints
 from storyforest.domain.records import DAY
-from storyforest.linking.jit import compiled
 from storyforest.linking.sketch import INDEXED_TERMS, Sketch
 from storyforest.linking.term_lists import TermLists, term_products
+from storyforest_models.jit import compiled
 
 # Caps on the work of one search.
 SHORTLIST = 10  # For each ranking, by the signs of the vectors alone.

@@ -38,10 +38,10 @@ from storyforest.linking.dot_products import (
     pack,
     sum_products,
 )
-from storyforest.linking.jit import compiled
 from storyforest.linking.models import Models
 from storyforest.linking.signatures import TRAIT_KINDS
 from storyforest_models.background import THEMES
+from storyforest_models.jit import compiled
 from storyforest_models.svm import Matrix
 
 # Some features are taken for each of several parts of a signature.

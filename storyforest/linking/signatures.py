@@ -22,7 +22,7 @@ from storyforest.domain.ragged import LOW_HALF, Ints, owners_of, sizes_of
 from storyforest.domain.records import WindowArticle
 from storyforest.domain.signature import Signature
 from storyforest.linking.headlines import WORDING_KINDS, WORDING_SHIFT, wording_of
-from storyforest.linking.jit import compiled
+from storyforest_models.jit import compiled
 
 # A trait is something that an article has or lacks: a place, a word pair of its headline, its language.
 TRAIT_KINDS = (*FACT_KINDS, *WORDING_KINDS, "publisher", "chinese", "language")

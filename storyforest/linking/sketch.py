@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from storyforest.domain.gist import CHANNELS, FULL_WEIGHT, TEXT, VECTOR_LENGTH
 from storyforest.domain.signature import Signature
-from storyforest.linking.jit import compiled
 from storyforest.linking.signatures import main_language
+from storyforest_models.jit import compiled
 
 INDEXED_TERMS = 16  # Of an event, its heaviest.
 TERM_SLOTS = 1 << 16

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storyforest.linking.jit import compiled
 from storyforest.linking.sketch import TERM_SLOTS
+from storyforest_models.jit import compiled
 
 WeightedSlots = NDArray[np.uint32]  # As in a `Sketch`.
 

@@ -8,8 +8,8 @@ import pytest
 from storyforest.domain.records import STORY_BITS
 from storyforest.forest.postings import _vote
 from storyforest.linking.directions import Whitening
-from storyforest.linking.jit import compiled
 from storyforest_models.background import THEMES
+from storyforest_models.jit import compiled
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -23,7 +23,7 @@ from storyforest_models.memory import lack_of_memory
 MAX_TOKENS = 128
 LONG_TOKENS = 512
 # A CPU is fastest while a batch stays in its cache; a GPU, when launches are few.
-BATCH_TOKENS = {"int8": 256, "onnx": 512, "cpu": 2048, "cuda": 65536}
+BATCH_TOKENS = {"onnx": 512, "int8": 1024, "cpu": 2048, "cuda": 65536}
 # The heads read this many layers, evenly spaced: the last layer of a sentence encoder blurs the words.
 LAYERS_READ = 4
 # One token can stand for any amount of unknown script, and the heads' work must stay bounded.

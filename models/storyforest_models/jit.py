@@ -1,4 +1,4 @@
-"""Compiling the linkers' inner loops with numba."""
+"""Compiling inner loops with numba."""
 
 from collections.abc import Callable
 from functools import cache, wraps

@@ -1,6 +1,7 @@
 """The index of recent events, which proposes the few that a group is compared with."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
@@ -116,6 +117,7 @@ class EventIndex:
         """By a small share, because a search also runs over the rows that are not yet in use."""
         size = len(self._rows.facts)
         grown = Rows.empty(size + size // 16 + 64, len(sketch.vector))
-        for new, old in zip(grown, self._rows, strict=True) if size else ():
+        columns: list[Any] = [*zip(grown, self._rows, strict=True)] if size else []
+        for new, old in columns:
             new[:size] = old
         self._rows = grown

@@ -163,7 +163,7 @@ def _distinct_rows(leaders: Leaders) -> Ints:
         for earlier in range(size):
             is_new &= kept != distinct[earlier]
         distinct[size] = kept
-        size += is_new
+        size += int(is_new)
     return distinct[:size]
 
 
